@@ -1,0 +1,62 @@
+"""Options and printing that the commands share."""
+
+from __future__ import annotations
+
+import shlex
+import sys
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from enum import IntEnum
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from hdasym.results.base import Result
+
+REPORTS = Path("reports")
+
+
+class Status(IntEnum):
+    DONE = 0
+    REFUTED = 1
+    BAD_INPUT = 2
+    UNDECIDED = 3
+    FAULT = 4
+    INTERRUPTED = 130
+
+
+def natural(text: str) -> int:
+    """An argument that is a whole number, 0 or more."""
+    if not text.isdecimal():
+        raise ArgumentTypeError(f"expected a whole number, 0 or more, got {text!r}")
+    return int(text)
+
+
+def positive(text: str) -> int:
+    """An argument that is a whole number, 1 or more."""
+    if not text.isdecimal() or int(text) == 0:
+        raise ArgumentTypeError(f"expected a whole number, 1 or more, got {text!r}")
+    return int(text)
+
+
+def add_random(parser: ArgumentParser) -> None:
+    parser.add_argument("--seed", type=natural, default=0, help="random seed (default: 0)")
+    parser.add_argument("--jobs", type=positive, help="cores to use (default: all)")
+
+
+def add_out(parser: ArgumentParser, default: Path | None = REPORTS) -> None:
+    where = f"default: {default}" if default else "default: write no report"
+    parser.add_argument(
+        "--out", type=Path, default=default, metavar="DIR", help=f"folder for the report ({where})"
+    )
+
+
+def command_line(args: Namespace) -> str:
+    """The command that was run, for the foot of a report."""
+    return shlex.join(["hdasym", *args.argv])
+
+
+def emit(args: Namespace, result: Result, page: Path | None = None) -> None:
+    """Print the result on standard output, and where its page is on standard error."""
+    print(result.to_json() if args.json else result)
+    if page:
+        print(f"\nReport: {page}", file=sys.stderr)

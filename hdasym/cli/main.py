@@ -1,0 +1,66 @@
+"""The `hdasym` command."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from hdasym.cli.common import Status
+from hdasym.errors import InputError, SuiteFault
+from hdasym.version import __version__
+
+# Each is a module of this package with `configure(parser)` and `run(args) -> Status`.
+COMMANDS = {
+    "verify": "check the whole catalogue and write the reports",
+    "reproduce": "redo the papers' figures and tables",
+    "check": "search for a counterexample to a conjecture",
+    "derive": "formulas, limits, conditions and the prediction",
+    "simulate": "error rates against d, with intervals",
+    "phase": "the error over two parameters, with the derived boundary",
+    "compare": "rank kernels and algorithms for a scenario",
+    "new": "write a commented starter file",
+    "list": "show the catalogue",
+    "count": "the number of clusters in a table",
+    "cluster": "cluster the samples of a table",
+    "advise": "which kernel and algorithm will work on data like this",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    argv = sys.argv[1:] if argv is None else argv
+    parser = argparse.ArgumentParser(
+        prog="hdasym",
+        description="Verify clustering theory in high dimension with few samples.",
+        epilog="Exit status: 0 done or supported, 1 refuted or an unexpected verdict, "
+        "2 bad input, 3 undecided, 4 the suite found a fault in itself.",
+    )
+    parser.add_argument("--version", action="version", version=f"hdasym {__version__}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary)
+        if name in argv[:1]:
+            module = import_module(f"hdasym.cli.{name}")
+            module.configure(command)
+            command.add_argument("--json", action="store_true", help="print one JSON object")
+            command.set_defaults(run=module.run, argv=list(argv))
+    args = parser.parse_args(argv)
+    try:
+        return int(args.run(args))
+    except InputError as error:
+        return _fail(args, str(error), Status.BAD_INPUT)
+    except SuiteFault as error:
+        return _fail(args, f"the suite found a fault in itself: {error}", Status.FAULT)
+    except KeyboardInterrupt:
+        return _fail(args, "interrupted. Run the same command to resume.", Status.INTERRUPTED)
+    except Exception as error:  # Python's own exit status for a crash, 1, would read as "refuted"
+        sys.excepthook(type(error), error, error.__traceback__)
+        return _fail(args, f"this is a bug in hdasym: {error!r}", Status.FAULT)
+
+
+def _fail(args: argparse.Namespace, message: str, status: Status) -> int:
+    print(f"hdasym: {message}", file=sys.stderr)
+    if args.json:
+        import json
+
+        print(json.dumps({"error": message}))
+    return status

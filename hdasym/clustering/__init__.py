@@ -1,0 +1,1 @@
+"""Algorithms on batches of kernel matrices. They know no scenario."""

@@ -1,0 +1,1 @@
+"""Real tables: reading them, clustering them, and advice."""

@@ -1,0 +1,1 @@
+"""What a user describes: expressions, kernels, populations and scenario files."""

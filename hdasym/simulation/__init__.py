@@ -1,0 +1,1 @@
+"""The real algorithms on random data. Nothing here consults the analysis."""

@@ -1,0 +1,1 @@
+"""Claims put to the analysis and the simulation: the search and the verdict."""
