@@ -94,14 +94,18 @@ class Check(Result, frozen=True):
             top = max((rung.d for case in cases for rung in case.rungs), default=None)
             if cases:
                 where = show_dimension(top) if top else None
-                rows.append((words if top else "it holds", len(cases), min(gaps, default=None), where))
+                rows.append(
+                    (words if top else "it holds", len(cases), min(gaps, default=None), where)
+                )
         columns = ("the claim says", "cases", "nearest to a boundary", "largest d")
         return Table("Confirmed", columns, tuple(rows))
 
     def left_open(self) -> Table:
         reasons = Counter(case.reason for case in self.cases if case.outcome == "undecided")
         rows = (reasons + Counter(self.skipped)).most_common()
-        return Table("Cases that decide nothing", ("cases", "reason"), tuple((n, r) for r, n in rows))
+        return Table(
+            "Cases that decide nothing", ("cases", "reason"), tuple((n, r) for r, n in rows)
+        )
 
     def notes(self) -> list[str]:
         found = self.counterexample
