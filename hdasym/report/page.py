@@ -14,8 +14,9 @@ from markupsafe import Markup, escape
 from hdasym.errors import InputError
 from hdasym.files import write_files
 from hdasym.report.style import Chart
-from hdasym.report.tables import numeric_columns, to_csv, to_latex
+from hdasym.report.tables import POWER_OF_TWO, numeric_columns, to_csv, to_latex
 from hdasym.results.base import Result, Table, Verdict
+from hdasym.results.check import Entry
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,14 @@ class Folded:
     table: Table
 
 
-Block = str | Formulas | Code | Facts | Folded | Table | Chart
+@dataclass(frozen=True)
+class Claims:
+    """Catalogue entries, each linked to its page in the same folder."""
+
+    entries: Sequence[Entry]
+
+
+Block = str | Formulas | Code | Facts | Folded | Claims | Table | Chart
 
 
 @dataclass(frozen=True)
@@ -124,6 +132,8 @@ class _Attachments:
                 return {"kind": "code", "text": text.rstrip(), "summary": summary}
             case Facts(lines) if lines:
                 return {"kind": "facts", "lines": lines}
+            case Claims(entries):
+                return {"kind": "claims", "entries": entries}
             case Folded(table) if table.rows:
                 return self._table(table) | {"kind": "folded"}
             case Table() if block.rows:
@@ -155,14 +165,17 @@ def _inline(svg: bytes) -> Markup:
 
 
 def _mathml(equation: str) -> Markup:
-    # latex2mathml's `convert` unescapes everything, which would let \text{<b>} through as a tag.
-    xml = tostring(convert_to_element(equation, display="block"), encoding="unicode")
-    return Markup(xml.replace("&amp;#x", "&#x"))
+    try:
+        tree = convert_to_element(equation, display="block")
+    except Exception:  # its errors share no base class, and none is worth losing the page for
+        return Markup("<code>{}</code>").format(equation)
+    # latex2mathml's own `convert` unescapes everything, so \text{<b>} would come out as a tag.
+    return Markup(tostring(tree, encoding="unicode").replace("&amp;#x", "&#x"))
 
 
 def _prose(text: str) -> Markup:
     """Escaped text with its powers of two raised."""
-    return Markup(re.sub(r"\b2\^(\d+(?:\.\d+)?)", r"2<sup>\1</sup>", escape(text)))
+    return Markup(POWER_OF_TWO.sub(r"2<sup>\1</sup>", str(escape(text))))
 
 
 @cache

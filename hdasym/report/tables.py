@@ -9,7 +9,7 @@ from hdasym.results.base import Cell, Table
 
 _STARTS_A_FORMULA = re.compile(r"\s*[-+=@]")
 _NUMBER = re.compile(r"[-+]?\d+(\.\d+)?(e[-+]?\d+)?")
-_POWER_OF_TWO = re.compile(r"\b2\^(\d+(?:\.\d+)?)")
+POWER_OF_TWO = re.compile(r"(?<![\w.])2\^(\d+(?:\.\d+)?)")
 
 _GREEK = (
     "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau "
@@ -72,7 +72,7 @@ def _inert(cell: Cell) -> Cell:
 
 def _escape(text: str) -> str:
     text = unicodedata.normalize("NFC", " ".join(text.split()))
-    parts = _POWER_OF_TWO.split(text)  # the exponents land at the odd places
+    parts = POWER_OF_TWO.split(text)  # the exponents land at the odd places
     return "".join(
         f"$2^{{{part}}}$" if index % 2 else part.translate(_LATEX)
         for index, part in enumerate(parts)
