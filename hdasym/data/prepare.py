@@ -1,0 +1,125 @@
+"""The steps that change a table's values, each taken only when asked, and recorded."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from itertools import compress
+
+import numpy as np
+
+from hdasym.data.reading.words import counted, listing
+from hdasym.data.table import DataTable
+from hdasym.errors import InputError
+
+MISSING = ("refuse", "drop-features", "drop-samples", "mean")
+
+# No logarithm of an intensity or a count comes near this.
+_LARGEST_LOG = 100
+
+
+def keep_classes(table: DataTable, classes: Sequence[str]) -> DataTable:
+    if table.labels is None:
+        raise InputError("--classes needs labels: add --label-column NAME or --labels FILE.")
+    present = [label for label in dict.fromkeys(table.labels) if label is not None]
+    if unknown := [name for name in classes if name not in present]:
+        raise InputError(
+            f"no sample has label {listing(unknown)}. There are {listing(present, 20)}."
+        )
+    keep = np.array([label in classes for label in table.labels])
+    return table.with_samples(keep).after(f"Kept the {keep.sum()} samples of {listing(classes)}.")
+
+
+def settle_missing(table: DataTable, how: str = "refuse") -> DataTable:
+    """Leave only finite values, or say where the others are."""
+    if how not in MISSING:
+        raise InputError(f"missing must be one of {', '.join(MISSING)}, got {how!r}.")
+    gaps = ~np.isfinite(table.values)
+    if not gaps.any():
+        return table
+    samples, features = gaps.max(axis=1), gaps.max(axis=0)
+    cells = counted(gaps.sum(), "missing cell")
+    if how == "drop-features" and not features.all():
+        step = f"Dropped {counted(features.sum(), 'feature')} with {cells}."
+        return table.with_features(~features).after(step)
+    if how == "drop-samples" and not samples.all():
+        dropped = listing(list(compress(table.names, samples)))
+        return table.with_samples(~samples).after(f"Dropped samples {dropped}, with {cells}.")
+    if how == "mean" and not gaps.all(axis=0).any():
+        filled = np.where(gaps, table.values.mean(axis=0, where=~gaps), table.values)
+        return table.after(f"Filled {cells} with the feature's mean.", filled)
+    i, j = divmod(int(gaps.argmax()), len(features))
+    ways = zip(MISSING[1:], (features.all(), samples.all(), gaps.all(axis=0).any()), strict=True)
+    advice = " or ".join(f"--missing {way}" for way, useless in ways if not useless)
+    raise InputError(
+        f"{table.file}: {cells} (empty, NA or infinite) in {features.sum():,} of {len(features):,} "
+        f"features and {samples.sum():,} of {len(samples):,} samples ({table.reading}), first "
+        f"feature {table.features[j]!r} of sample {table.names[i]!r}. "
+        + (f"Choose {advice}." if advice else "Remove the empty rows and columns.")
+    )
+
+
+def take_logs(table: DataTable, floor: float | None = None) -> DataTable:
+    """log2(x) where that exists; log2(1 + x) for counts; else log2 of x raised to a floor."""
+    values = table.values
+    if floor is not None and not 0 < floor < np.inf:
+        raise InputError(f"the floor must be a positive number, got {floor}.")
+    if floor is None and not (values <= 0).any():
+        return table.after("Took log2(x).", np.log2(values))
+    if floor is None and not (values < 0).any():
+        return table.after("Took log2(1 + x), as there are zeros.", np.log2(1 + values))
+    if floor is None and not (values > _LARGEST_LOG).any():
+        raise InputError(
+            f"{table.file}: {(values < 0).mean():.0%} of the values are negative and none is over "
+            f"{_LARGEST_LOG}, so they look like logarithms already. Leave out --log, or give "
+            "--floor."
+        )
+    floor = floor or 1.0
+    step = (
+        f"Took log2(max(x, {floor:g})), which raised {(values < floor).mean():.1%} of the values; "
+        "--floor sets that level."
+    )
+    return table.after(step, np.log2(np.maximum(values, floor)))
+
+
+def keep_most_variable(table: DataTable, top: int) -> DataTable:
+    if top < 1:
+        raise InputError(f"top must be 1 or more, got {top}.")
+    keep = np.zeros(len(table.features), dtype=bool)
+    keep[np.argsort(-table.values.var(axis=0), kind="stable")[:top]] = True
+    step = f"Kept the {keep.sum():,} most variable of {len(keep):,} features."
+    return table.with_features(keep).after(step)
+
+
+def standardise_features(table: DataTable) -> DataTable:
+    values = table.values
+    # A constant's computed deviation is rounding error, which must not be blown up to 1.
+    spread = np.where(np.ptp(values, axis=0) > 0, values.std(axis=0, ddof=1), np.inf)
+    scaled = (values - values.mean(axis=0)) / spread
+    return table.after("Standardised each feature to mean 0 and variance 1.", scaled)
+
+
+def oddities(table: DataTable) -> list[str]:
+    """Constant features, and samples or names that occur twice."""
+    notes = []
+    constant = list(compress(table.features, np.ptp(table.values, axis=0) == 0))
+    if constant:
+        notes.append(f"{counted(len(constant), 'constant feature')}, kept: {listing(constant, 3)}.")
+    copies = defaultdict(list)
+    for name, row in zip(table.names, table.values, strict=True):
+        copies[hash((row + 0.0).tobytes())].append(name)
+    if twins := [" = ".join(names) for names in copies.values() if len(names) > 1]:
+        notes.append(f"Duplicate samples, kept: {listing(twins, 3)}.")
+    if repeated := [name for name, count in Counter(table.names).items() if count > 1]:
+        notes.append(f"Names of several samples: {listing(repeated)}.")
+    return notes
+
+
+def log_hint(table: DataTable) -> list[str]:
+    """Intensities and counts have a long right tail, in which a few features drown the rest."""
+    some = table.values[:, :: len(table.features) // 2000 + 1]
+    low, middle, high = np.quantile(some, [0.01, 0.5, 0.99])
+    if len(table.features) < 20 or some.max() < _LARGEST_LOG or high - middle < 5 * (middle - low):
+        return []
+    return [
+        f"The values look unlogged (median {middle:.4g}, largest {table.values.max():.4g}). For "
+        "intensities or counts, --log often matters more than the choice of method."
+    ]

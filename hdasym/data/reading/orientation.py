@@ -1,0 +1,50 @@
+"""Whether a plain table has its samples in rows or in columns."""
+
+from collections.abc import Collection
+
+from hdasym.data.reading import words
+from hdasym.data.reading.layout import Layout
+from hdasym.errors import InputError
+
+# A named table this tall is more often genes than samples, so a guess would be unsafe.
+_MANY_ROWS = 500
+
+
+def find_orientation(
+    layout: Layout, label: str | None, known_names: Collection[str]
+) -> tuple[str, str]:
+    """The orientation and the evidence for it. `known_names` are the cells of a label file."""
+    sheet, titles = layout.sheet, layout.header or []
+    heads = sheet.rows.column(0, layout.body)
+    corner = titles[0] if titles else ""
+    named_rows = 2 * sheet.is_text[layout.body, 0].sum() > len(heads)
+
+    def listed(names: list[str]) -> bool:
+        return len(set(names)) > 1 and 2 * len(set(names) & set(known_names)) > len(names)
+
+    clues = [
+        ("the labels", label and words.find(label, titles) is not None,
+         label and words.find(label, heads) is not None),
+        ("the label file", named_rows and listed(heads), listed(titles[1:])),
+        ("the labels", any(map(words.LABEL_TITLE.fullmatch, titles[1:])), False),
+        ("the names", words.mostly(words.SAMPLE_NAME, heads),
+         words.mostly(words.SAMPLE_NAME, titles[1:])),
+        ("the names", words.mostly(words.FEATURE_NAME, titles[1:]) and len(titles) > len(heads),
+         words.mostly(words.FEATURE_NAME, heads)),
+        (f"the title {corner!r}",
+         words.SAMPLE_TITLE.fullmatch(corner) or words.LABEL_TITLE.fullmatch(corner),
+         words.FEATURE_TITLE.fullmatch(corner)),
+    ]  # fmt: skip
+    for evidence, rows, columns in clues:
+        if bool(rows) != bool(columns):
+            return "rows" if rows else "columns", f"going by {evidence}"
+    width = sheet.numbers.shape[1] - 1
+    numeric_ids = titles and not corner and heads[1:3] not in (["1", "2"], ["2", "3"])
+    tall = len(heads) >= _MANY_ROWS and 4 <= width < len(set(heads))
+    if tall and (named_rows or numeric_ids):
+        raise InputError(
+            f"{sheet.rows.path} has {len(heads):,} named rows ({words.listing(heads[:3])}) and "
+            f"{width} columns, and does not say which are the samples. Add --samples columns if "
+            "the rows are genes or other features, else --samples rows."
+        )
+    return "rows", "the default; --samples columns turns it"

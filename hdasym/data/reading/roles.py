@@ -1,0 +1,192 @@
+"""What each row and column of a plain table is: names, annotations or measurements."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from hdasym.data.reading import words
+from hdasym.data.reading.layout import Layout
+from hdasym.data.table import DataTable, numbered
+from hdasym.errors import InputError
+
+# Fewer than this may run 1, 2, 3, 4 as measurements.
+_SHORTEST_NUMBERING = 5
+_QUANTITY = re.compile(r"[$€£<>]\s?[-\d.,]+|[-+]?[\d.,]+\s?[%$€£]|\(\d[\d.,]*\)|[-+]?\d+[.,]\d+.*")
+
+
+@dataclass(frozen=True)
+class Roles:
+    """The titles to which the user gave a role."""
+
+    label: str | None = None
+    name: str | None = None
+    ignore: Sequence[str] = ()
+    keep: Sequence[str] = ()
+
+    def titles(self) -> list[str]:
+        return [title for title in (self.label, self.name, *self.ignore, *self.keep) if title]
+
+
+def samples_in_rows(layout: Layout, roles: Roles) -> DataTable:
+    sheet, titles = layout.sheet, layout.titles()
+    body, notes = _without_units(layout)
+    aside = _columns_aside(layout, body, roles, words.LABEL_TITLE)
+    columns = {j: sheet.rows.column(j, body) for j in aside}
+    naming = _naming_column(layout, columns, aside, roles)
+    names = numbered(len(body)) if naming is None else columns[naming]
+    measured = _measured_columns(layout, body, aside)
+    annotations = {titles[j] or f"column {j + 1}": cells for j, cells in columns.items()}
+    return DataTable(
+        measurements(layout, body, measured),
+        names,
+        [titles[j] or f"column {j + 1}" for j in measured],
+        annotations=annotations,
+        named=naming is not None,
+        notes=(*layout.notes, *notes, *_report(layout, aside, naming, "Sample")),
+    )
+
+
+def samples_in_columns(layout: Layout, roles: Roles) -> DataTable:
+    sheet, titles = layout.sheet, layout.titles()
+    heads = sheet.rows.column(0, layout.body)
+    described = _rows_aside(layout, heads, roles)
+    body = [row for row in layout.body if row not in described]
+    aside = _columns_aside(layout, body, roles, words.GENE_FACT_TITLE)
+    if words.SUMMARY_TITLE.fullmatch(titles[-1]) and words.find(titles[-1], roles.keep) is None:
+        aside[len(titles) - 1] = "a summary"
+    measured = _measured_columns(layout, body, aside)
+    naming = next((j for j, reason in aside.items() if reason != "ignored"), None)
+    annotations = {}
+    for row in sorted(described):
+        cells = sheet.rows.cells(row) + [""] * len(titles)
+        annotations[cells[0] or f"line {sheet.rows.lines[row]}"] = [cells[j] for j in measured]
+    others = [title for title in annotations if words.find(title, roles.titles()) is None]
+    notes = [f"Rows that are not features: {words.listing(others)}."] if others else []
+    names = [titles[j] for j in measured] if layout.header else numbered(len(measured))
+    return DataTable(
+        measurements(layout, body, measured).T,
+        names,
+        numbered(len(body)) if naming is None else sheet.rows.column(naming, body),
+        annotations=annotations,
+        named=layout.header is not None,
+        notes=(*layout.notes, *notes, *_report(layout, aside, naming, "Feature")),
+    )
+
+
+def measurements(layout: Layout, body: Sequence[int], columns: Sequence[int]) -> np.ndarray:
+    """The block of numbers, in which any text is a mistake."""
+    sheet, block = layout.sheet, np.ix_(body, columns)
+    wrong = sheet.is_text[block]
+    if wrong.any():
+        i, j = divmod(int(wrong.argmax()), len(columns))
+        cell, title = sheet.rows.cell(body[i], columns[j]), layout.titles()[columns[j]]
+        more = f" ({wrong.sum():,} cells are not)" if wrong.sum() > 1 else ""
+        mark = "comma" if sheet.decimal == "," else "point"
+        raise sheet.rows.error(
+            body[i],
+            f"{cell[:60]!r} in column {title!r} is not a finite number with a decimal {mark}{more}."
+            " Correct it, write NA if it is missing, or leave the column out with --ignore.",
+        )
+    return sheet.numbers[block]
+
+
+def _without_units(layout: Layout) -> tuple[list[int], list[str]]:
+    """The body without a second header row, such as one of units."""
+    sheet, first = layout.sheet, layout.body[0]
+    numeric = sheet.is_number[layout.body].any(axis=0)
+    if sheet.is_number[first].any() or 2 * sheet.is_text[first, numeric].sum() <= numeric.sum():
+        return layout.body, []
+    return layout.body[1:], [f"Line {sheet.rows.lines[first]} holds no numbers and is no sample."]
+
+
+def _rows_aside(layout: Layout, heads: list[str], roles: Roles) -> set[int]:
+    """With samples in columns, the rows that describe samples."""
+    sheet = layout.sheet
+    numeric = sheet.is_number[layout.body].any(axis=0)
+    wordy = ~sheet.is_number.any(axis=1) & (2 * sheet.is_text[:, numeric].sum(1) > numeric.sum())
+    given = {words.find(title, heads) for title in roles.titles() if title not in roles.keep}
+    return {
+        row
+        for place, (row, head) in enumerate(zip(layout.body, heads, strict=True))
+        if wordy[row]
+        or place in given
+        or (words.LABEL_TITLE.fullmatch(head) and head not in roles.keep)
+    }
+
+
+def _columns_aside(
+    layout: Layout, body: list[int], roles: Roles, describing: re.Pattern[str]
+) -> dict[int, str]:
+    """The columns that are not measurements, in order, each with the reason."""
+    sheet, titles = layout.sheet, layout.titles()
+    values = sheet.numbers[body]
+    numbers, texts = sheet.is_number[body].sum(axis=0), sheet.is_text[body].sum(axis=0)
+    aside = {}
+    for j in np.flatnonzero(texts > numbers).tolist():
+        # Text among numbers, or numbers with units, are spoilt measurements: an error later.
+        spoilt = numbers[j] or words.mostly(_QUANTITY, sheet.rows.column(j, body))
+        if not spoilt or not numbers[:j].any():
+            aside[j] = "text"
+    whole = (numbers > 0) & ~(values != np.rint(values)).any(axis=0, where=sheet.is_number[body])
+    for j in {0, *np.flatnonzero(whole | (texts > 0)).tolist()} - aside.keys():
+        if words.NAME_TITLE.fullmatch(titles[j]) or (j == 0 and not titles[0] and numbers[0]):
+            aside[j] = "names"
+        elif describing.fullmatch(titles[j]) and (whole[j] or texts[j]):
+            aside[j] = "by its title"
+    if len(body) >= _SHORTEST_NUMBERING and np.count_nonzero(numbers) > 1:
+        counting = np.flatnonzero(whole & (values[1] - values[0] == 1))
+        counting = counting[(np.diff(values[:, counting], axis=0) == 1).all(axis=0)]
+        aside |= dict.fromkeys(counting.tolist(), "row numbers")
+    return dict(sorted(_with_given(aside, titles, roles).items()))
+
+
+def _with_given(aside: dict[int, str], titles: list[str], roles: Roles) -> dict[int, str]:
+    for title in roles.titles():
+        j = words.find(title, titles)
+        if j is not None and title in roles.keep:
+            aside.pop(j, None)
+        elif j is not None:
+            aside[j] = "names" if title == roles.name else "ignored"
+    return aside
+
+
+def _measured_columns(layout: Layout, body: list[int], aside: dict[int, str]) -> list[int]:
+    sheet = layout.sheet
+    used = (sheet.is_number[body] | sheet.is_text[body]).max(axis=0)
+    titles = layout.header or [""] * len(used)
+    measured = [j for j, title in enumerate(titles) if j not in aside and (title or used[j])]
+    if not measured or not body:
+        raise InputError(
+            f"{sheet.rows.path} has no measurements beside its names and labels. "
+            "If a column was mistaken for those, name it with --keep."
+        )
+    return measured
+
+
+def _naming_column(
+    layout: Layout, columns: dict[int, list[str]], aside: dict[int, str], roles: Roles
+) -> int | None:
+    """The column that names the samples best."""
+    titles = layout.titles()
+    if roles.name:
+        return words.find(roles.name, titles)
+    distinct = {j for j, cells in columns.items() if len(set(cells)) == len(cells) and all(cells)}
+    ranks = {
+        j: (reason == "row numbers", not words.NAME_TITLE.fullmatch(titles[j]), j)
+        for j, reason in aside.items()
+        if reason != "ignored" and (j in distinct or words.NAME_TITLE.fullmatch(titles[j]))
+    }
+    return min(ranks, key=ranks.__getitem__, default=None)
+
+
+def _report(layout: Layout, aside: dict[int, str], naming: int | None, named: str) -> list[str]:
+    titles = [title or f"column {j + 1}" for j, title in enumerate(layout.titles())]
+    notes = [] if naming is None else [f"{named} names: {titles[naming]!r}."]
+    for reason in dict.fromkeys(aside.values()):
+        left = [titles[j] for j in aside if aside[j] == reason and j != naming]
+        if left and reason != "ignored":
+            undo = "" if reason == "text" else " --keep NAME makes one a measurement."
+            notes.append(f"Not measurements ({reason}): {words.listing(left)}.{undo}")
+    return notes

@@ -1,0 +1,183 @@
+"""A text file or a workbook as rows of text cells."""
+
+import csv
+import gzip
+import re
+import zipfile
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from hdasym.errors import InputError
+
+MAX_BYTES = 2**30
+MAX_CELLS = 100_000_000
+MAX_ROWS = 2_000_000
+
+# Joins the cells of a row: one string takes a tenth of the memory of a string per cell.
+GLUE = "\x1f"
+
+_SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}
+_NUMERAL = re.compile(r"\s*[-+−]?[\d.,]+([eE][-+]?\d+)?\s*")
+_BINARY = {".xls", ".ods", ".rds", ".rda", ".rdata", ".mat", ".h5", ".h5ad", ".npz", ".parquet"}
+
+
+@dataclass(frozen=True)
+class Rows:
+    """The rows of a file that are not blank, with their line numbers."""
+
+    path: Path
+    format: str
+    glued: list[str]
+    lines: list[int]
+
+    def __len__(self) -> int:
+        return len(self.glued)
+
+    def cells(self, row: int) -> list[str]:
+        return [cell.strip() for cell in self.glued[row].split(GLUE)]
+
+    def cell(self, row: int, column: int) -> str:
+        cells = self.glued[row].split(GLUE, column + 1)
+        return cells[column].strip() if column < len(cells) else ""
+
+    def column(self, column: int, rows: Iterable[int]) -> list[str]:
+        return [self.cell(row, column) for row in rows]
+
+    def width(self, row: int) -> int:
+        return self.glued[row].count(GLUE) + 1
+
+    def part(self, start: int, stop: int | None = None) -> "Rows":
+        return Rows(self.path, self.format, self.glued[start:stop], self.lines[start:stop])
+
+    def error(self, row: int, message: str) -> InputError:
+        return InputError(f"{self.path}, line {self.lines[row]}: {message}")
+
+
+def read_rows(path: Path, sheet: str | None = None) -> Rows:
+    suffix = path.suffix.lower()
+    if suffix in _BINARY:
+        raise InputError(f"{path}: cannot read {suffix} files. Save it as CSV, .xlsx or .npy.")
+    try:
+        return _workbook(path, sheet) if suffix in (".xlsx", ".xlsm") else _delimited(path)
+    except UnicodeDecodeError as error:
+        raise InputError(
+            f"{path} is not UTF-8 text. Save it as 'CSV UTF-8'; if it is compressed or a "
+            "workbook, end its name in .gz or .xlsx."
+        ) from error
+    except (OSError, EOFError, zlib.error, zipfile.BadZipFile) as error:
+        reason = getattr(error, "strerror", None) or f"it is damaged or misnamed ({error})"
+        raise InputError(f"cannot read {path}: {reason}.") from error
+
+
+def check_size(path: Path, rows: int, columns: int) -> None:
+    if rows > MAX_ROWS or rows * columns > MAX_CELLS:
+        raise InputError(
+            f"{path} is past the limit of {MAX_CELLS:,} cells in {MAX_ROWS:,} rows. "
+            "Keep fewer features or samples."
+        )
+
+
+def _check_bytes(path: Path, size: int) -> None:
+    if size > MAX_BYTES:
+        raise InputError(
+            f"{path} is past the limit of {MAX_BYTES:,} bytes, uncompressed. "
+            "Keep fewer features, or save it as .npy."
+        )
+
+
+def _delimited(path: Path) -> Rows:
+    _check_bytes(path, path.stat().st_size)
+    opener = gzip.open if path.suffix.lower() == ".gz" else open
+    lines: list[str] = []
+    size = 0
+    with opener(path, "rt", encoding="utf-8-sig") as stream:
+        while line := stream.readline(MAX_BYTES + 1 - size):
+            lines.append(line)
+            size += len(line)
+            _check_bytes(path, size)
+            check_size(path, len(lines), 1)
+    separator = _separator(lines)
+    name = f"text with {_SEPARATORS[separator]}" if separator in _SEPARATORS else "text"
+    return _collect(path, name, _split(path, lines, separator))
+
+
+def _split(path: Path, lines: list[str], separator: str) -> Iterator[tuple[int, list[str]]]:
+    reader = _reader(lines, separator)
+    line = 1
+    try:
+        for cells in reader:
+            # A quote left open takes the rest of the file into one cell.
+            if reader.line_num > line and any(c.count(separator) > 1 for c in cells if "\n" in c):
+                raise csv.Error("a cell runs over several rows")
+            yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(f"{path}, line {line}: {error}. Look for an unclosed quote.") from error
+
+
+def _reader(lines: Iterable[str], separator: str) -> "csv.Reader":  # type: ignore[name-defined]
+    padded = map(str.strip, lines) if separator == " " else lines
+    return csv.reader(padded, delimiter=separator, skipinitialspace=True)
+
+
+def _separator(lines: list[str]) -> str:
+    """The separator that splits most lines alike and leaves the largest share of numbers.
+
+    csv.Sniffer counts characters only, so it takes decimal commas for separators.
+    """
+    filled = [line for line in lines if line.strip() and not line.startswith(("!", "#"))]
+    sample = filled[:: max(1, len(filled) // 20)]
+
+    def merit(separator: str) -> float:
+        # The start of a long line shows as much as all of it.
+        rows = [next(_reader([line[:2000]], separator)) for line in sample]
+        if 2 * sum(len(row) > 1 for row in rows) <= len(rows):
+            return -1
+        cells = Counter(bool(_NUMERAL.fullmatch(cell)) for row in rows for cell in row if cell)
+        share = cells[True] / max(1, cells.total())
+        # Names hold spaces, so spaces separate only where they plainly part numbers.
+        return share if separator != " " else share - 0.3
+
+    if lines and lines[0].startswith(("!Series_", "#1.")):
+        return "\t"
+    best = max(_SEPARATORS, key=merit)
+    return best if merit(best) > -1 else GLUE
+
+
+def _workbook(path: Path, sheet: str | None) -> Rows:
+    import pandas as pd
+
+    with zipfile.ZipFile(path) as archive:
+        _check_bytes(path, sum(member.file_size for member in archive.infolist()))
+    try:
+        with pd.ExcelFile(path, engine="openpyxl") as book:
+            name = _choose_sheet(path, book.sheet_names, sheet)
+            check_size(path, book.book[name].max_row or 0, book.book[name].max_column or 0)
+            frame = book.parse(name, header=None, dtype=str, keep_default_na=False)
+    except (KeyError, SyntaxError) as error:
+        raise InputError(f"cannot read {path}: it is not a sound workbook ({error}).") from error
+    others = len(book.sheet_names) - 1
+    title = f"sheet {name!r}" + (f"; --sheet chooses among {others} more" if others else "")
+    return _collect(path, title, enumerate(frame.fillna("#N/A").to_numpy().tolist(), 1))
+
+
+def _choose_sheet(path: Path, names: list[str], sheet: str | None) -> str:
+    if sheet is not None and sheet not in names:
+        raise InputError(f"{path} has no sheet {sheet!r}. Its sheets are {', '.join(names)}.")
+    return sheet or names[0]
+
+
+def _collect(path: Path, name: str, numbered: Iterable[tuple[int, list[str]]]) -> Rows:
+    glued, lines, widest = [], [], 0
+    for line, cells in numbered:
+        if any(map(str.strip, cells)):
+            glued.append(GLUE.join(cells))
+            lines.append(line)
+            widest = max(widest, len(cells))
+            check_size(path, len(glued), widest)
+    if not glued:
+        raise InputError(f"{path} is empty ({name}). Export the table again.")
+    return Rows(path, name, glued, lines)

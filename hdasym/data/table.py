@@ -1,0 +1,91 @@
+"""A table of measurements, with samples in rows."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import compress
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hdasym.errors import InputError
+from hdasym.results.data import Source
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class DataTable:
+    """`values[i, j]` is feature `features[j]` of sample `names[i]`.
+
+    Samples without names are numbered from 1. `annotations` are the columns that describe samples
+    and are not features; `labels` is the one chosen, with None for a sample that has no label.
+    `steps` records what was done to the values, and `notes` what the reader noticed.
+    """
+
+    values: NDArray[np.float64]
+    names: Sequence[str]
+    features: Sequence[str]
+    labels: Sequence[str | None] | None = None
+    annotations: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    named: bool = True
+    file: str = "array"
+    reading: str = "samples in rows"
+    steps: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, data: Any) -> "DataTable":
+        """A table as it is, or an array or a pandas DataFrame with samples in rows."""
+        if isinstance(data, DataTable):
+            return data
+        try:
+            if np.iscomplexobj(data):
+                raise TypeError("they are complex")
+            values = np.asarray(data, dtype=np.float64)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"the data must be real numbers: {error}.") from error
+        if values.ndim != 2 or not values.size:
+            raise InputError(f"the data must be samples × features, got shape {values.shape}.")
+        if hasattr(data, "columns") and hasattr(data, "index"):
+            return cls(values, list(map(str, data.index)), list(map(str, data.columns)))
+        return cls(values, numbered(len(values)), numbered(values.shape[1]), named=False)
+
+    def with_samples(self, keep: NDArray[np.bool_]) -> Self:
+        return replace(
+            self,
+            values=self.values[keep],
+            names=list(compress(self.names, keep)),
+            labels=None if self.labels is None else list(compress(self.labels, keep)),
+            annotations={k: list(compress(v, keep)) for k, v in self.annotations.items()},
+        )
+
+    def with_features(self, keep: NDArray[np.bool_]) -> Self:
+        features = list(compress(self.features, keep))
+        return replace(self, values=self.values[:, keep], features=features)
+
+    def noting(self, *notes: str) -> Self:
+        return replace(self, notes=(*self.notes, *notes))
+
+    def after(self, step: str, values: NDArray[np.float64] | None = None) -> Self:
+        """The table with a step recorded, and the values that it gave."""
+        values = self.values if values is None else values
+        return replace(self, values=values, steps=(*self.steps, step))
+
+    def source(self) -> Source:
+        n_samples, n_features = self.values.shape
+        return Source(self.file, self.reading, n_samples, n_features, self.steps, self.notes)
+
+    def to_frame(self) -> Any:
+        """The values as a pandas DataFrame, indexed by sample name."""
+        import pandas as pd
+
+        return pd.DataFrame(self.values, index=list(self.names), columns=list(self.features))
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.array(self.values, dtype=dtype, copy=copy)
+
+    def __repr__(self) -> str:
+        return str(self.source())
+
+
+def numbered(count: int) -> list[str]:
+    return list(map(str, range(1, count + 1)))
