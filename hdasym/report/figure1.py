@@ -45,7 +45,7 @@ def write_figure1(folder: Path, result: Figure1, command: str) -> Path:
 
 def _chart(result: Figure1) -> Chart:
     settings = list(dict.fromkeys(curve.setting for curve in result.curves))
-    parts = {"as in the paper": result.figure1, "continued": (*result.figure1, *result.continued)}
+    parts = {"paper's range": result.figure1, "continued": (*result.continued, *result.figure1)}
 
     def draw(figure: Figure) -> None:
         grid = figure.subplots(len(settings), len(parts), squeeze=False)
@@ -69,7 +69,7 @@ def _chart(result: Figure1) -> Chart:
 
 def _curve(curve: FigureCurve, cells: Sequence[FigureCell]) -> Curve:
     own = (cell for cell in cells if (cell.setting, cell.degree) == (curve.setting, curve.degree))
-    rungs = {cell.d: _rung(cell) for cell in own}
+    rungs = {cell.d: _rung(cell) for cell in own}  # of two cells at one d, the later counts
     kernel = "k-means" if curve.degree == 1 else f"r = {curve.degree}"
     rho = "ρ ∞ or unknown" if curve.rho is None else f"ρ = {curve.rho:.3g}"
     label = f"{kernel}, {rho}\n{curve.prediction}"

@@ -43,15 +43,15 @@ def _chart(result: Simulation) -> Chart:
 
 def _draw_small_errors(axes: Axes, result: Simulation) -> None:
     """The curve on a log scale, where a rung with no failure can show only its upper bound."""
+    n_decades = max(2, *(math.ceil(math.log10(rung.replicates or 1)) for rung in result.rows))
+    ticks = sorted({10.0**-k for k in range(n_decades + 1)} | {n.error for n in result.needed})
     axes.set_yscale("log", nonpositive="mask")
+    axes.set_yticks(ticks, [f"{tick:g}" for tick in ticks])
+    axes.set(ylim=(0.7 * ticks[0], 1.3), ylabel="error (log scale)")
     axes.minorticks_off()
-    draw_curve(axes, Curve("", [rung for rung in result.rows if rung.failures]))
+    draw_curve(axes, Curve("", result.rows))
     if clean := [rung for rung in result.rows if rung.replicates and not rung.failures]:
         x, bounds = [math.log2(rung.d) for rung in clean], [rung.upper for rung in clean]
         axes.plot(x, bounds, "1", color=BLUE, markersize=8, label="no failure: upper bound")
     for need in result.needed:
         axes.axhline(need.error, color=GREY, linewidth=0.8, linestyle=":")
-    n_decades = max(2, *(math.ceil(math.log10(rung.replicates or 1)) for rung in result.rows))
-    ticks = sorted({10.0**-k for k in range(n_decades + 1)} | {n.error for n in result.needed})
-    axes.set_yticks(ticks, [f"{tick:g}" for tick in ticks])
-    axes.set(ylim=(0.7 * ticks[0], 1.3), ylabel="error (log scale)")

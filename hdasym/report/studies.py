@@ -13,7 +13,7 @@ from matplotlib.ticker import MaxNLocator
 
 from hdasym.report.curves import Curve, ladder_table, panels
 from hdasym.report.page import Code, Folded, Section, write_page
-from hdasym.report.style import BLUE, GREY, INK, RED, Chart, dimension_axis, series
+from hdasym.report.style import GREY, INK, RED, SKY, Chart, dimension_axis, series
 from hdasym.results.base import Table, show_dimension
 from hdasym.results.studies import Comparison, Contender, Phase
 
@@ -84,9 +84,10 @@ def _shade(figure: Figure, axes: Axes, phase: Phase) -> None:
     errors = {(c.x, c.y): c.rung.error for c in phase.cells if c.rung and c.rung.error is not None}
     grid = [[errors.get((x, y), math.nan) for x in xs] for y in ys]
     n_shades = len(_ERROR_LEVELS) - 1
-    shades = LinearSegmentedColormap.from_list("error", ["#f7fbfe", BLUE], n_shades)
+    shades = LinearSegmentedColormap.from_list("error", ["#f7fbfe", SKY, "#2a86bd"], n_shades)
     norm = BoundaryNorm(_ERROR_LEVELS, n_shades, clip=True)
     mesh = axes.pcolormesh(_edges(xs), _edges(ys), grid, cmap=shades, norm=norm)
+    mesh.set(edgecolor="face", linewidth=0.6)  # else viewers show seams between the cells
     figure.colorbar(mesh, label=f"error at d = {show_dimension(phase.d)}", format="%g")
     for axis, values in ((axes.xaxis, xs), (axes.yaxis, ys)):
         whole = all(value == round(value) for value in values)

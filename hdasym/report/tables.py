@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-import unicodedata
 
 from hdasym.results.base import Cell, Table
 
@@ -21,7 +20,9 @@ _MATH = {
     ),
     **{"∞": r"\infty", "→": r"\to", "≤": r"\le", "≥": r"\ge", "≠": r"\ne", "≈": r"\approx"},
     **{"‖": r"\|", "√": r"\surd", "·": r"\cdot", "×": r"\times", "±": r"\pm", "−": "-"},
-    **{"²": "^2", "³": "^3", "ᵀ": r"^\top", "<": "<", ">": ">", "|": "|"},
+    **{digit: f"_{value}" for value, digit in enumerate("₀₁₂₃₄₅₆₇₈₉")},
+    **{digit: f"^{value}" for value, digit in enumerate("⁰¹²³⁴⁵⁶⁷⁸⁹")},
+    **{"ᵀ": r"^\top", "<": "<", ">": ">", "|": "|"},
 }
 _LATEX = str.maketrans(
     {character: f"${math}$" for character, math in _MATH.items()}
@@ -71,8 +72,7 @@ def _inert(cell: Cell) -> Cell:
 
 
 def _escape(text: str) -> str:
-    text = unicodedata.normalize("NFC", " ".join(text.split()))
-    parts = POWER_OF_TWO.split(text)  # the exponents land at the odd places
+    parts = POWER_OF_TWO.split(" ".join(text.split()))  # the exponents land at the odd places
     return "".join(
         f"$2^{{{part}}}$" if index % 2 else part.translate(_LATEX)
         for index, part in enumerate(parts)

@@ -1,0 +1,62 @@
+import re
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from hdasym.report.index import write_index
+from hdasym.report.summary import write_summary
+
+OUT = Path("out")
+
+
+def with_first(verification, **changes):
+    first, *others = verification.claims
+    return replace(verification, claims=(replace(first, **changes), *others))
+
+
+def test_the_index_links_to_each_claim_under_its_topic(verification):
+    html = write_index(OUT, verification, "hdasym verify").read_text("utf-8")
+    found = ["".join(hit) for hit in re.findall(r'<h2>(.*paper.*)</h2>|"\./(.*)\.html"', html)]
+    paper, beyond = "The paper&#39;s theorems", "Beyond the paper"
+    assert found == [paper, "theorem-1", "theorem-2", "guess", beyond, "ward"]
+
+
+def test_surprises_and_faults_stand_out(verification, words):
+    surprise = with_first(verification, verdict="undecided")
+    assert "Expected to be supported." in words(write_index(OUT, surprise, ""))
+    assert "undecided, but expected supported" in write_summary(OUT, surprise, []).read_text(
+        "utf-8"
+    )
+    fault = with_first(verification, fault=True)
+    assert "found a fault in itself" in words(write_index(OUT, fault, ""))
+    assert "a fault in the suite" in write_summary(OUT, fault, []).read_text("utf-8")
+
+
+def test_the_summary_shows_the_main_figures_and_ignores_versions(verification, supported):
+    def summary(verification):
+        write_summary(OUT, verification, [supported])
+        return {path: path.read_bytes() for path in OUT.rglob("*.*")}
+
+    files = summary(verification)
+    assert summary(replace(verification, versions={"hdasym": "99"})) == files
+    images = re.findall(r"!\[.*\]\((.*)\)", files[OUT / "README.md"].decode())
+    assert images == ["summary/error-against-d.png", "summary/error-against-rho.png"]
+    assert all(files[OUT / image].startswith(b"\x89PNG") for image in images)
+
+
+def test_the_summary_shows_figure_1_once_it_exists(verification):
+    assert "figure1.png" not in write_summary(OUT, verification, []).read_text("utf-8")
+    (OUT / "summary").mkdir()
+    (OUT / "summary/figure1.png").touch()
+    assert "(summary/figure1.png)" in write_summary(OUT, verification, []).read_text("utf-8")
+
+
+def test_the_summary_keeps_titles_as_text(verification):
+    path = write_summary(OUT, with_first(verification, title="|a| <b>\n*c*"), [])
+    assert r"| theorem-1 | \|a\| \<b\> \*c\* | supported |" in path.read_text("utf-8")
+
+
+def test_the_summary_spares_somebody_elses_readme(verification):
+    Path("README.md").write_text("My project")
+    assert write_summary(Path(), verification, []) == Path("verdicts.md")
+    assert Path("README.md").read_text() == "My project"
