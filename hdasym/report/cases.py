@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from hdasym.report.curves import Curve, panels
 from hdasym.report.style import BLUE, GREY, INK, ORANGE, RED, Chart, probability_axis
-from hdasym.results.base import Cell, Table, show, show_dimension
+from hdasym.results.base import Cell, Table, show_dimension
 from hdasym.results.check import Case, Check
 
 # Legend entry → marker, colour and area, in the order of drawing: the rarest lies on top.
@@ -112,7 +112,7 @@ def _claim(case: Case) -> str:
 
 
 def _rho(case: Case) -> str:
-    return "∞ or unknown" if case.rho is None else f"= {show(case.rho)}"
+    return "∞ or unknown" if case.rho is None else f"= {case.rho:.7g}"  # 0.99999 is not 1
 
 
 def _kind(case: Case) -> str:

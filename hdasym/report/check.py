@@ -25,8 +25,8 @@ def write_check(folder: Path, result: Check, command: str) -> Path:
     if found and found.file is not None:
         write_files({Path(found.file): found.scenario})
     sections = [
-        _claim(result),
         _faults(result),
+        _claim(result),
         *(_counterexample(result, found) if found else ()),
         _curves(result),
         _search(result),

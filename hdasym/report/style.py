@@ -41,6 +41,7 @@ _SETTINGS: dict[Any, Any] = {
     "legend.frameon": False,
     "lines.linewidth": 1.4,
     "lines.markersize": 4,
+    "pdf.fonttype": 3,  # embedding TrueType instead doubles the time that a page takes
     "savefig.dpi": 110,
     "svg.fonttype": "none",
     "text.color": INK,
