@@ -25,6 +25,7 @@ class DataTable:
     names: Sequence[str]
     features: Sequence[str]
     labels: Sequence[str | None] | None = None
+    label_title: str = ""
     annotations: Mapping[str, Sequence[str]] = field(default_factory=dict)
     named: bool = True
     file: str = "array"

@@ -26,6 +26,7 @@ def annotation(table: DataTable, title: str, purpose: str) -> Sequence[str]:
 
 
 def label_from_column(table: DataTable, title: str) -> DataTable:
+    table = replace(table, label_title=title)
     return _labelled(table, annotation(table, title, "the labels"), repr(title))
 
 
@@ -37,7 +38,8 @@ def label_from_file(table: DataTable, rows: Rows, title: str | None) -> DataTabl
     choices = {j: titles[j] for j in range(len(columns)) if j != key and any(columns[j])}
     if key is None and title is None and len(choices) > 1:  # Names or row numbers are no labels.
         choices = {j: t for j, t in choices.items() if len(set(columns[j])) < len(columns[j])}
-    cells = columns[_label_column(rows, choices, title)]
+    chosen = _label_column(rows, choices, title)
+    cells, table = columns[chosen], replace(table, label_title=titles[chosen])
     if key is None:
         return _in_order(table, cells, rows)
     by_name: dict[str, str] = {}

@@ -1,0 +1,37 @@
+"""`hdasym advise`: which kernel and algorithm will work on data like a labelled pilot."""
+
+import shlex
+import sys
+from argparse import ArgumentParser, Namespace
+
+from hdasym.cli.common import Status, add_out, add_random, command_line, emit
+from hdasym.cli.tables import add_table_options, read_table
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--kernel",
+        action="append",
+        help="a kernel to compare with the linear one; repeatable (default: "
+        "gaussian(1/median), cosine, polynomial(2) and polynomial(3))",
+    )
+    add_random(parser)
+    add_out(parser)
+    add_table_options(parser)
+
+
+def run(args: Namespace) -> Status:
+    table = read_table(args)
+
+    from hdasym.data.advice import advise
+
+    result = advise(table, kernels=args.kernel, seed=args.seed, jobs=args.jobs)
+
+    from hdasym.report.data_advice import SCENARIO, write_advice
+
+    emit(args, result, write_advice(args.out, result, command_line(args)))
+    if result.scenario:
+        scenario = shlex.quote(str(args.out / SCENARIO))
+        command = f"hdasym simulate {scenario} --dims {result.features}"
+        print(f"Fitted scenario: {command}", file=sys.stderr)
+    return Status.DONE

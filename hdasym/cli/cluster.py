@@ -1,0 +1,51 @@
+"""`hdasym cluster`: cluster the samples of a table."""
+
+import sys
+from argparse import ArgumentParser, Namespace
+
+from hdasym.cli.common import Status, add_out, add_random, command_line, emit, positive
+from hdasym.cli.tables import add_table_options, read_table
+
+
+def configure(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("-k", "--clusters", type=positive, metavar="K", help="how many (default: count them)")
+    add(
+        "--kernel",
+        default="linear",
+        help="as in a scenario file; `median` is the median squared distance, as in "
+        "'gaussian(1/median)' (default: linear)",
+    )
+    add(
+        "--algorithm",
+        default="hartigan",
+        help="hartigan (the default), lloyd, ward, average, complete, single, madd or kernel_pca",
+    )
+    add("--starts", type=positive, metavar="N", help="restarts (default: until the best recurs)")
+    add_random(parser)
+    add_out(parser)
+    add_table_options(parser)
+
+
+def run(args: Namespace) -> Status:
+    table = read_table(args)
+
+    from threadpoolctl import threadpool_limits
+
+    from hdasym.data.clusters import cluster
+
+    with threadpool_limits(args.jobs):
+        result = cluster(
+            table,
+            args.clusters,
+            kernel=args.kernel,
+            algorithm=args.algorithm,
+            starts=args.starts,
+            seed=args.seed,
+        )
+
+    from hdasym.report.data_clusters import LABELS, write_clustering
+
+    emit(args, result, write_clustering(args.out, result, command_line(args)))
+    print(f"Labels: {args.out / LABELS}", file=sys.stderr)
+    return Status.DONE

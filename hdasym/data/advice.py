@@ -1,0 +1,201 @@
+"""Which kernel and algorithm will work on data like a labelled pilot."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy.special import stdtrit
+
+from hdasym.clustering.algorithms import ALGORITHMS
+from hdasym.clustering.base import Floats, Ints
+from hdasym.data import moments
+from hdasym.data.agreement import cross_counts, encode, misclustered
+from hdasym.data.fitted import fitted_scenario
+from hdasym.data.geometry import Geometry, check_fits
+from hdasym.data.kernels import Space, is_linear
+from hdasym.data.prepare import settle_missing
+from hdasym.data.reading.words import listing
+from hdasym.data.rehearsal import Outcome, Rehearsal
+from hdasym.data.search import best_partition
+from hdasym.data.table import DataTable
+from hdasym.errors import InputError
+from hdasym.model.reader import MAX_CLASSES
+from hdasym.results.data import FOUND_CLUSTER
+from hdasym.results.data_advice import Advice, ClassFit, Forecast, Outlook, Separation
+
+KERNELS = ("linear", "gaussian(1/median)", "cosine", "polynomial(2)", "polynomial(3)")
+# tr Σ² has no unbiased estimate from fewer.
+FEWEST_PER_CLASS = 4
+
+
+def advise(
+    data: Any,
+    labels: Sequence[object] | None = None,
+    *,
+    kernels: Sequence[str] | None = None,
+    seed: int = 0,
+    jobs: int | None = None,
+) -> Advice:
+    """Estimate the theory's quantities, and predict each method's error on a new sample.
+
+    `labels` must be known independently of these data; by default they are the table's own.
+    The linear kernel is always among the `kernels`.
+    """
+    table = settle_missing(DataTable.of(data))
+    check_fits(len(table.names))
+    classes = _classes(table if labels is None else _relabelled(table, labels))
+    geometry, rng = Geometry(table.values), np.random.default_rng(seed)
+    spaces, skipped = _spaces(geometry, kernels)
+    rehearsal = Rehearsal(list(classes.values()), rng)
+    advice, restarted = _forecasts(rehearsal, spaces, jobs)
+    return Advice(
+        source=table.source(),
+        samples=len(table.names),
+        features=geometry.d,
+        classes=tuple(_fit(name, geometry.dist2, members) for name, members in classes.items()),
+        separations=tuple(
+            pair for item in spaces.items() for pair in _separations(*item, geometry, classes)
+        ),
+        advice=advice,
+        restarted=restarted,
+        margin_errors={
+            kernel: moments.margin_error(space.dist2(np.arange(len(space))), rehearsal.classes)
+            for kernel, space in spaces.items()
+        },
+        chance=rehearsal.chance,
+        median=geometry.median,
+        subsamples=rehearsal.count,
+        subsample_size=rehearsal.m,
+        labels_are_k_means=_are_k_means(spaces["linear"], classes, rng),
+        skipped=skipped,
+        scenario=fitted_scenario(table, geometry, classes),
+        seed=seed,
+    )
+
+
+def _relabelled(table: DataTable, labels: Sequence[object]) -> DataTable:
+    if np.shape(np.asarray(labels, dtype=object)) != (len(table.names),):
+        raise InputError(f"labels must hold one label for each of {len(table.names)} samples.")
+    absent = ("None", "nan", "<NA>")
+    texts = [None if not isinstance(x, str) and str(x) in absent else str(x) for x in labels]
+    return replace(table, labels=texts, label_title="")
+
+
+def _classes(table: DataTable) -> dict[str, Ints]:
+    if table.labels is None or table.label_title == FOUND_CLUSTER:
+        raise InputError(
+            "advice needs real labels, known without clustering these data: give --label-column "
+            "NAME or --labels FILE. Clusters found in the same data will not do, as pure noise "
+            "then looks separable."
+        )
+    if None in table.labels:
+        unknown = [n for n, label in zip(table.names, table.labels, strict=True) if label is None]
+        raise InputError(f"no label for {listing(unknown)}. Add it, or choose with --classes.")
+    names, codes = encode(table.labels)
+    if not 2 <= len(names) <= MAX_CLASSES:
+        raise InputError(
+            f"advice needs 2 to {MAX_CLASSES} classes, got {len(names)}: {listing(names)}. "
+            "Check --label-column, or choose with --classes."
+        )
+    classes = {name: np.flatnonzero(codes == code) for code, name in enumerate(names)}
+    if small := [name for name, members in classes.items() if len(members) < FEWEST_PER_CLASS]:
+        raise InputError(
+            f"advice needs at least {FEWEST_PER_CLASS} samples in each class, but there are fewer "
+            f"in {listing(small)}. Leave those out with --classes."
+        )
+    return classes
+
+
+def _spaces(
+    geometry: Geometry, kernels: Sequence[str] | None
+) -> tuple[dict[str, Space], tuple[str, ...]]:
+    """A default kernel that these data rule out is passed over; the user's own is an error."""
+    if not geometry.dist2.any():
+        raise InputError("all the samples are the same, so no method can tell the classes apart.")
+    asked = [kernels] if isinstance(kernels, str) else kernels
+    spaces, skipped = {}, []
+    for text in ["linear", *(text for text in asked or KERNELS if not is_linear(text))]:
+        try:
+            spaces[text] = Space.of(text, geometry)
+        except InputError as error:
+            if asked:
+                raise
+            skipped.append(f"Left out, as {error}")
+    return spaces, tuple(skipped)
+
+
+def _forecasts(
+    rehearsal: Rehearsal, spaces: dict[str, Space], jobs: int | None
+) -> tuple[tuple[Forecast, ...], tuple[Forecast, ...]]:
+    k = rehearsal.k
+    names = [name for name, method in ALGORITHMS.items() if k <= (method.most_clusters or k)]
+    with ThreadPoolExecutor(jobs) as pool:  # The algorithms release the interpreter's lock.
+        results = list(pool.map(lambda space: rehearsal.run(space, names), spaces.values()))
+    started: dict[tuple[str, str], Outcome] = {}
+    blind = {}
+    for kernel, (outcomes, restarted) in zip(spaces, results, strict=True):
+        started |= {(kernel, name): outcome for name, outcome in zip(names, outcomes, strict=True)}
+        blind[kernel, "hartigan"] = restarted
+    return _ranked(rehearsal, started), _ranked(rehearsal, blind)
+
+
+def _ranked(rehearsal: Rehearsal, outcomes: dict[tuple[str, str], Outcome]) -> tuple[Forecast, ...]:
+    """Best first. Among equals the order stays, which puts the linear kernel first."""
+    ranking = sorted(outcomes.items(), key=lambda item: item[1].error)
+    best, degrees = ranking[0][1], rehearsal.n - rehearsal.k
+    # The best is the luckiest of many, so each comparison with it is at a divided level.
+    strict = stdtrit(degrees, 1 - 0.05 / len(ranking))
+    # A fault that strikes this share of samples is absent from one pilot in twenty.
+    unseen = 1 - 0.05 ** (1 / rehearsal.n)
+    forecasts = []
+    for (kernel, algorithm), outcome in ranking:
+        reach = stdtrit(degrees, 0.975) * rehearsal.standard_error(outcome.errors)
+        lower = float(max(outcome.error - reach, 0))
+        upper = float(min(max(outcome.error + reach, unseen), 1 - 1 / rehearsal.k))
+        doubt = strict * rehearsal.standard_error(outcome.errors - best.errors)
+        forecasts.append(
+            Forecast(
+                kernel=kernel,
+                algorithm=algorithm,
+                predicted_error=min(outcome.error, upper),
+                lower=lower,
+                upper=upper,
+                exact_recovery=outcome.exact,
+                outlook=_outlook(lower, upper, rehearsal.chance),
+                worse_than_best=bool(outcome.error - best.error > max(doubt, 1 / rehearsal.n)),
+            )
+        )
+    return tuple(forecasts)
+
+
+def _outlook(lower: float, upper: float, chance: float) -> Outlook:
+    if upper < chance / 2:
+        return "works"
+    return "fails" if lower > chance / 2 else "cannot tell"
+
+
+def _fit(name: str, dist2: Floats, members: Ints) -> ClassFit:
+    within = dist2[np.ix_(members, members)]
+    scale = within.max() or 1.0
+    tr, tr2 = moments.trace(within / scale), moments.trace_of_square(within / scale)
+    effective = max(tr * tr / tr2, 1.0) if tr2 else None
+    return ClassFit(name, len(members), float(tr * scale), float(tr2 * scale**2), effective)
+
+
+def _separations(
+    kernel: str, space: Space, geometry: Geometry, classes: dict[str, Ints]
+) -> list[Separation]:
+    matrix = geometry.xy if is_linear(kernel) else space.matrix + space.ridge * np.eye(len(space))
+    return moments.separations(kernel, matrix, space.dist2(np.arange(len(space))), classes)
+
+
+def _are_k_means(space: Space, classes: dict[str, Ints], rng: np.random.Generator) -> bool:
+    """Whether the labels are just what clustering these data would have given."""
+    k, order = len(classes), np.concatenate(list(classes.values()))
+    if space.count_distinct(k) < k:
+        return False
+    found = best_partition(space, k, rng=rng).labels[None, order]
+    truth = np.repeat(np.arange(k), [len(members) for members in classes.values()])
+    return bool(misclustered(cross_counts(truth, found, k))[0] == 0)

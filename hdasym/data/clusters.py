@@ -1,0 +1,81 @@
+"""Clustering a table, for people and not for pipelines."""
+
+from typing import Any
+
+import numpy as np
+
+from hdasym.clustering.base import Ints
+from hdasym.data.agreement import adjusted_rand, cross_counts, encode, misclustered
+from hdasym.data.geometry import Geometry, check_fits
+from hdasym.data.kernels import Space
+from hdasym.data.prepare import settle_missing
+from hdasym.data.search import best_partition, check_request
+from hdasym.data.table import DataTable
+from hdasym.results.data import Agreement, Clustering
+
+# More labels than this are names or measurements, not classes.
+_MOST_CLASSES = 100
+
+
+def cluster(
+    data: Any,
+    clusters: int | None = None,
+    *,
+    kernel: str = "linear",
+    algorithm: str = "hartigan",
+    starts: int | None = None,
+    seed: int = 0,
+) -> Clustering:
+    """Cluster the samples of a table, an array or a DataFrame; without `clusters`, count first.
+
+    A table's labels play no part in the clustering. They are compared with it afterwards.
+    """
+    table = settle_missing(DataTable.of(data))
+    check_fits(len(table.names))
+    counted = clusters is None
+    if clusters is None:
+        from hdasym.spectrum.count import count_clusters
+
+        clusters = count_clusters(table.values, seed=seed).clusters
+    check_request(len(table.names), clusters, algorithm)
+    space = Space.of(kernel, Geometry(table.values))
+    rng = np.random.default_rng(seed)
+    best = best_partition(space, clusters, algorithm=algorithm, n_starts=starts, rng=rng)
+    coordinates, shares = space.coordinates()
+    return Clustering(
+        source=table.source(),
+        samples=len(table.names),
+        features=len(table.features),
+        clusters=clusters,
+        counted=counted,
+        kernel=kernel,
+        algorithm=algorithm,
+        names=tuple(table.names),
+        labels=tuple((best.labels + 1).tolist()),
+        sizes=tuple(np.bincount(best.labels).tolist()),
+        objective=best.sum_of_squares(space),
+        starts=best.starts,
+        hits=best.hits,
+        cycled=best.cycled,
+        coordinates=tuple(map(tuple, coordinates.tolist())),
+        variance_shares=tuple(shares.tolist()),
+        known=None if table.labels is None else tuple(table.labels),
+        agreement=_agreement(table, best.labels),
+        seed=seed,
+    )
+
+
+def _agreement(table: DataTable, found: Ints) -> Agreement | None:
+    labels = table.labels or []
+    known = [i for i, label in enumerate(labels) if label is not None]
+    classes, truth = encode([labels[i] for i in known])
+    n_found = int(found.max()) + 1
+    if not known or max(len(classes), n_found) > _MOST_CLASSES:
+        return None
+    counts = cross_counts(truth, found[None, known], max(len(classes), n_found))
+    return Agreement(
+        classes=tuple(classes),
+        counts=tuple(map(tuple, counts[0, : len(classes), :n_found].tolist())),
+        misclustered=float(misclustered(counts)[0]),
+        adjusted_rand=adjusted_rand(counts[0]),
+    )

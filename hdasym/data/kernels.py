@@ -1,0 +1,131 @@
+"""The project's kernels on real samples."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hdasym.clustering.base import Floats, Ints, Kernels
+from hdasym.data.geometry import Geometry
+from hdasym.errors import InputError
+
+# Leaves room to add up all the entries.
+_LARGEST_ENTRY = 1e290
+# Kernels computed in single precision are symmetric to about this share of their largest entry.
+_ASYMMETRY = 1e-5
+
+
+def evaluate(text: str, geometry: Geometry, median: float | None = None) -> Floats:
+    """The kernel on all pairs. In `text`, `median` is the samples' median squared distance.
+
+    The linear kernel is given as −‖x − y‖²/2, which has the same distances in kernel space and
+    loses no digits far from the origin.
+    """
+    if is_linear(text):
+        return geometry.dist2 / -2
+    # sympy takes longer to load than most tables take to cluster.
+    from hdasym.model.expressions import exact
+    from hdasym.model.kernels import parse_kernel, xy
+
+    kernel = parse_kernel(text, {"median": exact(repr(median or geometry.median))})
+    if kernel.expression == xy:
+        return geometry.dist2 / -2
+    products = geometry.xy if kernel.expression.has(xy) else 0.0
+    with np.errstate(all="ignore"):
+        matrix = kernel.on_arrays(products, geometry.xx, geometry.yy, geometry.dist2, geometry.d)
+    if not max(matrix.max(), -matrix.min()) < _LARGEST_ENTRY:
+        raise InputError(
+            f"the kernel {text} overflows or is undefined on these data. Take logs or "
+            "standardise, scale it as in (xy/median)**3, and look for samples that are all zero."
+        )
+    return matrix
+
+
+def is_linear(text: str) -> bool:
+    return text.strip().lower() == "linear"
+
+
+@dataclass(frozen=True)
+class Space:
+    """Samples in kernel space: their kernel matrix is `matrix + ridge * I`."""
+
+    matrix: Floats
+    ridge: float = 0.0
+
+    @classmethod
+    def of(cls, text: str, geometry: Geometry) -> "Space":
+        """The space of a kernel that can tell these samples apart."""
+        matrix = evaluate(text, geometry)
+        if is_linear(text):
+            return cls(matrix)
+        space = cls._with_ridge(matrix)
+        narrow = space.ridge > 0 and np.mean(space.matrix.any(axis=1)) < 0.5
+        if narrow or (geometry.dist2.any() and not space.ridge and not np.ptp(matrix)):
+            raise InputError(
+                f"the kernel {text} is {'0' if narrow else 'the same'} between these samples, "
+                f"whose median squared distance is {geometry.median:g}. Scale it by that, as in "
+                "gaussian(1/median)."
+            )
+        return space
+
+    @classmethod
+    def given(cls, matrix: Floats) -> "Space":
+        """The space of a user's own kernel matrix, which is left as it is."""
+        if matrix.ndim != 2 or len(matrix) != matrix.shape[1]:
+            raise InputError(f"a kernel matrix must be square, got shape {matrix.shape}.")
+        if not np.abs(matrix - matrix.T).max() <= _ASYMMETRY * np.abs(matrix).max() < np.inf:
+            raise InputError("a kernel matrix must be finite and symmetric, but this one is not.")
+        return cls._with_ridge((matrix + matrix.T) / 2)
+
+    @classmethod
+    def _with_ridge(cls, matrix: Floats) -> "Space":
+        """Take a constant diagonal out, in place, if it would drown the other entries."""
+        diagonal = matrix.diagonal().copy()
+        np.fill_diagonal(matrix, 0)
+        if not np.ptp(diagonal) and 2 * max(matrix.max(), -matrix.min()) < diagonal[0]:
+            return cls(matrix, float(diagonal[0]))
+        np.fill_diagonal(matrix, diagonal)
+        return cls(matrix)
+
+    def __len__(self) -> int:
+        return len(self.matrix)
+
+    def kernels(self, subsets: Ints | None = None) -> Kernels:
+        """For the algorithms: the whole matrix, or one matrix for each row of sample numbers."""
+        if subsets is None:
+            return Kernels(np.ascontiguousarray(self.matrix)[None], np.full(1, self.ridge), 0.0)
+        batch = np.ascontiguousarray(self.matrix[subsets[:, :, None], subsets[:, None, :]])
+        return Kernels(batch, np.full(len(batch), self.ridge), 0.0)
+
+    def dist2(self, samples: Ints) -> Floats:
+        """Squared distances in kernel space from `samples`, of any shape, to every sample."""
+        diagonal = self.matrix.diagonal()
+        squares = (diagonal[samples, None] + diagonal) - 2 * self.matrix[samples]
+        if self.ridge:
+            squares += 2 * self.ridge * (samples[..., None] != np.arange(len(self)))
+        return squares
+
+    def count_distinct(self, enough: int) -> int:
+        """The number of distinct points, or `enough` if there are as many."""
+        new: NDArray[np.bool_] = np.ones(len(self), dtype=bool)
+        for count in range(enough):
+            if not new.any():
+                return count
+            new &= self.dist2(np.array([new.argmax()]))[0] != 0
+        return enough
+
+    def coordinates(self, most: int = 1000) -> tuple[Floats, Floats]:
+        """The first two principal components, and the share of the variance in each.
+
+        The axes are those of at most `most` evenly spaced samples.
+        """
+        step = (len(self) - 1) // most + 1
+        cross = self.matrix[:, ::step] - self.matrix[::step, ::step].mean(axis=0)
+        cross -= cross.mean(axis=1, keepdims=True)
+        values, vectors = np.linalg.eigh(cross[::step])
+        total = values.sum() + self.ridge * (len(values) - 1)
+        values, vectors = np.maximum(values[:-3:-1], 0), vectors[:, :-3:-1]
+        # Eigenvalues this small are rounding error, and their axes are drawn flat.
+        scale = np.sqrt(np.where(values > 1e-12 * values[0], values, np.inf))
+        shares = (values + self.ridge) / total if total > 0 else np.zeros(2)
+        return cross @ vectors / scale, shares

@@ -1,0 +1,157 @@
+"""The best partition of one table, over many starts."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from hdasym.clustering.algorithms import Algorithm, find_algorithm
+from hdasym.clustering.base import CYCLE, Floats, Ints, compiled
+from hdasym.data.kernels import Space
+from hdasym.data.reading.words import counted
+from hdasym.errors import InputError
+
+INITS = ("mixed", "k-means++", "random")
+# These two take time N³.
+MAX_SAMPLES_CUBIC = 3000
+_CUBIC = ("madd", "kernel_pca")
+
+_ROUND = 100
+_FEWEST_STARTS, _MOST_STARTS = 200, 5000
+# An optimum found this often makes it unlikely that a better one was missed by every start.
+_ENOUGH_HITS = 10
+# Starts × N²: about a second.
+_WORK = 4e8
+
+
+@dataclass(frozen=True)
+class Best:
+    """`hits` of the `starts` ended in this partition.
+
+    `objective` is its sum of squares less the ridge's part, which would drown it.
+    """
+
+    labels: Ints
+    objective: float
+    starts: int
+    hits: int
+    cycled: bool
+
+    def sum_of_squares(self, space: Space) -> float:
+        return self.objective + space.ridge * (len(space) - len(np.unique(self.labels)))
+
+
+def best_partition(
+    space: Space,
+    n_clusters: int,
+    *,
+    algorithm: str = "hartigan",
+    init: str | Ints = "mixed",
+    n_starts: int | None = None,
+    rng: np.random.Generator,
+) -> Best:
+    """Without `n_starts`, go on until the best partition has come up often, or work runs out."""
+    method = check_request(len(space), n_clusters, algorithm)
+    if (distinct := space.count_distinct(n_clusters)) < n_clusters:
+        raise InputError(
+            f"{n_clusters} clusters need as many distinct points, but the data have only "
+            f"{counted(distinct, 'distinct point')}. Ask for at most {distinct}."
+        )
+    if not isinstance(init, str):
+        return _best_of(space, method, init[None], renumber=False)
+    if not method.uses_starts:
+        return _best_of(space, method, np.arange(n_clusters)[None])
+    most = n_starts or int(np.clip(_WORK / len(space) ** 2, 20, _MOST_STARTS))
+    best = None
+    while best is None or best.starts < most:
+        count = min(_ROUND, most - (best.starts if best else 0))
+        found = _best_of(space, method, draw_starts(space, n_clusters, count, init, rng))
+        best = _merged(best, found) if best else found
+        if not n_starts and best.starts >= _FEWEST_STARTS and best.hits >= _ENOUGH_HITS:
+            break
+    return best
+
+
+def check_request(n_samples: int, n_clusters: int, algorithm: str) -> Algorithm:
+    if not 1 <= n_clusters <= n_samples:
+        raise InputError(
+            f"the number of clusters must be from 1 to n_samples={n_samples}, got {n_clusters}."
+        )
+    if algorithm in _CUBIC and n_samples > MAX_SAMPLES_CUBIC:
+        raise InputError(
+            f"{algorithm} takes at most {MAX_SAMPLES_CUBIC:,} samples, got {n_samples:,}. "
+            "Use another algorithm."
+        )
+    if algorithm == "kernel_pca" and n_clusters == 1:
+        raise InputError("kernel_pca makes two clusters, not one. Use another algorithm.")
+    return find_algorithm(algorithm, n_clusters)
+
+
+def draw_starts(space: Space, k: int, count: int, init: str, rng: np.random.Generator) -> Ints:
+    """`count` rows of k distinct points.
+
+    Uniform starts suit clusters of like size. Greedy k-means++ finds small and distant ones.
+    """
+    spread = {"mixed": (count + 1) // 2, "k-means++": count, "random": 0}[init]
+    trials = 2 + int(math.log(k))
+    return np.vstack(
+        [_seed(space, k, spread, trials, rng), _seed(space, k, count - spread, 0, rng)]
+    )
+
+
+def _seed(space: Space, k: int, count: int, trials: int, rng: np.random.Generator) -> Ints:
+    """Each next start is the best of `trials` drawn by squared distance, or with 0 is uniform."""
+    starts, runs = np.empty((count, k), dtype=np.intp), np.arange(count)
+    starts[:, 0] = rng.integers(len(space), size=count)
+    nearest = np.abs(space.dist2(starts[:, 0]))
+    for c in range(1, k):
+        ladder = np.cumsum(nearest if trials else nearest > 0, axis=1)
+        heights = rng.random((count, max(trials, 1))) * ladder[:, -1:]
+        candidates = (ladder[:, None, :-1] <= heights[:, :, None]).sum(axis=2)
+        outcomes = np.minimum(nearest[:, None], np.abs(space.dist2(candidates)))
+        choice = outcomes.sum(axis=2).argmin(axis=1)
+        starts[:, c], nearest = candidates[runs, choice], outcomes[runs, choice]
+    return starts
+
+
+@compiled
+def objectives(matrices: Floats, labels: Ints, k: int) -> Floats:
+    """Within-cluster sums of squares without the ridge; infinite where a cluster is empty."""
+    out = np.zeros(len(labels))
+    for b in range(len(labels)):
+        kernel, own = matrices[b % len(matrices)], labels[b]
+        for c in range(k):
+            members = np.flatnonzero(own == c)
+            spread = 0.0
+            for i in members:
+                for j in members:
+                    spread += kernel[i, i] - kernel[i, j]
+            out[b] += spread / len(members) if len(members) else np.inf
+    return out
+
+
+def _best_of(space: Space, method: Algorithm, starts: Ints, renumber: bool = True) -> Best:
+    kernels = space.kernels()
+    labels, events, _ = method.run(kernels, starts)
+    values = objectives(kernels.matrices, labels, starts.shape[1])
+    winner = int(values.argmin())
+    tidy = _in_order_of_appearance(labels[winner])
+    k = int(tidy.max()) + 1
+    value = objectives(kernels.matrices, tidy[None], k)[0]
+    # Two partitions are the same if the pairs of their labels number no more than the clusters.
+    pairs = np.sort(labels * k + tidy, axis=1)
+    same = (np.diff(pairs, axis=1) != 0).sum(axis=1) == k - 1
+    hits = int((same & (np.isinf(values) == np.isinf(values[winner]))).sum())
+    cycled = bool(events[winner] & CYCLE)
+    return Best(tidy if renumber else labels[winner], float(value), len(starts), hits, cycled)
+
+
+def _merged(old: Best, new: Best) -> Best:
+    better = min(old, new, key=lambda best: (-best.labels.max(), best.objective))
+    hits = old.hits + new.hits if np.array_equal(old.labels, new.labels) else better.hits
+    return Best(better.labels, better.objective, old.starts + new.starts, hits, better.cycled)
+
+
+def _in_order_of_appearance(labels: Ints) -> Ints:
+    _, first, inverse = np.unique(labels, return_index=True, return_inverse=True)
+    return np.argsort(np.argsort(first))[inverse]
