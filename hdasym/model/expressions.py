@@ -103,13 +103,28 @@ def power(base: Expr, exponent: Expr) -> Expr:
 
 
 def substitute(expression: Expr, values: Mapping[Expr, Expr]) -> Expr:
-    """Put in values for symbols, under the same limit on powers as the parser."""
+    """Put in values for symbols, under the same rules as the parser."""
     if expression.is_Atom:
         return values.get(expression, expression)
-    parts = [substitute(part, values) for part in expression.args]
+    parts = tuple(substitute(part, values) for part in expression.args)
+    if parts == expression.args:
+        return expression
+    if expression.is_Add or expression.is_Mul:
+        return expression.func(*parts)
     if expression.is_Pow or isinstance(expression, sp.exp):
-        return power(*parts) if expression.is_Pow else power(sp.E, *parts)
-    return expression.func(*parts)
+        value = power(*parts) if expression.is_Pow else power(sp.E, *parts)
+    else:
+        value = expression.func(*parts)
+    return _real(value, str(expression))
+
+
+def _real(value: Expr, spelling: str) -> Expr:
+    if value.has(sp.nan, sp.zoo, sp.I) or (value.is_number and value.is_extended_real is False):
+        raise InputError(
+            f"{spelling!r} is not a real number. Look for a division by zero, or the root or "
+            "logarithm of a negative number."
+        )
+    return value
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:
@@ -129,11 +144,11 @@ def _storeys(expression: Expr) -> int:
 class Source:
     """A parsed text, and the vocabulary in which its numbers are read."""
 
-    def __init__(self, text: str, names: Names, calls: Calls) -> None:
+    def __init__(self, text: str, names: Names, calls: Calls, hints: Iterable[str] = ()) -> None:
         if len(text) > MAX_LENGTH:
             raise InputError(f"an expression may have at most {MAX_LENGTH} characters. Shorten it.")
         self.names, self.calls = {**CONSTANTS, **names}, {**FUNCTIONS, **calls}
-        self.text = " ".join(text.split())
+        self.text, self.hints = " ".join(text.split()), tuple(hints)
         self._code = _KEYWORDS.sub(rf"\1{_ESCAPE}", self.text.translate(_TYPOGRAPHY))
         try:
             if "#" in text:  # Python would drop the rest as a comment
@@ -155,13 +170,15 @@ class Source:
         return (ast.get_source_segment(self._code, node) or "").replace(_ESCAPE, "")
 
     def number(self, node: ast.expr) -> Expr:
-        value = self._build(node)
-        if value.has(sp.nan, sp.zoo, sp.I) or (value.is_number and value.is_extended_real is False):
-            raise InputError(
-                f"{self.spelling(node)!r} is not a real number. Look for a division by zero, or "
-                "the root or logarithm of a negative number."
-            )
-        return value
+        return _real(self._build(node), self.spelling(node))
+
+    def call(self) -> tuple[str, list[Expr]]:
+        """The text read as a name with arguments, such as ar1(p)."""
+        match self.tree:
+            case ast.Call(ast.Name() as name, args, keywords):
+                nodes = [*args, *(word.value for word in keywords)]
+                return self.spelling(name), [self.number(node) for node in nodes]
+        return self.text, []
 
     def _build(self, node: ast.expr) -> Expr:
         match node:
@@ -185,14 +202,17 @@ class Source:
     def _look_up(self, name: str) -> Expr:
         if name in self.names:
             return self.names[name]
-        if name in self.calls:
+        if name in self.hints:
+            raise InputError(f"{name} is a condition, not a number. Join it with and, or, not.")
+        if name in self.calls or (len(name) > 1 and name.lower() in self.calls):
             return self._call(name, [], [])
         raise InputError(
-            f"the name {name!r} is unknown here. {suggestion(name, self.names)} "
+            f"the name {name!r} is unknown here. {suggestion(name, [*self.names, *self.hints])} "
             "A new name must be declared under [parameters]."
         )
 
     def _call(self, name: str, args: list[ast.expr], keywords: list[ast.keyword]) -> Expr:
+        name = name if name in self.calls or name.lower() not in self.calls else name.lower()
         if name not in self.calls:
             raise InputError(f"the function {name!r} is unknown. {suggestion(name, self.calls)}")
         values = [self.number(arg) for arg in args]

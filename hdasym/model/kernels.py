@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from hdasym.errors import InputError
 from hdasym.model.expressions import Calls, Expr, Names, d, parse, power
-from hdasym.model.numbers import NotReal, evaluate, mp
+from hdasym.model.numbers import NotReal, evaluate, mp, precision_for
 
 xy = sp.Symbol("xy", real=True)
 xx, yy, dist2 = sp.symbols("xx yy dist2", nonnegative=True)
@@ -96,7 +96,7 @@ def _is_symmetric(expression: Expr) -> bool:
     # Spelt differently, they may still be equal: compare them at unrelated points.
     others = sorted(expression.free_symbols - {*ARGUMENTS}, key=str)
     compared = 0
-    with mp.workprec(200):
+    with precision_for(1):
         for scale in (mp.mpf(1) / 97, mp.mpf(1), mp.mpf(89)):
             point = {name: mp.sqrt(2 + i) for i, name in enumerate(others)}
             point |= {xx: scale * mp.pi, yy: scale * mp.e, xy: scale * mp.euler}

@@ -1,7 +1,8 @@
 """The value of an expression at a finite d, to as many digits as asked."""
 
-from collections.abc import Mapping
-from contextlib import AbstractContextManager
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, TypeAlias
 
 import mpmath
@@ -11,6 +12,7 @@ Real: TypeAlias = Any  # an mpmath number: any precision, and an exponent that c
 
 mp = mpmath.MPContext()  # our own, so that a user's mpmath settings are left alone
 
+_PRECISION_LOCK = threading.RLock()  # the precision is shared by all threads
 _SPELLINGS = {"Abs": "fabs", "ceiling": "ceil"}
 _LARGEST_ARGUMENT_BITS = 50_000  # exp and sin need time in proportion to this
 
@@ -19,10 +21,11 @@ class NotReal(ArithmeticError):
     """An expression has no real value at this point."""
 
 
-def precision_for(d: int) -> AbstractContextManager[None]:
-    """Enough digits that differences of relative size 1/d³ keep 60 of them."""
-    context: AbstractContextManager[None] = mp.workprec(200 + 3 * d.bit_length())
-    return context
+@contextmanager
+def precision_for(d: int) -> Iterator[None]:
+    """Enough digits that differences of relative size 1/d³ keep 90 of them."""
+    with _PRECISION_LOCK, mp.workprec(300 + 3 * d.bit_length()):
+        yield
 
 
 def evaluate(expression: Any, values: Mapping[Any, Real]) -> Real:

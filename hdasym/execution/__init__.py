@@ -1,0 +1,1 @@
+"""Where work runs, for how long, and what is kept of it."""

@@ -1,0 +1,155 @@
+"""A scenario: populations, a kernel and an algorithm, with parameters and perhaps a claim."""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import sympy as sp
+
+from hdasym.errors import InputError
+from hdasym.model.claims import Claim
+from hdasym.model.expressions import Expr, substitute, suggestion, symbol
+from hdasym.model.kernels import Kernel
+from hdasym.model.populations import Population, Requirement
+
+MAX_POINTS = 4000
+Values = Mapping[str, Fraction]
+
+
+class Range(NamedTuple):
+    """The values of a parameter, both ends included."""
+
+    low: Fraction
+    high: Fraction
+    integers: bool
+
+    def holds(self, value: Fraction) -> bool:
+        return self.low <= value <= self.high and (value.denominator == 1 or not self.integers)
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """What a file describes. With no `ranges` left, it is one case.
+
+    `blocks` has the sizes of all blocks but the last. `document` is the file's content, which
+    `text` writes out again. The claim keeps its symbols; `values` has what `fix` gave them.
+    """
+
+    kernel: Kernel
+    algorithm: str
+    start: str
+    blocks: tuple[Expr, ...]
+    populations: tuple[Population, ...]
+    claim: Claim | None = field(compare=False)
+    ranges: Mapping[str, Range] = field(compare=False)
+    values: Values = field(compare=False)
+    document: Mapping[str, Any] = field(compare=False)
+    origin: str = field(compare=False)
+
+    @property
+    def title(self) -> str:
+        return str(self.document.get("title") or self.origin)
+
+    @cached_property
+    def sizes(self) -> tuple[int, ...]:
+        return tuple(int(population.n) for population in self.populations)
+
+    def fix(self, values: Mapping[str, Fraction | int | float | str]) -> "Scenario":
+        """The scenario with these parameters given values."""
+        for name in values.keys() - self.ranges.keys():
+            hint = suggestion(name, self.ranges) if self.ranges else "None has a range."
+            raise InputError(f"{self.origin}: {name!r} is no parameter with a range. {hint}")
+        exact = {name: Fraction(str(value)) for name, value in values.items()}
+        table = {symbol(name): sp.Rational(value) for name, value in exact.items()}
+
+        def change(expression: Expr) -> Expr:
+            return substitute(expression, table)
+
+        fixed = replace(
+            self,
+            kernel=Kernel(self.kernel.text, change(self.kernel.expression)),
+            blocks=tuple(map(change, self.blocks)),
+            populations=tuple(population.map(change) for population in self.populations),
+            ranges={name: span for name, span in self.ranges.items() if name not in exact},
+            values={**self.values, **exact},
+        )
+        fixed.validate()
+        return fixed
+
+    def require_fixed(self, purpose: str) -> None:
+        if self.ranges:
+            raise InputError(
+                f"{self.origin}: parameters: {purpose} needs one value for each parameter, but "
+                f"{', '.join(self.ranges)} can vary. Give each a value in the file, or with "
+                f"--set {next(iter(self.ranges))}=VALUE."
+            )
+
+    def requirements(self) -> Iterator[Requirement]:
+        for i, size in enumerate(self.blocks, 1):
+            yield Requirement(f"blocks[{i}]", size, size, False, "a size cannot be negative")
+        for i, population in enumerate(self.populations, 1):
+            yield from population.requirements(f"population[{i}]")
+
+    def validate(self) -> None:
+        """Refuse what is wrong whatever d and the remaining parameters are."""
+        for requirement in self.requirements():
+            room = requirement.room
+            if room.is_Rational or room.is_nonpositive:
+                requirement.enforce(0 if room.is_zero else -1 if room.is_negative else 1)
+        counts = [population.n for population in self.populations]
+        for i, n in enumerate(counts, 1):
+            if n.is_number and not (n.is_Integer and n >= 1):
+                raise InputError(
+                    f"population[{i}].n: a sample size is a whole number, 1 or more, but it is "
+                    f"{n}. Change it."
+                )
+        total = sum(int(n) for n in counts if n.is_number)
+        if total > MAX_POINTS:
+            raise InputError(
+                f"population.n: the classes may have at most {MAX_POINTS} points in all, but they "
+                f"have {total}. Use fewer."
+            )
+
+    @property
+    def statement(self) -> str:
+        """The claim in words."""
+        if self.claim is None:
+            return ""
+        texts = self.document["claim"]
+        sentence = f"{self.claim.form.wording} {texts[self.claim.key]}."
+        if "assume" in texts:
+            return f"Assume {texts['assume']}. Then {sentence}"
+        return sentence[0].upper() + sentence[1:]
+
+    @property
+    def text(self) -> str:
+        """A file that describes this scenario."""
+        document = dict(self.document)
+        fixed = {name: str(value) for name, value in self.values.items()}
+        sections = [
+            ("[parameters]", {**document.pop("parameters", {}), **fixed}),
+            *(("[[population]]", table) for table in document.pop("population")),
+            ("[claim]", document.pop("claim", {})),
+        ]
+        parts = [f"{header}\n{_lines(table)}" for header, table in sections if table]
+        return "\n".join([_lines(document), *parts]).lstrip()
+
+    def __repr__(self) -> str:
+        return self.text
+
+
+def _lines(table: Mapping[str, Any]) -> str:
+    return "".join(f"{k if k.isascii() else _toml(k)} = {_toml(v)}\n" for k, v in table.items())
+
+
+def _toml(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(_toml, value))}]"
+    if isinstance(value, dict):
+        return f"{{ {_lines(value).strip()} }}"
+    if value.removeprefix("-").isdecimal() and len(value) < 19 and str(int(value)) == value:
+        return str(value)
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

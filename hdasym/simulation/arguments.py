@@ -1,0 +1,120 @@
+"""A kernel's arguments x·y, x·x, y·y and ‖x − y‖², read from a draw."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from hdasym.clustering.base import Floats, compiled
+from hdasym.model.expressions import Expr
+from hdasym.model.kernels import dist2, xx, xy, yy
+from hdasym.model.numbers import Real, mp
+from hdasym.simulation.draws import Draw, Sampler
+from hdasym.simulation.offsets import Offset, Tape
+
+
+class Tile(NamedTuple):
+    """Entries (i, j) with j < i, i in class a and j in class b; or class a's diagonal."""
+
+    a: int
+    b: int
+    diagonal: bool
+    bounds: tuple[int, int, int, int]  # first row, last row + 1, and the same for columns
+
+    @property
+    def count(self) -> int:  # type: ignore[override]
+        rows, columns = self.bounds[1] - self.bounds[0], self.bounds[3] - self.bounds[2]
+        if self.diagonal:
+            return rows
+        return rows * (rows - 1) // 2 if self.a == self.b else rows * columns
+
+
+def tiles(sizes: tuple[int, ...]) -> list[Tile]:
+    """The lower triangle of the kernel matrix, in parts within which the entries are alike."""
+    edges = np.cumsum([0, *sizes]).tolist()
+    return [
+        Tile(a, b, diagonal, (edges[a], edges[a + 1], edges[b], edges[b + 1]))
+        for a in range(len(sizes))
+        for b, diagonal in [*((b, False) for b in range(a + 1)), (a, True)]
+    ]
+
+
+def argument(name: Expr, tile: Tile, sampler: Sampler, tape: Tape, pilot: Draw) -> Offset:
+    """Record how to read an argument. The `pilot` draw only tells its typical size."""
+    mu, nu = (np.array(sampler.means[c], dtype=object) for c in (tile.a, tile.b))
+    trace_x, trace_y, none = sampler.traces[tile.a], sampler.traces[tile.b], 0 * mu
+    # The expectation; the weights of e_i·e_j, ‖e_i‖² and ‖e_j‖²; what e_i and e_j are projected on.
+    base, squares, on_x, on_y = {
+        xy: (mu @ nu, (1, 0, 0), nu, mu),
+        xx: (mu @ mu + trace_x, (0, 1, 0), 2 * mu, none),
+        yy: (nu @ nu + trace_y, (0, 0, 1), none, 2 * nu),
+        dist2: (
+            (mu - nu) @ (mu - nu) + trace_x + trace_y,
+            (-2, 1, 1),
+            2 * (mu - nu),
+            2 * (nu - mu),
+        ),
+    }[name]
+    exact: list[Real] = [*(w * sampler.unit for w in squares), *on_x, *on_y]
+    scale = max(map(abs, exact))
+    weights = np.array([float(w / scale) for w in exact])
+
+    def read(draw: Draw) -> Floats:
+        out = np.empty((len(draw.axes), tile.count))
+        _gather(*draw, *tile.bounds, tile.diagonal, weights, out)
+        return out
+
+    typical = float(np.abs(read(pilot)).mean()) if tile.count else 0.0
+    if typical == 0 and not (sampler.discrete and tile.count and (trace_x or trace_y)):
+        return Offset(base)
+    typical = typical if 0 < typical < np.inf else 1.0
+    weights /= typical
+    return Offset(base, scale * sampler.unit * mp.mpf(typical), tape.record(read))
+
+
+@compiled
+def _gather(
+    products: Floats,
+    axes: Floats,
+    top: int,
+    bottom: int,
+    left: int,
+    right: int,
+    diagonal: bool,
+    weights: Floats,
+    out: Floats,
+) -> None:
+    n_axes, column = axes.shape[2], np.empty(right - left)
+    for b in range(len(out)):
+        for j in range(left, right):
+            column[j - left] = weights[2] * products[b, j, j]
+            for k in range(n_axes):
+                column[j - left] += weights[3 + n_axes + k] * axes[b, j, k]
+        filled = 0
+        for i in range(top, bottom):
+            row = weights[1] * products[b, i, i]
+            for k in range(n_axes):
+                row += weights[3 + k] * axes[b, i, k]
+            for j in range(i, i + 1) if diagonal else range(left, min(i, right)):
+                out[b, filled] = weights[0] * products[b, i, j] + row + column[j - left]
+                filled += 1
+
+
+@compiled
+def scatter(
+    values: Floats,
+    base: float,
+    scale: float,
+    top: int,
+    bottom: int,
+    left: int,
+    right: int,
+    diagonal: bool,
+    matrices: Floats,
+) -> None:
+    """Write base + scale · values into a tile and its mirror image, in the order of `_gather`."""
+    for b in range(len(matrices)):
+        taken = 0
+        for i in range(top, bottom):
+            for j in range(i, i + 1) if diagonal else range(left, min(i, right)):
+                matrices[b, i, j] = matrices[b, j, i] = base + scale * values[b, taken]
+                taken += 1

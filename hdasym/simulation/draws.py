@@ -1,0 +1,45 @@
+"""What a sampler gives: the Gram matrix, as its expectation and the noise around it.
+
+The two are kept apart because at d = 2^120 the noise is below the expectation's last digit.
+"""
+
+from abc import ABC, abstractmethod
+from typing import NamedTuple
+
+import numpy as np
+
+from hdasym.clustering.base import Floats
+from hdasym.model.numbers import Real
+
+
+class Draw(NamedTuple):
+    """A batch of noise vectors e_i = (x_i − μ)/unit, seen only through inner products.
+
+    `products[b, i, j]` is e_i·e_j less its expectation; only j ≤ i is filled in. `axes[b, i]` has
+    e_i's coordinates along orthonormal axes that span the classes' means.
+    """
+
+    products: Floats
+    axes: Floats
+
+    def head(self, count: int) -> "Draw":
+        return Draw(self.products[:count], self.axes[:count])
+
+
+class Sampler(ABC):
+    """`means[a]` has class a's mean along the axes, and `traces[a]` is its E‖x − μ‖²."""
+
+    name: str
+    sizes: tuple[int, ...]
+    unit: Real
+    means: list[list[Real]]
+    traces: list[Real]
+    discrete: bool  # whether two distances can be exactly equal
+    numbers: int  # how many floats one replicate takes, as a measure of time and memory
+
+    @abstractmethod
+    def draw(self, rng: np.random.Generator, batch: int) -> Draw: ...
+
+    def empty(self, batch: int) -> Draw:
+        n = sum(self.sizes)
+        return Draw(np.zeros((batch, n, n)), np.zeros((batch, n, len(self.means[0]))))

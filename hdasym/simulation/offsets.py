@@ -1,0 +1,183 @@
+"""A kernel expression compiled for arrays, so that nothing overflows and no small part cancels.
+
+Every value is `base + scale · u`. The base and the scale are worked out once, to many digits and
+with any exponent. Only u is an array of floats, of size about 1, and each operation is rewritten
+to give the change that it makes: exp(a + h) − exp(a) as exp(a)·expm1(h), and so on.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, reduce
+from typing import Any, NamedTuple
+
+import numpy as np
+import sympy as sp
+
+from hdasym.clustering.base import Floats
+from hdasym.model.expressions import Expr
+from hdasym.model.numbers import Real, evaluate, mp
+
+_X = sp.Dummy("x", real=True)
+_SMALL = 0.01  # a relative change under this takes the route through log1p
+_TINY = 1e-100  # a smaller step gives the same first-order change, and might underflow
+_TAYLOR_BELOW, _TAYLOR_TERMS = 1e-4, 6  # either side of this step, both routes keep 12 digits
+_MODERATE = 30  # exp(30 u) is still a float
+
+
+class Offset(NamedTuple):
+    """base + scale · u, where u is the tape's value number `slot`. A constant has scale 0."""
+
+    base: Real
+    scale: Real = mp.zero
+    slot: int = -1
+
+    def times(self, factor: Real) -> "Offset":
+        return Offset(self.base * factor, self.scale * factor, self.slot)
+
+
+def clipped(x: Real) -> float:
+    return float(max(min(x, 1e290), -1e290))
+
+
+class Tape:
+    """A list of array operations. The first ones read a draw; the others, earlier values."""
+
+    def __init__(self) -> None:
+        self._steps: list[tuple[Callable[..., Floats], tuple[int, ...]]] = []
+
+    def record(self, operation: Callable[..., Floats], *inputs: Offset) -> int:
+        self._steps.append((operation, tuple(x.slot for x in inputs)))
+        return len(self._steps) - 1
+
+    def run(self, source: Any, disturb: Callable[[Floats], Floats]) -> list[Floats]:
+        values: list[Floats] = []
+        for operation, slots in self._steps:
+            inputs = [values[slot] for slot in slots] if slots else [source]
+            values.append(disturb(operation(*inputs)))
+        return values
+
+    def compile(self, expression: Expr, known: Mapping[Expr, Offset]) -> Offset:
+        """Record the operations for an expression whose symbols are `known`."""
+        if expression in known:
+            return known[expression]
+        if not any(known[name].scale for name in expression.free_symbols):
+            return Offset(evaluate(expression, {name: x.base for name, x in known.items()}))
+        parts = [self.compile(part, known) for part in expression.args]
+        kind = expression.func
+        if kind is sp.Add:
+            return reduce(self._sum, parts)
+        if kind is sp.Mul:
+            return reduce(self._product, parts)
+        if kind is sp.Pow:
+            return self._power(*parts, bool(expression.base.is_nonnegative))
+        if kind in (sp.Max, sp.Min, sp.Abs):
+            side = -1 if kind is sp.Min else 1
+            rivals = [parts[0], parts[0].times(-1)] if kind is sp.Abs else parts
+            return reduce(self._maximum, (x.times(side) for x in rivals)).times(side)
+        special = {sp.exp: self._exp, sp.log: self._log}
+        return special[kind](parts[0]) if kind in special else self._function(kind, parts[0])
+
+    def _combine(
+        self, base: Real, weights: Sequence[Real], form: Callable[..., Floats], *inputs: Offset
+    ) -> Offset:
+        """base + form(*weights, *inputs), for a form that is linear in its weights."""
+        scale = max(weights, key=abs)
+        floats = [float(weight / scale) for weight in weights]
+        return Offset(base, scale, self.record(lambda *u: form(*floats, *u), *inputs))
+
+    def _sum(self, x: Offset, y: Offset) -> Offset:
+        if not (x.scale and y.scale):
+            return (x if x.scale else y)._replace(base=x.base + y.base)
+        weights = (x.scale, y.scale)
+        return self._combine(x.base + y.base, weights, lambda s, t, u, v: s * u + t * v, x, y)
+
+    def _product(self, x: Offset, y: Offset) -> Offset:
+        if not (x.scale and y.scale):
+            return x.times(y.base) if x.scale else y.times(x.base)
+        base, both = x.base * y.base, x.scale * y.scale
+        if x is y:
+            return self._combine(
+                base, (2 * x.base * x.scale, both), lambda s, t, u: (s + t * u) * u, x
+            )
+        weights = (y.base * x.scale, both, x.base * y.scale)
+        return self._combine(base, weights, lambda r, s, t, u, v: (r + s * v) * u + t * v, x, y)
+
+    def _power(self, x: Offset, exponent: Offset, nonnegative: bool) -> Offset:
+        if exponent.scale:
+            return self._exp(self._product(exponent, self._log(x)))
+        p = exponent.base
+        if mp.isint(p) and p >= 1:
+            if p == 1:
+                return x
+            half = self._power(x, Offset(mp.floor(p / 2)), nonnegative)
+            square = self._product(half, half)
+            return self._product(square, x) if p % 2 else square
+        if (x.base > 0 or mp.isint(p)) and abs(x.scale) < _SMALL * abs(x.base):
+            relative = self._log(x.times(1 / x.base))
+            return self._exp(relative.times(p)).times(x.base**p)
+        size, plain = _normalised(x)
+        least = 0.0 if nonnegative else -np.inf  # rounding can take a zero distance below zero
+        slot = self.record(lambda u: np.maximum(plain(u), least) ** float(p), x)
+        return Offset(mp.zero, size**p, slot)
+
+    def _exp(self, x: Offset) -> Offset:
+        if abs(x.scale) <= 1:
+            return self._near(_apply(sp.exp, x.base), _apply(sp.exp, x.base), x, np.expm1)
+        top = x.base if abs(x.scale) < _MODERATE else mp.zero
+        base, scale = clipped(x.base - top), clipped(x.scale)
+        slot = self.record(lambda u: np.exp(base + scale * u), x)
+        return Offset(mp.zero, _apply(sp.exp, top), slot)
+
+    def _log(self, x: Offset) -> Offset:
+        if abs(x.scale) < _SMALL * x.base:
+            return self._near(mp.log(x.base), mp.one, x.times(1 / x.base), np.log1p)
+        size, plain = _normalised(x)
+        return Offset(mp.log(size), mp.one, self.record(lambda u: np.log(plain(u)), x))
+
+    def _function(self, kind: Any, x: Offset) -> Offset:
+        if abs(x.scale) < _TAYLOR_BELOW and kind not in (sp.ceiling, sp.floor):
+            value, *slopes = (evaluate(term, {_X: x.base}) for term in _taylor_terms(kind))
+            weights = [slope * x.scale**k for k, slope in enumerate(slopes, 1)]
+            if not any(weights):
+                return Offset(value)
+            return self._combine(value, weights, lambda *w: np.polyval([*w[-2::-1], 0], w[-1]), x)
+        base, scale, function = clipped(x.base), clipped(x.scale), _on_arrays(kind)
+        return Offset(mp.zero, mp.one, self.record(lambda u: function(base + scale * u), x))
+
+    def _near(self, value: Real, slope: Real, x: Offset, change: np.ufunc) -> Offset:
+        """value + slope · change(h), where h is x's offset and change(h) is about h."""
+        if not x.scale:
+            return Offset(value)
+        step = float(x.scale) if abs(x.scale) > _TINY else _TINY
+        return Offset(value, slope * x.scale, self.record(lambda u: change(step * u) / step, x))
+
+    def _maximum(self, x: Offset, y: Offset) -> Offset:
+        top, scale = max(x.base, y.base), max(abs(x.scale), abs(y.scale))
+        if not scale:
+            return Offset(top)
+        (a, s), (b, t) = ((clipped((z.base - top) / scale), float(z.scale / scale)) for z in (x, y))
+        inputs = (x if x.scale else y, y if y.scale else x)
+        return Offset(
+            top, scale, self.record(lambda u, v: np.maximum(a + s * u, b + t * v), *inputs)
+        )
+
+
+def _normalised(x: Offset) -> tuple[Real, Callable[[Floats], Floats]]:
+    """x as size · plain(u), with plain(u) about 1."""
+    size = max(abs(x.base), abs(x.scale))
+    base, scale = float(x.base / size), float(x.scale / size)
+    return size, lambda u: base + scale * u
+
+
+def _apply(kind: Any, x: Real) -> Real:
+    return evaluate(kind(_X), {_X: x})
+
+
+@cache
+def _taylor_terms(kind: Any) -> list[Expr]:
+    return [kind(_X).diff(_X, k) / sp.factorial(k) for k in range(_TAYLOR_TERMS + 1)]
+
+
+@cache
+def _on_arrays(kind: Any) -> Callable[[Floats], Floats]:
+    function: Callable[[Floats], Floats] = sp.lambdify(_X, kind(_X), ["scipy", "numpy"])
+    return function

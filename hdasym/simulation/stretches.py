@@ -1,0 +1,167 @@
+"""Ways to draw one stretch of coordinates. Each adds its part to a `Draw`."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Protocol
+
+import numpy as np
+from numpy.random import Generator
+
+from hdasym.clustering.base import Floats, Ints, compiled
+from hdasym.simulation.draws import Draw
+from hdasym.simulation.vectors import Laws, noise_vectors
+
+# Past this, a chi-square draw minus its mean loses digits, while Wilson and Hilferty's cube of a
+# normal is within 1e-10 of the law in total variation.
+_CUBE_IS_EXACT = 2.0**32
+
+
+class Stretch(Protocol):
+    @property
+    def numbers(self) -> int: ...
+
+    def add_to(self, draw: Draw, rng: Generator) -> None: ...
+
+
+@dataclass(frozen=True)
+class Wishart:
+    """One block: a normal coordinate along its axis, and a Wishart matrix for the rest.
+
+    By class: `along` is the deviation on the axis; `across` and `own` scale the Wishart matrix off
+    and on its diagonal; `skew` ties ‖e‖² to the axis. For independent normal coordinates of
+    deviations σ these are σ_a, σ_a σ_b, σ_a² and 0, and the law is exact.
+    """
+
+    axis: int
+    classes: Ints
+    freedom: float
+    along: Floats
+    across: Floats
+    own: Floats
+    skew: Floats
+
+    @property
+    def numbers(self) -> int:
+        return len(self.classes) ** 2
+
+    def add_to(self, draw: Draw, rng: Generator) -> None:
+        batch, n, _ = draw.products.shape
+        factor = np.empty((batch, n, int(min(n, self.freedom))))
+        normals, diagonal = np.empty((batch, n)), np.empty((batch, n))
+        _bartlett(rng, self.freedom, factor, normals, diagonal)
+        wishart = factor @ factor.transpose(0, 2, 1)
+        c = self.classes
+        by_point = self.along[c], self.across.take(c, axis=1), self.own[c], self.skew[c]
+        _add_block(*draw, self.axis, wishart, normals, diagonal, *by_point, c)
+
+
+@compiled
+def _bartlett(
+    rng: Generator, freedom: float, factor: Floats, normals: Floats, diagonal: Floats
+) -> None:
+    """Bartlett's factor, cut short if the matrix is singular, and the centred diagonal."""
+    batch, n, width = factor.shape
+    for b in range(batch):
+        for i in range(n):
+            normals[b, i] = rng.standard_normal()
+            centred = 0.0
+            for j in range(min(i, width)):
+                z = factor[b, i, j] = rng.standard_normal()
+                centred += z * z - 1
+            if i < width:
+                excess = _centred_chi_square(rng, freedom - i)
+                factor[b, i, i] = np.sqrt(max(freedom - i + excess, 0.0))
+                centred += excess
+            for j in range(i + 1, width):
+                factor[b, i, j] = 0
+            diagonal[b, i] = centred
+
+
+@compiled
+def _centred_chi_square(rng: Generator, freedom: float) -> float:
+    if freedom < _CUBE_IS_EXACT:
+        return rng.chisquare(freedom) - freedom
+    variance = 2 / 9 / freedom
+    h = float(rng.standard_normal() * np.sqrt(variance) - variance)
+    return freedom * h * (3 + h * (3 + h))
+
+
+@compiled
+def _add_block(
+    products: Floats,
+    axes: Floats,
+    axis: int,
+    wishart: Floats,
+    normals: Floats,
+    diagonal: Floats,
+    along: Floats,
+    across: Floats,
+    own: Floats,
+    skew: Floats,
+    classes: Ints,
+) -> None:
+    batch, n = normals.shape
+    y = np.empty(n)
+    for b in range(batch):
+        for i in range(n):
+            y[i] = axes[b, i, axis] = along[i] * normals[b, i]
+            for j in range(i):
+                products[b, i, j] += across[classes[i], j] * wishart[b, i, j] + y[i] * y[j]
+            on_axis = y[i] * y[i] - along[i] * along[i] + skew[i] * normals[b, i]
+            products[b, i, i] += own[i] * diagonal[b, i] + on_axis
+
+
+@dataclass(frozen=True)
+class Vectors:
+    """Adjacent blocks, coordinate by coordinate. `edges` bound them; the first is on `axis`."""
+
+    axis: int
+    edges: tuple[int, ...]
+    d: int
+    sizes: tuple[int, ...]
+    laws: tuple[Laws, ...]
+    deviations: Floats  # by class and block
+    traces: Floats  # by class
+
+    @property
+    def numbers(self) -> int:
+        return sum(self.sizes) * (self.edges[-1] - self.edges[0] + sum(self.sizes))
+
+    def add_to(self, draw: Draw, rng: Generator) -> None:
+        batch, n, _ = draw.products.shape
+        span, lengths = (
+            range(self.edges[0], self.edges[-1]),
+            [b - a for a, b in pairwise(self.edges)],
+        )
+        e, rows = np.empty((batch, n, len(span))), np.cumsum([0, *self.sizes])
+        for a, size in enumerate(self.sizes):
+            z = noise_vectors(rng, self.laws[a], batch * size, span, self.d).reshape(
+                batch, size, -1
+            )
+            np.multiply(z, np.repeat(self.deviations[a], lengths), out=e[:, rows[a] : rows[a + 1]])
+        draw.products[:] += e @ e.transpose(0, 2, 1) - np.diag(np.repeat(self.traces, self.sizes))
+        for block, (low, high) in enumerate(pairwise(np.cumsum([0, *lengths])), self.axis):
+            draw.axes[:, :, block] = e[:, :, low:high].sum(axis=2) / np.sqrt(max(high - low, 1))
+
+
+@dataclass(frozen=True)
+class Patterns:
+    """One block of two-point coordinates: count how often each of the 2^N columns occurs."""
+
+    axis: int
+    size: int
+    chances: Floats  # by point
+    deviations: Floats  # by point
+
+    @property
+    def numbers(self) -> int:
+        return int(16 * 2 ** len(self.chances))
+
+    def add_to(self, draw: Draw, rng: Generator) -> None:
+        p, n = self.chances, len(self.chances)
+        bits = (np.arange(2**n)[:, None] >> np.arange(n)) & 1
+        chances = np.where(bits, p, 1 - p).prod(axis=1)
+        columns = self.deviations * (bits - p) / np.sqrt(p * (1 - p))
+        excess = rng.multinomial(self.size, chances, len(draw.axes)) - self.size * chances
+        draw.products[:] += (excess[:, None, :] * columns.T) @ columns
+        draw.axes[:, :, self.axis] = excess @ columns / np.sqrt(float(self.size))

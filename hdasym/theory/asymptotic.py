@@ -1,0 +1,129 @@
+"""Expressions in d as asymptotic series, and their limits."""
+
+from collections.abc import Mapping
+from functools import reduce
+from typing import NamedTuple, TypeAlias
+
+import sympy as sp
+from gmpy2 import mpq
+
+from hdasym.model.claims import limit
+from hdasym.model.expressions import Expr, d
+from hdasym.model.moments import Field
+from hdasym.theory import expansions
+from hdasym.theory.constants import Undecided, from_sympy, sign
+from hdasym.theory.series import LOG, ONE, D, Series, Shallow, product
+
+_SMOOTH = (sp.sin, sp.cos, sp.tan, sp.asin, sp.acos, sp.atan, sp.sinh, sp.cosh, sp.tanh, sp.erf)
+_A_SHADE_LESS = LOG.raised(mpq(-1, 10**6))
+_UNDEFINED = "an expression is 0/0, 0·∞ or ∞ − ∞"
+
+
+class Infinite(NamedTuple):
+    side: int
+
+    def sign(self) -> int:
+        return self.side
+
+
+Extended: TypeAlias = Series | Infinite
+
+
+def limit_of(x: Extended) -> Extended:
+    if isinstance(x, Infinite):
+        return x
+    for order, c in x.terms:
+        if order == ONE:
+            return Series.constant(c)
+        if order > ONE and sign(c):
+            return Infinite(sign(c))
+    if x.error is not None and x.error >= ONE:
+        raise Shallow
+    return Series()
+
+
+class Asymptotic(Field):
+    """Series in d. A positive number divided by zero is infinite."""
+
+    def of(self, expression: Expr, values: Mapping[Expr, Extended] | None = None) -> Extended:
+        if expression.is_Rational or expression.is_NumberSymbol:
+            return Series.constant(from_sympy(expression))
+        if expression.is_Symbol:
+            return Series([(D, mpq(1))]) if expression == d else (values or {})[expression]
+        if expression in (sp.oo, -sp.oo):
+            return Infinite(1 if expression > 0 else -1)
+        if expression.is_Atom:
+            raise Undecided("a quantity is not a real number")
+        parts = [self.of(part, values) for part in expression.args]
+        if expression.func is limit:
+            return limit_of(parts[0])
+        series = [part for part in parts if isinstance(part, Series)]
+        if len(series) < len(parts):
+            return _with_infinity(expression.func, parts)
+        return _apply(expression.func, series)
+
+    def size(self, expression: Expr) -> Extended:
+        """A size such as d/2 or d^(2/3) is read along the dimensions where it is whole."""
+        x = self.of(expression)
+        if not isinstance(x, Series):
+            raise Undecided("a block is infinite")
+        plain = all(o >= ONE and not (o.growth or o.logs) and type(c) is mpq for o, c in x.terms)
+        stays = next((c for order, c in x.terms if order == ONE), mpq(0))
+        if plain and x.error is None and stays.denominator == 1:
+            return x
+        return expansions.rounded(sp.ceiling, x)
+
+    def leading(self, value: Series) -> Series:
+        return value + Series(error=product(value.bound, _A_SHADE_LESS))
+
+    def order_only(self, value: Series) -> Series:
+        return Series(error=value.bound)
+
+
+def _apply(function: type, parts: list[Series]) -> Extended:
+    if function is sp.Add:
+        return reduce(Series.__add__, parts)
+    if function is sp.Mul:
+        return reduce(Series.__mul__, parts)
+    if function is sp.Pow:
+        if parts[0].bound is None and parts[1].sign() < 0:
+            return Infinite(1)
+        return expansions.power(*parts)
+    if function is sp.Max:
+        return reduce(expansions.maximum, parts)
+    if function is sp.Min:
+        return -reduce(expansions.maximum, (-part for part in parts))
+    if function in (sp.ceiling, sp.floor):
+        return expansions.rounded(function, parts[0])
+    if function in _SMOOTH:
+        return expansions.smooth(function, parts[0])
+    if function in (sp.sign, sp.Heaviside, sp.DiracDelta):  # from derivatives of abs and max
+        side = parts[0].sign()
+        if not side:
+            raise Undecided("the kernel has a corner at the expected inner products")
+        return Series.constant(from_sympy(function(side)))
+    single = {sp.exp: expansions.exp, sp.log: expansions.log, sp.Abs: expansions.absolute}
+    if function not in single:
+        raise Undecided(f"the analysis does not know the function {function}")
+    return single[function](parts[0])
+
+
+def _with_infinity(function: type, parts: list[Extended]) -> Extended:
+    sides = {part.side for part in parts if isinstance(part, Infinite)}
+    finite = [part for part in parts if isinstance(part, Series)]
+    if function is sp.Add and len(sides) == 1:
+        return Infinite(*sides)
+    if function is sp.Mul and (side := reduce(lambda s, part: s * part.sign(), parts, 1)):
+        return Infinite(side)
+    if function is sp.Abs:
+        return Infinite(1)
+    if function in (sp.Max, sp.Min):
+        winner = 1 if function is sp.Max else -1
+        if winner in sides or not finite:
+            return Infinite(winner if winner in sides else -winner)
+        return _apply(function, finite)
+    if sides == {1} and function in (sp.exp, sp.log):
+        return Infinite(1)
+    if sides == {1} and function is sp.Pow and isinstance(parts[1], Series) and parts[1].sign():
+        return Infinite(1) if parts[1].sign() > 0 else Series()
+    raise Undecided(_UNDEFINED)

@@ -1,0 +1,91 @@
+"""Exact real constants: fractions where possible, for speed, and sympy numbers otherwise."""
+
+from functools import lru_cache
+from typing import Any, TypeAlias
+
+import sympy as sp
+from gmpy2 import mpq
+from sympy.core.evalf import PrecisionExhausted
+
+from hdasym.model.expressions import Expr
+from hdasym.model.numbers import Real, mp
+
+Constant: TypeAlias = Any
+
+_DIGITS_TO_TRY = 400
+
+
+class Undecided(Exception):
+    """The analysis cannot establish this. The message says why."""
+
+
+def from_sympy(value: Expr) -> Constant:
+    return mpq(value.p, value.q) if value.is_Rational else value
+
+
+def to_sympy(value: Constant) -> Expr:
+    if isinstance(value, sp.Expr):
+        return value
+    return sp.Rational(int(value.numerator), int(value.denominator))
+
+
+def plus(a: Constant, b: Constant) -> Constant:
+    if type(a) is mpq and type(b) is mpq:
+        return a + b
+    return from_sympy(sp.Add(to_sympy(a), to_sympy(b)))
+
+
+def times(a: Constant, b: Constant) -> Constant:
+    """The product, multiplied out so that equal terms cancel in later sums."""
+    if type(a) is mpq and type(b) is mpq:
+        return a * b
+    if a == 1 or b == 1:
+        return b if a == 1 else a
+    left, right = sp.Add.make_args(to_sympy(a)), sp.Add.make_args(to_sympy(b))
+    return from_sympy(sp.Add(*(sp.Mul(x, y) for x in left for y in right)))
+
+
+def raised(a: Constant, exponent: Constant) -> Constant:
+    if type(a) is mpq and type(exponent) is mpq and exponent.denominator == 1:
+        return a ** int(exponent)
+    return from_sympy(to_sympy(a) ** to_sympy(exponent))
+
+
+def sign(value: Constant) -> int:
+    size = value if type(value) is mpq else approximate(value)
+    return int(size > 0) - int(size < 0)
+
+
+def approximate(value: Constant) -> Real:
+    """The value to 15 digits, all of them right. It is 0 only where that is proved."""
+    if type(value) is mpq:
+        return mp.mpf(value.numerator) / value.denominator
+    return _approximate(value)
+
+
+@lru_cache(maxsize=4096)
+def _approximate(value: Expr) -> Real:
+    if value.free_symbols:
+        raise Undecided("only the order of a moment is known, not its constant")
+    try:
+        return _strictly(value)
+    except PrecisionExhausted:
+        pass
+    # Terms cancel past all those digits. Over one denominator, they may cancel exactly.
+    top, bottom = value.as_numer_denom()
+    top = sp.expand(top)
+    try:
+        return _strictly(top) / _strictly(bottom)
+    except PrecisionExhausted:
+        if sp.simplify(top) == 0:
+            return mp.zero
+    raise Undecided("two numbers agree to hundreds of digits, yet were not proved equal")
+
+
+def _strictly(value: Expr) -> Real:
+    number = value.evalf(15, strict=True, maxn=_DIGITS_TO_TRY)
+    if number == 0 and value == 0:
+        return mp.zero
+    if not number.is_Float:
+        raise Undecided("a quantity is not a real number")
+    return mp.mpf(number._mpf_)

@@ -1,0 +1,178 @@
+"""Elementary functions of asymptotic series."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+import sympy as sp
+from gmpy2 import mpq
+
+from hdasym.model.expressions import Expr
+from hdasym.theory.constants import (
+    Constant,
+    Undecided,
+    from_sympy,
+    raised,
+    sign,
+    to_sympy,
+)
+from hdasym.theory.series import LOG, ONE, Growth, Order, Series, Shallow, depth
+
+UNIT = Series.constant(mpq(1))
+BOUNDED = Series(error=ONE)
+_X = sp.Dummy("x", real=True)
+
+
+def _split(x: Series) -> tuple[Series, Constant, Series]:
+    """The parts that grow, that stay, and that vanish."""
+    vanishing = x.error is None or x.error < ONE
+    large = Series((t for t in x.terms if t[0] > ONE), None if vanishing else x.error)
+    small = Series((t for t in x.terms if t[0] < ONE), x.error if vanishing else None)
+    return large, next((c for order, c in x.terms if order == ONE), mpq(0)), small
+
+
+def _taylor(coefficient: Callable[[int], Constant], small: Series) -> Series:
+    """Σ coefficient(k) · small^k, for a function that is smooth at 0."""
+    total, step = Series.constant(coefficient(0)), small
+    for k in range(1, depth.get() + 1):
+        if not step.terms or (total.error is not None and step.terms[0][0] <= total.error):
+            break
+        total, step = total + step.scaled(coefficient(k)), step * small
+    return total + Series(error=step.bound)
+
+
+def _factor(x: Series) -> tuple[Order, Constant, Series]:
+    """x = c · order · (1 + small)."""
+    lead = x.lead()
+    if lead is None:
+        raise Undecided("an expression divides by zero, or takes its logarithm")
+    order, c = lead
+    rest = Series((term for term in x.terms if term[0] < order), x.error)
+    return order, c, rest.scaled(raised(c, mpq(-1)), order.raised(-1))
+
+
+def power(x: Series, exponent: Series) -> Series:
+    p = exponent.as_constant()
+    if type(p) is not mpq:
+        if x.bound is None and exponent.sign() > 0:
+            return x
+        if x.sign() < 0:  # only whole exponents give real values, whose signs alternate
+            return Series(error=exp(exponent * log(-x)).bound)
+        return exp(exponent * log(x))
+    if p.denominator == 1 and p >= 0:
+        return _whole_power(x, int(p))
+    if not x.terms and p > 0:
+        return Series(error=x.error and x.error.raised(p))
+    order, c, small = _factor(x)
+    if p.denominator != 1 and sign(c) < 0:
+        raise Undecided("an expression takes a root of a negative number")
+    binomial = _taylor(lambda k: from_sympy(sp.binomial(to_sympy(p), k)), small)
+    return binomial.scaled(raised(c, p), order.raised(p))
+
+
+def _whole_power(x: Series, p: int) -> Series:
+    if p <= 1:
+        return x if p else UNIT
+    half = _whole_power(x, p // 2)
+    return half * half * x if p % 2 else half * half
+
+
+def exp(x: Series) -> Series:
+    large, c, small = _split(x)
+    terms = dict(large.terms)
+    if large.error is not None and large.error > ONE:
+        # Only a bound is left, and it must hold whatever the remainder's constant is.
+        terms[max(large.error, LOG).times(LOG.raised(mpq(1, 1000)))] = mpq(1)
+        terms = {order: c for order, c in terms.items() if order > LOG}
+    exponent = terms.pop(LOG, mpq(0))
+    if type(exponent) is not mpq or any(order.growth or order < LOG for order in terms):
+        raise Undecided(
+            "a quantity grows at a rate that is not exp(d^a)·d^p·log(d)^q, p a fraction"
+        )
+    growth = Growth().joined(Growth(((o.power, o.logs), c) for o, c in terms.items()), mpq(1))
+    order = Order(growth, exponent, mpq(0))
+    if large.error is not None:
+        return Series(error=order)
+    series = _taylor(lambda k: 1 / mpq(int(sp.factorial(k))), small)
+    return series.scaled(from_sympy(sp.exp(to_sympy(c))), order)
+
+
+def log(x: Series) -> Series:
+    order, c, small = _factor(x)
+    if sign(c) < 0:
+        raise Undecided("an expression takes the logarithm of a negative number")
+    if order.logs:
+        raise Undecided("a quantity grows as log(log(d))")
+    growth = [(Order(Growth(), *key), coefficient) for key, coefficient in order.growth]
+    leading = Series([*growth, (LOG, order.power), (ONE, from_sympy(sp.log(to_sympy(c))))])
+    return leading + _taylor(lambda k: mpq((-1) ** (k + 1), k) if k else mpq(0), small)
+
+
+def absolute(x: Series) -> Series:
+    try:
+        return -x if x.sign() < 0 else x
+    except Shallow:
+        return x
+
+
+def maximum(x: Series, y: Series) -> Series:
+    gap = x - y
+    try:
+        return y if gap.sign() < 0 else x
+    except Shallow:
+        return x + gap
+
+
+def rounded(function: Any, x: Series) -> Series:
+    """sympy's `ceiling` or `floor`."""
+    large, c, small = _split(x)
+    if large.bound is not None:
+        whole = x.error is None and all(
+            not (o.growth or o.logs) and o.power >= 0 and type(c) is mpq
+            and o.power.denominator == c.denominator == 1
+            for o, c in x.terms
+        )  # fmt: skip
+        return x if whole else x + BOUNDED
+    if type(c) is mpq and c.denominator == 1:
+        c += mpq(small.sign(), 2)
+    return Series.constant(from_sympy(function(to_sympy(c))))
+
+
+def smooth(function: Any, x: Series) -> Series:
+    """A sympy function that is analytic on its domain, such as tanh."""
+    large, c, small = _split(x)
+    if large.bound is not None:
+        return _far_out(function, x)
+    if small.bound is not None:
+        _taylor_coefficient(function, c, 1)  # refuses the ends of asin's domain
+    return _taylor(lambda k: _taylor_coefficient(function, c, k), small)
+
+
+@lru_cache(maxsize=1024)
+def _derivative(function: Any, k: int) -> Expr:
+    return sp.expand_mul(_derivative(function, k - 1).diff(_X) / k) if k else function(_X)
+
+
+@lru_cache(maxsize=4096)
+def _taylor_coefficient(function: Any, at: Constant, k: int) -> Constant:
+    value = _derivative(function, k).xreplace({_X: to_sympy(at)})
+    if value.has(sp.zoo, sp.nan, sp.oo) or value.is_extended_real is False:
+        raise Undecided(f"{function} is not smooth and real at its argument's limit")
+    return from_sympy(value)
+
+
+def _far_out(function: Any, x: Series) -> Series:
+    if function in (sp.sinh, sp.cosh):
+        return (exp(x) + exp(-x) * (1 if function is sp.cosh else -1)).scaled(mpq(1, 2))
+    if function not in (sp.sin, sp.cos, sp.tanh, sp.atan, sp.erf):
+        raise Undecided(f"{function} has no limit at infinity")
+    if function in (sp.sin, sp.cos) or not x.terms:
+        return BOUNDED
+    side, inverse = x.sign(), Series.constant(mpq(-1))
+    x = x * side
+    if function is sp.tanh:
+        decay = exp(x * -2)
+        return (UNIT - decay) * power(UNIT + decay, inverse) * side
+    if function is sp.atan:
+        return (Series.constant(sp.pi / 2) - smooth(sp.atan, power(x, inverse))) * side
+    return (UNIT + Series(error=exp(-x * x).bound)) * side

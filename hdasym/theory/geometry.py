@@ -1,0 +1,90 @@
+"""The pattern that the kernel matrix tends to, derived from the kernel's expression."""
+
+from functools import cache
+from typing import NamedTuple
+
+import sympy as sp
+
+from hdasym.model.expressions import Expr
+from hdasym.model.kernels import ARGUMENTS, Kernel, dist2, xx, xy, yy
+from hdasym.model.moments import Moments, Value, remembered
+
+_X = sp.Dummy("x", real=True)
+_ABS = sp.Abs(_X)
+
+
+class Entry(NamedTuple):
+    """k(x, y) for x of class a and another point y of class b; k(x, x) if b is None."""
+
+    a: int
+    b: int | None
+
+
+@cache
+def derivative(expression: Expr, *arguments: Expr) -> Expr:
+    return expression.diff(*arguments)
+
+
+class Geometry:
+    """The quantities of one scenario under one kernel, in the field of its `moments`."""
+
+    def __init__(self, moments: Moments, kernel: Kernel) -> None:
+        self.moments, self.kernel, self.field = moments, kernel, moments.field
+
+    def formula(self, entry: Entry) -> Expr:
+        return self.kernel.diagonal if entry.b is None else self.kernel.expression
+
+    @remembered
+    def arguments(self, entry: Entry) -> dict[Expr, Value]:
+        """The expected value of each argument that the entry depends on."""
+        m, a, b = self.moments, entry.a, entry.a if entry.b is None else entry.b
+        expected = {
+            xy: lambda: m.dot(min(a, b), max(a, b)),
+            xx: lambda: m.dot(a, a) + m.trace(a),
+            yy: lambda: m.dot(b, b) + m.trace(b),
+            dist2: lambda: m.delta(min(a, b), max(a, b)) + m.trace(a) + m.trace(b),
+        }
+        used = self.formula(entry).free_symbols
+        return {name: expected[name]() for name in ARGUMENTS if name in used}
+
+    @remembered
+    def kappa(self, entry: Entry) -> Value:
+        """The kernel at the expected inner products."""
+        return self.field.of(self.formula(entry), self.arguments(entry))
+
+    @remembered
+    def slope(self, entry: Entry, argument: Expr) -> Value:
+        return self.field.of(derivative(self.formula(entry), argument), self.arguments(entry))
+
+    @remembered
+    def beta(self, a: int) -> Value:
+        return self.kappa(Entry(a, None)) - self.kappa(Entry(a, a))
+
+    @remembered
+    def delta_k(self, a: int, b: int) -> Value:
+        return self.kappa(Entry(a, a)) + self.kappa(Entry(b, b)) - self.kappa(Entry(a, b)) * 2
+
+    def imbalance(self, a: int, b: int) -> Value:
+        """|β_a − β_b|, the numerator of ρ."""
+        return self.field.of(_ABS, {_X: self.beta(a) - self.beta(b)})
+
+    def quantity(self, kind: str, classes: tuple[int, ...]) -> Value:
+        """A quantity that claims can name. ρ is |β_1 − β_2|/Δ_k here, whatever Δ_k's sign."""
+        m, of, a, b = self.moments, self.field.of, classes[0], classes[-1]
+        quantities = {
+            "n": lambda: of(m.populations[a].n),
+            "norm2": lambda: m.dot(a, a),
+            "dot": lambda: m.dot(a, b),
+            "tr": lambda: m.trace(a),
+            "tr2": lambda: m.trace_product(a, a),
+            "mu_Sigma_mu": lambda: m.quadratic(a, m.means[a]),
+            "L": lambda: of(sp.oo) if m.norm_variance(a) is None else m.norm_variance(a),
+            "Delta": lambda: m.delta(a, b),
+            "Delta_Sigma": lambda: of(_ABS, {_X: m.trace(a) - m.trace(b)}),
+            "kappa": lambda: self.kappa(Entry(a, b)),
+            "kappa_star": lambda: self.kappa(Entry(a, None)),
+            "beta": lambda: self.beta(a),
+            "Delta_k": lambda: self.delta_k(a, b),
+            "rho": lambda: self.field.ratio(self.imbalance(a, b), self.delta_k(a, b)),
+        }
+        return quantities[kind]()

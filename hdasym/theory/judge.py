@@ -1,0 +1,128 @@
+"""Whether a margin outgrows its noise as d → ∞."""
+
+from enum import Enum
+
+from gmpy2 import mpq
+
+from hdasym.model.expressions import Expr, d
+from hdasym.model.moments import remembered
+from hdasym.theory.constants import Undecided
+from hdasym.theory.geometry import Entry, derivative
+from hdasym.theory.margins import Fluctuations, Form, Margin, PointNoise, entries
+from hdasym.theory.series import Order, Series, Shallow, largest, outgrows, product
+
+
+class Call(Enum):
+    """How a decision goes for large d."""
+
+    RIGHT = "right with probability tending to 1"
+    WRONG = "wrong with probability tending to 1"
+    CHANCE = "wrong with a probability that stays positive"
+    UNKNOWN = "not established"
+
+
+def _root(order: Order | None) -> Order | None:
+    return order and order.raised(mpq(1, 2))
+
+
+class Judge(Fluctuations):
+    """Fluctuations as series in d. O(·) around a random quantity is O_P(·), by Chebyshev."""
+
+    @remembered
+    def call(self, margin: Margin) -> Call:
+        mean = self.mean(margin.form)
+        try:
+            order = lead[0] if (lead := mean.lead()) else None
+        except Shallow:
+            order = None
+        decided = Call.RIGHT if order and mean.sign() > 0 else Call.WRONG
+        try:
+            crude = (self._deviation(entry) for form in margin.noisy for entry, _ in entries(form))
+            if outgrows(order, largest(crude)):
+                return decided
+            # That bound ignores noise that cancels between entries. The delta method does not.
+            noises = [_root(self.variance(form).bound) for form in margin.noisy]
+            remainders = [self._remainder(form) for form in margin.noisy]
+        except Undecided:
+            return Call.UNKNOWN
+        if outgrows(order, largest(noises + remainders)):
+            return decided
+        if order is None and outgrows(mean.bound, largest(noises)):
+            raise Shallow
+        for form, noise, remainder in zip(margin.noisy, noises, remainders, strict=True):
+            if outgrows(noise, remainder) and self._can_overturn(form, mean.bound):
+                return Call.CHANCE
+        return Call.UNKNOWN
+
+    @remembered
+    def _scatter(self, entry: Entry) -> dict[Expr, Order | None]:
+        return {name: _root(v.bound) for name, v in self.argument_variances(entry).items()}
+
+    def _near(self, formula: Expr, entry: Entry) -> Series:
+        """The formula anywhere within the noise of the entry's arguments."""
+        scatter = self._scatter(entry)
+        blurred = {
+            name: x + Series(error=scatter[name]) for name, x in self.arguments(entry).items()
+        }
+        value = self.field.of(formula, blurred)
+        if not isinstance(value, Series):
+            raise Undecided("the kernel is not smooth at the expected inner products")
+        return value
+
+    @remembered
+    def _deviation(self, entry: Entry) -> Order | None:
+        """A bound on an entry's distance from its κ."""
+        return self._near(self.formula(entry), entry).error
+
+    def _remainder(self, form: Form) -> Order | None:
+        return largest(self._entry_remainder(entry) for entry, _ in entries(form))
+
+    @remembered
+    def _entry_remainder(self, entry: Entry) -> Order | None:
+        """Lagrange's bound on what the delta method leaves out."""
+        scatter, bounds = self._scatter(entry), []
+        for u, v in self.second_order(entry):
+            curvature = self._near(derivative(self.formula(entry), u, v), entry).bound
+            bounds.append(product(curvature, product(scatter[u], scatter[v])))
+        return largest(bounds)
+
+    def _can_overturn(self, form: Form, mean: Order | None) -> bool:
+        """Whether some noise as large as the mean is unbounded in the harmful direction."""
+        points = list(self.point_noise(form))
+        if not all(self._regular(point.cls) for point in points):
+            return False
+        harmful = [self.pair_noise(form)]
+        for point in points:
+            harmful += self._harmful(point)
+        return any(part.terms and not outgrows(mean, _root(part.bound)) for part in harmful)
+
+    def _harmful(self, point: PointNoise) -> list[Series]:
+        """A spike's square is bounded below, so it can only help where its weight is positive."""
+        spike = self.spike(point.cls)
+        diffuse = outgrows(self.spread(point.cls).bound, product(spike, spike))
+        if diffuse or (point.weight.terms and point.weight.sign() < 0):
+            return [point.linear, point.quadratic]
+        return [point.linear] if outgrows(point.linear.bound, point.quadratic.bound) else []
+
+    def _regular(self, a: int) -> bool:
+        """Whether class a's noise is of the size of its deviation, with no bound on its range."""
+        population = self.moments.populations[a]
+        if population.noise.name == "elliptical_t" or population.infinite_fourth_moment:
+            return False
+        name, p = population.correlation
+        if population.noise.argument.has(d) or (name == "ar1" and p.has(d)):
+            return False
+        lumpy = name == "equal" or any(self.moments.fixed_sizes)
+        return not (population.noise.name == "two_point" and lumpy)
+
+    @remembered
+    def spike(self, a: int) -> Order | None:
+        """The order of the largest share of ‖e‖² that a single random variable controls."""
+        m, population = self.moments, self.moments.populations[a]
+        shares = [v for v, size in zip(m.variances[a], m.fixed_sizes, strict=True) if size]
+        if population.noise.name == "elliptical_t":
+            shares.append(m.trace(a))
+        if population.correlation.name == "equal":
+            p = self.field.of(population.correlation.argument)
+            shares += [m.trace(a) * p] if p.sign() > 0 else []
+        return largest(lead[0] for share in shares if (lead := share.lead()))

@@ -1,0 +1,177 @@
+"""Every decision of an algorithm is the sign of a margin: a linear form in the kernel entries.
+
+This module gives a margin's mean, and its variance by the delta method.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from fractions import Fraction
+from functools import lru_cache
+from itertools import combinations_with_replacement, product
+from typing import NamedTuple, TypeAlias
+
+import sympy as sp
+
+from hdasym.model.expressions import Expr
+from hdasym.model.kernels import dist2, xx, xy, yy
+from hdasym.model.moments import Value, remembered
+from hdasym.theory.geometry import Entry, Geometry
+
+
+class Group(NamedTuple):
+    """`count` points of class `cls` that play the same part. `tag` tells groups apart."""
+
+    cls: int
+    tag: str
+    count: int = 1  # type: ignore[assignment]
+
+
+Cluster: TypeAlias = tuple[Group, ...]
+
+
+class Form(NamedTuple):
+    """Σ weight · k(x, y) over ordered pairs of distinct points, and Σ weight · k(x, x).
+
+    `pairs` has the weight for x and y in two groups, and `selves` for x in one.
+    """
+
+    pairs: tuple[tuple[Group, Group, Fraction], ...]
+    selves: tuple[tuple[Group, Fraction], ...]
+
+
+class Margin(NamedTuple):
+    """It is positive when the decision goes the right way. `failure` says what happens if not.
+
+    The mean of `form` must outgrow the noise of each form in `noisy`, which is `form` itself
+    unless a threshold is involved.
+    """
+
+    form: Form
+    noisy: tuple[Form, ...]
+    failure: str
+
+
+Distance: TypeAlias = tuple[Fraction | int, Cluster, Cluster]
+
+
+@lru_cache(maxsize=4096)
+def distances(*terms: Distance) -> Form:
+    """Σ c · ‖centre(A) − centre(B)‖² in kernel space, over the terms (c, A, B)."""
+    weights: dict[tuple[Group, Group], Fraction] = {}
+    for c, *ends in terms:
+        shares: dict[Group, Fraction] = {}
+        for side, cluster in zip((1, -1), ends, strict=True):
+            size = sum(group.count for group in cluster)
+            for group in (group for group in cluster if group.count):
+                shares[group] = shares.get(group, Fraction(0)) + Fraction(side, size)
+        for (g, u), (h, v) in product(shares.items(), repeat=2):
+            weights[g, h] = weights.get((g, h), Fraction(0)) + c * u * v
+    pairs = tuple((g, h, w) for (g, h), w in weights.items() if w and _partners(g, h))
+    return Form(pairs, tuple((g, w) for (g, h), w in weights.items() if w and g == h))
+
+
+def margin(failure: str, *terms: Distance) -> Margin:
+    form = distances(*terms)
+    return Margin(form, (form,), failure)
+
+
+def _partners(g: Group, h: Group) -> int:
+    """How many other points of h each point of g has."""
+    return h.count - (g == h)
+
+
+@lru_cache(maxsize=4096)
+def entries(form: Form) -> tuple[tuple[Entry, Expr], ...]:
+    """Each kind of entry in the form with its total weight, which may be zero."""
+    totals: Counter[Entry] = Counter()
+    for g, h, weight in form.pairs:
+        totals[Entry(*sorted((g.cls, h.cls)))] += weight * g.count * _partners(g, h)  # type: ignore[assignment]
+    for g, weight in form.selves:
+        totals[Entry(g.cls, None)] += weight * g.count  # type: ignore[assignment]
+    return tuple((entry, sp.Rational(total)) for entry, total in totals.items())
+
+
+class PointNoise(NamedTuple):
+    """A group's points add v·e + `weight`·‖e‖² each, with these variances in all."""
+
+    cls: int
+    weight: Value
+    linear: Value
+    quadratic: Value
+
+
+class Fluctuations(Geometry):
+    """The geometry, and how the kernel entries vary around it. Here e is x − μ."""
+
+    def mean(self, form: Form) -> Value:
+        terms = (self.kappa(entry) * self.field.of(w) for entry, w in entries(form) if w)
+        return sum(terms, self.moments.zero)
+
+    @remembered
+    def spread(self, a: int) -> Value:
+        """L, or where that is infinite the square of the bound tr Σ on ‖e‖²'s size."""
+        variance, trace = self.moments.norm_variance(a), self.moments.trace(a)
+        return trace * trace if variance is None else variance
+
+    @remembered
+    def argument_variances(self, entry: Entry) -> dict[Expr, Value]:
+        """The variance of each argument of an entry, but for a third moment that keeps its order."""
+        m, a, b = self.moments, entry.a, entry.a if entry.b is None else entry.b
+
+        def distance() -> Value:
+            gap = m.difference(a, b)
+            along = m.quadratic(a, gap) + m.quadratic(b, gap) + m.trace_product(a, b)
+            return along * 4 + self.spread(a) + self.spread(b)
+
+        variances = {
+            xy: lambda: self._along_mean(a, b) + self._along_mean(b, a) + m.trace_product(a, b),
+            xx: lambda: self._along_mean(a, a) * 4 + self.spread(a),
+            yy: lambda: self._along_mean(b, b) * 4 + self.spread(b),
+            dist2: distance,
+        }
+        return {name: variances[name]() for name in self.arguments(entry)}
+
+    @remembered
+    def _along_mean(self, a: int, b: int) -> Value:
+        return self.moments.quadratic(a, self.moments.means[b])
+
+    def point_noise(self, form: Form) -> Iterator[PointNoise]:
+        """The first-order noise that comes from one point at a time."""
+        m, of = self.moments, self.field.of
+        for g in dict.fromkeys(term[0] for term in (*form.pairs, *form.selves)):
+            a, weight, pulls = g.cls, m.zero, []
+            shares: dict[Entry, Fraction] = {Entry(a, None): w for h, w in form.selves if h == g}
+            for h, w in ((h, w) for own, h, w in form.pairs if own == g):
+                entry = Entry(a, h.cls)
+                shares[entry] = shares.get(entry, Fraction(0)) + 2 * w * _partners(g, h)
+            for entry, share in shares.items():
+                b = a if entry.b is None else entry.b
+                towards = {xy: (1, m.means[b]), xx: (2, m.means[a]), dist2: (2, m.difference(a, b))}
+                for name in (name for name in self.arguments(entry) if name != yy and share):
+                    slope = self.slope(entry, name) * of(sp.Rational(share))
+                    pulls.append((slope * towards[name][0], towards[name][1]))
+                    weight = weight if name == xy else weight + slope
+            v = [sum((c * to[i] for c, to in pulls), m.zero) for i in range(len(m.sizes))]
+            linear, quadratic = m.quadratic(a, v), weight * weight * self.spread(a)
+            yield PointNoise(a, weight, linear * g.count, quadratic * g.count)
+
+    def pair_noise(self, form: Form) -> Value:
+        """The variance that the products e_i·e_j of distinct points add."""
+        squares: dict[Entry, Fraction] = {}
+        for g, h, w in form.pairs:
+            entry = Entry(*sorted((g.cls, h.cls)))
+            squares[entry] = squares.get(entry, Fraction(0)) + 2 * w * w * g.count * _partners(g, h)
+        total = self.moments.zero
+        for entry, square in squares.items():
+            slope = self.slope(entry, xy) - self.slope(entry, dist2) * 2
+            overlap = self.moments.trace_product(*entry) * self.field.of(sp.Rational(square))
+            total = total + slope * slope * overlap
+        return total
+
+    def variance(self, form: Form) -> Value:
+        points = (noise.linear + noise.quadratic for noise in self.point_noise(form))
+        return sum(points, self.pair_noise(form))
+
+    def second_order(self, entry: Entry) -> Iterator[tuple[Expr, Expr]]:
+        """The pairs of arguments over which the delta method's remainder runs."""
+        yield from combinations_with_replacement(self.arguments(entry), 2)

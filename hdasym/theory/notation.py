@@ -1,0 +1,123 @@
+"""Formulas as text and as LaTeX."""
+
+import re
+from collections.abc import Mapping
+
+import sympy as sp
+from sympy.printing.latex import LatexPrinter
+from sympy.printing.str import StrPrinter
+
+from hdasym.model.claims import meaning
+from hdasym.model.expressions import Expr, d
+from hdasym.model.kernels import Kernel
+from hdasym.theory.symbolic import leading_term
+
+_QUANTITIES = {
+    "n": "n_{A}",
+    "norm2": r"\left\|\mu_{A}\right\|^2",
+    "dot": r"\mu_{A}^\top\mu_{B}",
+    "tr": r"\operatorname{tr}\Sigma_{A}",
+    "tr2": r"\operatorname{tr}\Sigma_{A}^2",
+    "mu_Sigma_mu": r"\mu_{A}^\top\Sigma_{A}\mu_{A}",
+    "L": "L_{A}",
+    "kappa_star": r"\kappa_{A}^*",
+    "beta": r"\beta_{A}",
+    "Delta": r"\Delta",
+    "Delta_Sigma": r"\Delta_\Sigma",
+    "Delta_k": r"\Delta_k",
+    "rho": r"\rho",
+    "kappa": r"\kappa",
+}
+_ARGUMENTS = {
+    "xy": r"x^\top y",
+    "xx": r"\left\| x\right\|^2",
+    "yy": r"\left\| y\right\|^2",
+    "dist2": r"\left\| x - y\right\|^2",
+    "dot": r"\mu_{1}^\top\mu_{2}",
+}
+_CONDITIONS = {
+    "cond_1": "(1)", "A_i": "(A-i)", "A_ii": "(A-ii)", "cond_2": "(2)", "C_i": "(C-i)",
+    "C_ii": "(C-ii)", "C_iii": "(C-iii)", "cond_4": "(4)", "cond_5": "(5)",
+}  # fmt: skip
+
+
+def tidy(formula: Expr) -> Expr:
+    """Take common powers of d out, so that they cancel; show long constants as decimals."""
+    if formula.has(leading_term):
+        rough = formula.atoms(leading_term)
+        return formula.xreplace({x: x.func(sp.factor_terms(x.args[0]).evalf(6)) for x in rough})
+    return sp.factor_terms(formula) if formula.has(d) and sp.count_ops(formula) < 300 else formula
+
+
+def text(formula: Expr) -> str:
+    return str(_Text().doprint(formula))
+
+
+def equations(
+    kernel: Kernel, quantities: Mapping[Expr, Expr], conditions: Mapping[str, Expr | bool | None]
+) -> dict[str, str]:
+    """One LaTeX equation for the kernel, for each quantity and for each condition."""
+    latex = _Latex().doprint
+    lines = {"kernel": f"k(x, y) = {latex(kernel.expression)}"}
+    for symbol, formula in quantities.items():
+        kind, classes = meaning(symbol) or ("", ())
+        lines[str(symbol)] = f"{_quantity(kind, classes)} = {latex(formula)}"
+    for name, value in conditions.items():
+        word = {True: "holds", False: "fails", None: "undecided"}.get(value)
+        body = rf"\text{{{word}}}" if word else latex(value)
+        lines[name] = rf"\text{{{_CONDITIONS[name]}:}}\quad {body}"
+    return lines
+
+
+def _quantity(kind: str, classes: tuple[int, ...]) -> str:
+    a, b = classes[0] + 1, classes[-1] + 1
+    name = _QUANTITIES[kind].replace("{A}", f"{{{a}}}").replace("{B}", f"{{{b}}}")
+    if kind == "kappa" and b <= 2:
+        return f"{name}_{a if a == b else 3}"
+    return f"{name}({a}, {b})" if len(classes) == 2 and b > 2 and kind != "dot" else name
+
+
+class _Text(StrPrinter):  # type: ignore[misc]
+    """The syntax of scenario files, where it differs from sympy's."""
+
+    def _print_And(self, x: Expr) -> str:
+        return " and ".join(self._clause(part) for part in sp.ordered(x.args))
+
+    def _print_Or(self, x: Expr) -> str:
+        return " or ".join(self._clause(part) for part in sp.ordered(x.args))
+
+    def _print_Not(self, x: Expr) -> str:
+        return f"not {self._clause(x.args[0])}"
+
+    def _clause(self, x: Expr) -> str:
+        return f"({self._print(x)})" if isinstance(x, sp.And | sp.Or) else str(self._print(x))
+
+    def _print_Relational(self, x: Expr) -> str:
+        return f"{self._print(x.lhs)} {x.rel_op} {self._print(x.rhs)}"
+
+
+class _Latex(LatexPrinter):  # type: ignore[misc]
+    def _print_Symbol(self, x: Expr, style: str = "plain") -> str:
+        kind, _, index = x.name.rpartition("_")
+        if x.name in _ARGUMENTS:
+            return _ARGUMENTS[x.name]
+        if kind in ("norm2", "tr", "tr2", "mu_Sigma_mu") and index.isdecimal():
+            return _quantity(kind, (int(index) - 1,))
+        if re.fullmatch(r"[A-Za-z]+\d*(_[A-Za-z\d]+)?", x.name):
+            return re.sub(r"^([A-Za-z]{2,})", r"\\mathit{\1}", super()._print_Symbol(x, style))
+        return r"\text{" + x.name.replace("_", r"\_") + "}"
+
+    def _print_Pow(self, x: Expr) -> str:
+        base = self._print(x.base) if x.base.is_Symbol else ""
+        if ("^" in base or "operatorname" in base) and x.exp not in (-1, sp.S.Half, -sp.S.Half):
+            return rf"\left({base}\right)^{{{self._print(x.exp)}}}"
+        return str(super()._print_Pow(x))
+
+    def _print_limit(self, x: Expr, exp: str | None = None) -> str:
+        return rf"\lim_{{d\to\infty}} {self.parenthesize(x.args[0], 45)}"
+
+    def _print_leading_term(self, x: Expr, exp: str | None = None) -> str:
+        return rf"\left({self._print(x.args[0])}\right)(1 + o(1))"
+
+    def _print_order_of(self, x: Expr, exp: str | None = None) -> str:
+        return rf"\Theta\left({self._print(x.args[0])}\right)"
