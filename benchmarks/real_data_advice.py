@@ -49,8 +49,10 @@ def trial(values, space, classes, rng):
     }
 
 
-def summary(name, trials):
-    """`trials` has the shape (pairs of classes, pilots, 6)."""
+def summary(name, pairs, algorithm):
+    if not pairs:
+        return
+    trials = [[outcomes[algorithm] for outcomes in pilots] for pilots in pairs]
     predicted, lower, upper, exact, error, recovered = np.moveaxis(np.array(trials), 2, 0)
     overall = error.mean(axis=1, keepdims=True)
     figures = (
@@ -61,11 +63,17 @@ def summary(name, trials):
         np.mean((lower <= overall) & (overall <= upper)),
         *(exact.mean(), recovered.mean()),
     )
-    print(name, len(trials), *(f"{figure:.3f}" for figure in figures), sep=" | ", flush=True)
+    print(
+        f"{name}, {algorithm}",
+        len(trials),
+        *(f"{figure:.3f}" for figure in figures),
+        sep=" | ",
+        flush=True,
+    )
 
 
 def main(folder, pilots="20"):
-    rng, everything = np.random.default_rng(0), {name: [] for name in ALGORITHMS}
+    rng, everything, full = np.random.default_rng(0), [], []
     print(
         "case | pairs | predicted | shown | gap of the means | one pilot to the mean | "
         "one pilot to its own rest | coverage | exact, predicted | exact, shown"
@@ -74,17 +82,15 @@ def main(folder, pilots="20"):
         for scaling, table in scalings(path):
             space, labels = Space.of("linear", Geometry(table.values)), np.array(table.labels)
             large = [np.flatnonzero(labels == c) for c, n in Counter(labels).items() if n >= 15]
-            pairs = [
-                [trial(table.values, space, classes, rng) for _ in range(int(pilots))]
-                for classes in combinations(large, 2)
-            ]
-            for name, kept in everything.items():
-                kept += [[outcome[name] for outcome in pair] for pair in pairs]
-            summary(
-                f"{path.name.split('.')[0]}, {scaling}, lloyd", everything["lloyd"][-len(pairs) :]
-            )
-    for name, trials in everything.items():
-        summary(f"all, {name}", trials)
+            pairs = []
+            for classes in combinations(large, 2):
+                pairs.append([trial(table.values, space, classes, rng) for _ in range(int(pilots))])
+                full += pairs[-1:] if min(map(len, classes)) >= 2 * PILOT else []
+            everything += pairs
+            summary(f"{path.name.split('.')[0]}, {scaling}", pairs, "lloyd")
+    summary("all pairs", everything, "lloyd")
+    for algorithm in ALGORITHMS:
+        summary("pairs with 10 + 10 left", full, algorithm)
 
 
 if __name__ == "__main__":

@@ -12,8 +12,8 @@ from pathlib import Path
 import numpy as np
 from sklearn.cluster import KMeans
 
-from hdasym import InputError, KernelKMeans
-from hdasym.data.prepare import take_logs
+from hdasym import KernelKMeans
+from hdasym.data.prepare import log_hint, take_logs
 from hdasym.data.reader import read_table
 
 
@@ -29,10 +29,8 @@ def measure(model, values):
 def scalings(path):
     table = read_table(path, label_column="label")
     yield "as given", table
-    try:
+    if log_hint(table):
         yield "log", take_logs(table)
-    except InputError:
-        return
 
 
 def main(folder):

@@ -66,8 +66,8 @@ def advise(
         },
         chance=rehearsal.chance,
         median=geometry.median,
-        subsamples=rehearsal.count,
-        subsample_size=rehearsal.m,
+        subsamples=rehearsal.parts.count,
+        subsample_size=rehearsal.parts.m,
         labels_are_k_means=_are_k_means(spaces["linear"], classes, rng),
         skipped=skipped,
         scenario=fitted_scenario(table, geometry, classes),
@@ -135,7 +135,7 @@ def _forecasts(
         results = list(pool.map(lambda space: rehearsal.run(space, names), spaces.values()))
     started: dict[tuple[str, str], Outcome] = {}
     blind = {}
-    for kernel, (outcomes, restarted) in zip(spaces, results, strict=True):
+    for kernel, (*outcomes, restarted) in zip(spaces, results, strict=True):
         started |= {(kernel, name): outcome for name, outcome in zip(names, outcomes, strict=True)}
         blind[kernel, "hartigan"] = restarted
     return _ranked(rehearsal, started), _ranked(rehearsal, blind)
@@ -151,10 +151,10 @@ def _ranked(rehearsal: Rehearsal, outcomes: dict[tuple[str, str], Outcome]) -> t
     unseen = 1 - 0.05 ** (1 / rehearsal.n)
     forecasts = []
     for (kernel, algorithm), outcome in ranking:
-        reach = stdtrit(degrees, 0.975) * rehearsal.standard_error(outcome.errors)
+        reach = max(stdtrit(degrees, 0.975) * rehearsal.standard_error(outcome), 0.5 / rehearsal.n)
         lower = float(max(outcome.error - reach, 0))
         upper = float(min(max(outcome.error + reach, unseen), 1 - 1 / rehearsal.k))
-        doubt = strict * rehearsal.standard_error(outcome.errors - best.errors)
+        doubt = strict * rehearsal.standard_error(outcome, best)
         forecasts.append(
             Forecast(
                 kernel=kernel,

@@ -1,9 +1,11 @@
-"""Predicting the error on a new sample by clustering subsamples of the pilot.
+"""Predicting the error on a new sample by clustering the pilot and subsamples of it.
 
-The pilot's own error is an unbiased prediction, and a noisy one. Subsamples are steadier, and
-assume nothing of the law: in expression data a few outlying samples decide more than Σ does.
+The pilot's own error is an unbiased prediction, and a noisy one. Subsamples are steadier, but a
+method may do worse on fewer samples. Neither assumes a law: in expression data a few outlying
+samples decide more than Σ does.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -15,56 +17,56 @@ from hdasym.data.agreement import cross_counts, misclustered
 from hdasym.data.kernels import Space
 from hdasym.data.search import objectives
 
-# Smaller subsamples are steadier, but less like a sample of the full size.
 SHARE = 0.7
-# Bounds the time: past this, a larger sample changes the misclustered share little.
-MOST_SAMPLES = 120
+# These bound the time: the most samples in a subsample, and in what stands for the whole pilot.
+MOST_IN_PART, MOST_IN_WHOLE = 120, 400
+_WORK = 2e6  # draws × size²
 _RESTARTS = 20
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """A prediction, and the misclustered share in each subsample."""
+    """A prediction, with the error in each subsample, and how far their mean is from it."""
 
     error: float
     exact: float
     errors: Floats
+    shift: float
 
 
-class Rehearsal:
-    """One set of subsamples and starts, which every kernel and algorithm faces."""
+class Draws:
+    """Samples from the pilot in its class proportions, with starts for k-means."""
 
-    def __init__(self, classes: Sequence[Ints], rng: np.random.Generator) -> None:
-        self.classes = classes
-        full = np.array([len(members) for members in classes])
-        share = min(SHARE, MOST_SAMPLES / full.sum())
-        self.sizes = np.maximum(np.rint(share * full), 2).astype(np.intp)
-        self.k, self.n, self.m = len(classes), int(full.sum()), int(self.sizes.sum())
-        self.count = int(np.clip(2e6 / self.m**2, 200, 2000))
+    def __init__(
+        self,
+        classes: Sequence[Ints],
+        share: float,
+        counts: tuple[int, int],
+        rng: np.random.Generator,
+    ) -> None:
+        self.sizes = np.array([max(round(share * len(members)), 2) for members in classes])
+        self.k, self.n, self.m = len(classes), sum(map(len, classes)), int(self.sizes.sum())
+        self.count = int(np.clip(_WORK / self.m**2, *counts))
         drawn = [
             rng.permuted(np.tile(members, (self.count, 1)), axis=1)[:, :size]
             for members, size in zip(classes, self.sizes, strict=True)
         ]
         # Shuffled, as ties and Hartigan's moves go by the order of the samples.
-        order = rng.permuted(np.tile(np.arange(self.m), (self.count, 1)), axis=1)
-        self.subsets = np.take_along_axis(np.hstack(drawn), order, axis=1)
-        self.truth = np.repeat(np.arange(self.k), self.sizes)[order]
-        self.starts = np.ascontiguousarray(np.argsort(order)[:, self.sizes.cumsum() - 1])
-        self.blind_starts = rng.random((_RESTARTS, self.count, self.m)).argsort()[:, :, : self.k]
-        guesses = rng.integers(self.k, size=(500, self.n))
-        blind = misclustered(cross_counts(np.repeat(np.arange(self.k), full), guesses, self.k))
-        # Without looking at the data: labels at random, or everything in one cluster.
-        self.chance = float(min(blind.mean(), 1 - full.max() / self.n))
+        orders = rng.permuted(np.tile(np.arange(self.m), (_RESTARTS + 1, self.count, 1)), axis=2)
+        self.subsets = np.take_along_axis(np.hstack(drawn), orders[0], axis=1)
+        self.truth = np.repeat(np.arange(self.k), self.sizes)[orders[0]]
+        self.starts = np.ascontiguousarray(np.argsort(orders[0])[:, self.sizes.cumsum() - 1])
+        self.blind_starts = np.ascontiguousarray(orders[1:, :, : self.k])
 
-    def run(self, space: Space, algorithms: Sequence[str]) -> tuple[list[Outcome], Outcome]:
-        """Each algorithm from one start per class, and Hartigan's best of many random starts."""
+    def run(self, space: Space, algorithms: Sequence[str]) -> list[Outcome]:
+        """Each algorithm from one start per class, then Hartigan's best of many random starts."""
         kernels = space.kernels(self.subsets)
-        found = (ALGORITHMS[name].run(kernels, self.starts).labels for name in algorithms)
-        return list(map(self._outcome, found)), self._outcome(self._restarted(kernels))
+        found = [ALGORITHMS[name].run(kernels, self.starts).labels for name in algorithms]
+        return [self._outcome(labels) for labels in (*found, self._restarted(kernels))]
 
     def _restarted(self, kernels: Kernels) -> Ints:
         run = ALGORITHMS["hartigan"].run
-        tries = np.array([run(kernels, starts.copy()).labels for starts in self.blind_starts])
+        tries = np.array([run(kernels, starts).labels for starts in self.blind_starts])
         values = np.array([objectives(kernels.matrices, labels, self.k) for labels in tries])
         return np.asarray(tries[values.argmin(axis=0), np.arange(self.count)])
 
@@ -73,19 +75,47 @@ class Rehearsal:
         errors = misclustered(cross_counts(self.truth, found, self.k))
         at_risk = (self.n - self.k) / (self.m - self.k)
         scaled = errors * at_risk * self.m / self.n
-        return Outcome(float(scaled.mean()), float(np.mean(errors == 0) ** at_risk), scaled)
+        return Outcome(float(scaled.mean()), float(np.mean(errors == 0) ** at_risk), scaled, 0.0)
 
-    def standard_error(self, errors: Floats) -> float:
-        """Of the mean of `errors` over new pilots, by the jackknife after subsampling.
 
-        The subsamples without sample i are subsamples of the pilot without it.
+class Rehearsal:
+    """One set of draws and starts, which every kernel and algorithm faces."""
+
+    def __init__(self, classes: Sequence[Ints], rng: np.random.Generator) -> None:
+        sizes = [len(members) for members in classes]
+        self.classes, self.k, self.n = classes, len(classes), sum(sizes)
+        self.parts = Draws(classes, min(SHARE, MOST_IN_PART / self.n), (200, 2000), rng)
+        self.wholes = Draws(classes, min(1, MOST_IN_WHOLE / self.n), (20, 100), rng)
+        truth, guesses = np.repeat(range(self.k), sizes), rng.integers(self.k, size=(500, self.n))
+        blind = misclustered(cross_counts(truth, guesses, self.k)).mean()
+        # Without looking at the data: labels at random, or everything in one cluster.
+        self.chance = float(min(blind, 1 - max(sizes) / self.n))
+        self._absent = np.ones((self.parts.count, self.n), dtype=bool)
+        np.put_along_axis(self._absent, self.parts.subsets, False, axis=1)
+
+    def run(self, space: Space, algorithms: Sequence[str]) -> list[Outcome]:
+        """As `Draws.run`, halfway between the subsamples and the whole."""
+        parts, wholes = self.parts.run(space, algorithms), self.wholes.run(space, algorithms)
+        outcomes = []
+        for name, part, whole in zip((*algorithms, "restarted"), parts, wholes, strict=True):
+            # Lloyd's error is set by its starts more than by N, so the whole would only add noise.
+            weight = 0 if name == "lloyd" and self.n * SHARE <= MOST_IN_PART else 0.5
+            shift = weight * (whole.error - part.error)
+            exact = part.exact + weight * (whole.exact - part.exact)
+            outcomes.append(Outcome(part.error + shift, exact, part.errors, shift))
+        return outcomes
+
+    def standard_error(self, outcome: Outcome, baseline: Outcome | None = None) -> float:
+        """Of the prediction, or of its excess over another, across new pilots.
+
+        The subsamples without sample i are subsamples of the pilot without it, which gives the
+        jackknife at no cost. Any disagreement between the two sizes is added.
         """
-        absent = np.ones((self.count, self.n), dtype=bool)
-        np.put_along_axis(absent, self.subsets, False, axis=1)
-        centred, variance = errors - errors.mean(), errors.var() / self.count
-        for members, size in zip(self.classes, self.sizes, strict=True):
-            n, out = len(members), absent[:, members]
-            shifts = centred @ out / np.maximum(out.sum(axis=0), 1)
-            noise = errors.var() / self.count * size / (n - size)  # from the finite `count`
-            variance += (n - 1) * max(shifts.var() - noise, 0)
-        return float(np.sqrt(variance))
+        errors = outcome.errors - (baseline.errors if baseline else 0)
+        centred, noise = errors - errors.mean(), errors.var() / len(errors)
+        variance = noise + (outcome.shift - (baseline.shift if baseline else 0)) ** 2
+        for members, size in zip(self.classes, self.parts.sizes, strict=True):
+            n, absent = len(members), self._absent[:, members]
+            changes = centred @ absent / np.maximum(absent.sum(axis=0), 1)
+            variance += (n - 1) * max(changes.var() - noise * size / (n - size), 0)
+        return math.sqrt(variance)

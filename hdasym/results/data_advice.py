@@ -161,7 +161,7 @@ class Advice(Result, frozen=True):
             origin,
             "ρ < 1 is no promise. The theory's limit needs a large effective dimension, not just "
             "a large d; go by the predicted error.",
-            f"Predictions come from clustering {self.subsamples} subsamples of "
+            f"Predictions come from clustering the pilot and {self.subsamples} subsamples of "
             f"{self.subsample_size}. A method works if its whole interval is under half the error "
             "of guessing, and fails if it is over. The chance of exact recovery is rough, and "
             "cannot allow for outliers of a kind that the pilot lacks.",
