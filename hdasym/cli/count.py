@@ -1,0 +1,38 @@
+"""`hdasym count`: the number of clusters in a table."""
+
+import sys
+from argparse import ArgumentParser, Namespace
+
+from hdasym.cli.common import Status, add_out, add_random, command_line, emit
+from hdasym.cli.tables import add_table_options, read_table
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_table_options(parser)
+    parser.add_argument(
+        "--method",
+        choices=("valley", "catalan"),
+        default="valley",
+        help="valley (the default) needs no tuning and can answer 1; catalan is Hirota's own",
+    )
+    add_random(parser)
+    add_out(parser, default=None)
+
+
+def run(args: Namespace) -> Status:
+    from threadpoolctl import threadpool_limits
+
+    from hdasym.spectrum.count import count_clusters
+
+    table = read_table(args)
+    with threadpool_limits(args.jobs):
+        result = count_clusters(table.values, method=args.method, seed=args.seed)
+    page = None
+    if args.out:
+        from hdasym.report.spectrum_count import write_count
+
+        page = write_count(args.out, result, command_line(args), table.source())
+    emit(args, result, page)
+    if not (page or args.json):
+        print("\nAdd --out DIR to draw the spectrum and the lifetimes.", file=sys.stderr)
+    return Status.DONE

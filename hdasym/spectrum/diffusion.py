@@ -1,0 +1,72 @@
+"""The spectrum of a random walk on the rows, at several widths of a Gaussian kernel."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import eigh, qr
+
+from hdasym.spectrum.law import Floats
+from hdasym.spectrum.samples import Indices
+
+BETAS = (4.0, 2.0, 1.0, 0.5)
+# Any rate far below this means "separate". Without it, the widest gap would outweigh all others.
+SLOWEST_RATE = 0.003
+
+
+@dataclass(frozen=True)
+class Modes:
+    """The smallest eigenvalues a₁ ≤ a₂ ≤ … of a normalised Laplacian, with their vectors.
+
+    Mode k fades in about 1/a_k steps of the walk, so for the time between 1/a_(C+1) and 1/a_C the
+    walk sees C clusters.
+    """
+
+    rates: Floats
+    vectors: Floats
+
+    def lifetimes(self) -> Floats:
+        """log(a_(C+1) / a_C) for C = 1, 2, …"""
+        return np.diff(np.log(self.rates + SLOWEST_RATE))
+
+    def partition(self, n_pieces: int) -> list[Indices]:
+        """The pieces on which the first modes are nearly constant. No randomness is involved."""
+        vectors = self.vectors[:, :n_pieces]
+        # Pivoting picks one typical row of each piece; a rotation then puts each on its own axis.
+        typical = qr(vectors.T, mode="r", pivoting=True, check_finite=False)[1][:n_pieces]
+        left, _, right = np.linalg.svd(vectors[typical].T)
+        labels = np.abs(vectors @ (left @ right)).argmax(axis=1)
+        directions = _unit_rows(vectors)
+        for _ in range(3):  # k-means on the sphere, which settles quickly from such a start
+            centres = _unit_rows(np.eye(n_pieces)[labels].T @ directions)
+            labels = (directions @ centres.T).argmax(axis=1)
+        return [np.flatnonzero(labels == piece) for piece in range(n_pieces)]
+
+
+def local_distances(squares: Floats) -> Floats:
+    """‖x_i − x_j‖² / (σ_i σ_j), with σ_i the distance from row i to its fifth neighbour.
+
+    σ is raised to its upper quartile, so that chance clumps in dense regions are smoothed over.
+    """
+    neighbour = min(5, len(squares) // 4)
+    reach = np.sqrt(np.partition(squares, neighbour, axis=1)[:, neighbour])
+    reach = np.maximum(reach, max(np.quantile(reach, 0.75), 1e-12))
+    return np.asarray(squares / np.outer(reach, reach))
+
+
+def walk(local: Floats, beta: float) -> Floats:
+    """The kernel exp(−β · local) with no diagonal, divided by the roots of its row sums."""
+    # The faint long-range term orders wholly separate groups by distance, not by rounding error.
+    kernel = np.exp(-np.minimum(beta * local, 100)) + 1e-8 / (1 + local)
+    np.fill_diagonal(kernel, 0)
+    root = np.sqrt(kernel.sum(axis=1))
+    return np.asarray(kernel / np.outer(root, root))
+
+
+def slowest_modes(local: Floats, beta: float, n_modes: int) -> Modes:
+    size = len(local)
+    values, vectors = eigh(walk(local, beta), subset_by_index=(size - n_modes, size - 1))
+    return Modes(np.maximum(1 - values[::-1], 0), vectors[:, ::-1])
+
+
+def _unit_rows(rows: Floats) -> Floats:
+    return np.asarray(rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-300))

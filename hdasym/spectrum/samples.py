@@ -1,0 +1,138 @@
+"""The rows of a table, checked and freed of everything that must not affect a count."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.spatial.distance import pdist, squareform
+
+from hdasym.errors import InputError
+from hdasym.spectrum.law import Floats
+
+Indices = NDArray[np.intp]
+
+FEWEST_ROWS = 10
+
+
+@dataclass(frozen=True)
+class Samples:
+    """Distinct rows on their principal axes, in an order and with signs that the data fix.
+
+    `points` have mean square length 1, and `unit` is that length in the data's own units. Each
+    stands for `repeats` identical rows of the table.
+    """
+
+    points: Floats
+    repeats: Indices
+    unit: float
+    n_rows: int
+    n_features: int
+
+
+def prepare(data: ArrayLike, most: int, rng: np.random.Generator) -> Samples:
+    """Check `data`, and keep at most `most` of its rows, drawn at random."""
+    table = _checked(data)
+    first, repeats = _distinct(table)
+    if len(first) == 1:
+        return Samples(np.zeros((1, 1)), repeats, 0.0, *table.shape)
+    if len(first) < FEWEST_ROWS:
+        raise InputError(
+            f"the {len(table)} rows hold only {len(first)} distinct points, and a count needs "
+            f"{FEWEST_ROWS}. If they are not levels of one scale, each point is its own cluster."
+        )
+    rows, unit = _standardised(table[first])
+    order = _natural_order(rows)
+    repeats = repeats[order]
+    if len(table) > most:
+        thinned = rng.multivariate_hypergeometric(repeats, most)
+        if np.count_nonzero(thinned) < FEWEST_ROWS:  # a few points make up nearly all the rows
+            thinned = np.maximum(thinned, np.arange(len(thinned)) < FEWEST_ROWS)
+        order, repeats = order[thinned > 0], thinned[thinned > 0]
+    points = _on_principal_axes(rows[order])
+    return Samples(points, repeats, unit, *table.shape)
+
+
+def spread_ties(samples: Samples, rng: np.random.Generator) -> Floats:
+    """The points, with the repeats that rounding caused scattered over their cells of the grid.
+
+    Left in a heap they would pass for clusters; dropped, they would hide the density. A repeated
+    row that has no neighbour one step of the grid away is a copy, and counts once.
+    """
+    points = samples.points
+    if samples.repeats.max() == 1:
+        return points
+    nearest = np.partition(squared_distances(points), 1, axis=1)[:, 1]
+    on_grid = nearest <= 1.01 * nearest.min()
+    if on_grid.sum() <= 2:  # some pair is always the closest; that alone makes no grid
+        return points
+    ties = np.repeat(points, (samples.repeats - 1) * on_grid, axis=0)
+    blur = 0.6 * np.sqrt(nearest.min() / points.shape[1])
+    return np.concatenate([points, ties + blur * rng.standard_normal(ties.shape)])
+
+
+def squared_distances(points: Floats) -> Floats:
+    """‖x_i − x_j‖², rounded to single precision so that rotating the data leaves ties tied."""
+    return np.asarray(squareform(pdist(points, "sqeuclidean").astype(np.float32)), dtype=float)
+
+
+def _checked(data: ArrayLike) -> Floats:
+    try:
+        if np.iscomplexobj(data):
+            raise TypeError("some are complex")
+        table = np.ma.filled(np.ma.asarray(data, dtype=float), np.nan)
+    except (TypeError, ValueError) as error:
+        raise InputError(
+            f"data must be a dense table of real numbers ({error}). Leave out names and labels."
+        ) from error
+    table = np.asarray(table[:, None] if table.ndim == 1 else table)
+    if table.ndim != 2 or table.shape[1] == 0:
+        raise InputError(
+            f"data must have one row per sample and a column, got shape {table.shape}."
+        )
+    if len(table) < FEWEST_ROWS:
+        raise InputError(
+            f"a count needs at least {FEWEST_ROWS} samples, got {len(table)}. "
+            "If the samples are in columns, transpose the table."
+        )
+    if not np.isfinite(table).all():
+        row, column = np.argwhere(~np.isfinite(table))[0]
+        raise InputError(
+            f"data must be finite, got {table[row, column]} in row {row + 1}, column {column + 1}. "
+            "Drop or fill in such cells."
+        )
+    return table
+
+
+def _distinct(table: Floats) -> tuple[Indices, Indices]:
+    """The first row of each set of identical rows, and the size of the set."""
+    # Comparing rows as bytes is far faster than np.unique(axis=0). Adding 0 turns −0 into 0.
+    rows = np.ascontiguousarray(table + 0.0).view(np.dtype((np.void, 8 * table.shape[1])))
+    _, first, repeats = np.unique(rows.ravel(), return_index=True, return_counts=True)
+    return first, repeats
+
+
+def _standardised(rows: Floats) -> tuple[Floats, float]:
+    """Centre and scale in place, in steps that neither overflow nor underflow."""
+    rows -= rows.max(axis=0) / 2 + rows.min(axis=0) / 2
+    largest = float(max(rows.max(), -rows.min()))
+    rows /= largest
+    rows -= rows.mean(axis=0)
+    length = float(np.linalg.norm(rows) / np.sqrt(len(rows)))
+    rows /= length
+    return rows, largest * length
+
+
+def _natural_order(rows: Floats) -> Indices:
+    """By distance from the centre; ties by position along the direction of skew."""
+    squares = np.einsum("ij,ij->i", rows, rows)
+    return np.lexsort((rows @ (squares @ rows), squares.astype(np.float32)))
+
+
+def _on_principal_axes(rows: Floats) -> Floats:
+    """The same distances in as many columns as the rows have dimensions."""
+    rows = rows - rows.mean(axis=0)
+    wide = rows.shape[1] > len(rows)
+    variances, axes = np.linalg.eigh(rows @ rows.T if wide else rows.T @ rows)
+    keep = np.flatnonzero(variances > 1e-14 * variances[-1])[::-1]  # the rest is rounding error
+    points = axes[:, keep] * np.sqrt(variances[keep]) if wide else rows @ axes[:, keep]
+    return np.asarray(points * np.where(np.sum(points**3, axis=0) < 0, -1, 1))
