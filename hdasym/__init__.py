@@ -11,7 +11,12 @@ _HOMES = {
     "load": "hdasym.api",
     "derive": "hdasym.api",
     "simulate": "hdasym.api",
+    "simulate_data": "hdasym.api",
     "check": "hdasym.api",
+    "phase": "hdasym.api",
+    "compare": "hdasym.api",
+    "Scenario": "hdasym.model.scenario",
+    "Source": "hdasym.simulation.custom",
     "KernelKMeans": "hdasym.data.estimator",
     "count_clusters": "hdasym.spectrum.count",
 }

@@ -7,7 +7,9 @@ settings.load_profile("hdasym")
 
 
 def pytest_addoption(parser):
-    parser.addoption("--seeds", type=int, default=1, help="run the seeded tests over this many seeds")
+    parser.addoption(
+        "--seeds", type=int, default=1, help="run the seeded tests over this many seeds"
+    )
 
 
 def pytest_generate_tests(metafunc):

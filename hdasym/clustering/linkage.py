@@ -57,7 +57,7 @@ def _agglomerate(
     for b in range(batch):
         distances = spare if rule == _MADD else gaps
         squared_distances(matrices[b], distances)
-        if rule == _AVERAGE or rule == _MADD:
+        if rule in (_AVERAGE, _MADD):
             take_roots(distances, ridges[b])
         if rule == _MADD:
             _distance_profiles(distances, gaps)
@@ -120,7 +120,7 @@ def _fuse(gaps: Floats, sizes: Floats, a: int, b: int, rule: int) -> None:
     p, q, height = sizes[a], sizes[b], gaps[a, b]
     for c in range(len(gaps)):
         to_a, to_b, m = gaps[a, c], gaps[b, c], sizes[c]
-        if m == 0 or c == a or c == b:
+        if (m == 0) | (c == a) | (c == b):
             continue
         if rule == _SINGLE:
             gap = min(to_a, to_b)

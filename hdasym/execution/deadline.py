@@ -14,7 +14,7 @@ class OutOfTime(BaseException):
 def time_limit(seconds: float) -> Iterator[None]:
     """Raise `OutOfTime` inside the block once it has run this long.
 
-    Signals would do this only in the main thread and only on Unix; Dask runs tasks in other threads.
+    Signals would do this only on Unix and in the main thread, and Dask runs tasks in others.
     """
     thread, lock, inside = ctypes.c_ulong(threading.get_ident()), threading.Lock(), True
 

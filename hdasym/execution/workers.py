@@ -145,7 +145,7 @@ class Workers:
             context = multiprocessing.get_context("fork")
             self._owned = ProcessPoolExecutor(self._jobs, context, initializer=_settle_forked)
         else:
-            # loky needs no `if __name__ == "__main__"`, ships lambdas, and stays warm between calls.
+            # loky needs no guard in the main script, ships lambdas, and stays warm between calls.
             from loky import get_reusable_executor
 
             single = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL")}

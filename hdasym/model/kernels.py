@@ -21,7 +21,7 @@ NAMED_KERNELS: Calls = {
     "linear": lambda: xy,
     "polynomial": lambda r, xi=0: power(xi + xy, r),
     "gaussian": lambda b=1 / d: sp.exp(-b * dist2),
-    "laplace": lambda b=1 / sp.sqrt(d): sp.exp(-b * sp.sqrt(dist2)),
+    "laplace": lambda b=d**-sp.S.Half: sp.exp(-b * sp.sqrt(dist2)),
     "rational_quadratic": lambda b=1 / d, alpha=sp.S.One: power(1 + b * dist2, -alpha),
     "exponential": lambda b=1 / d: sp.exp(b * xy),
     "cosine": lambda: xy / sp.sqrt(xx * yy),

@@ -14,8 +14,18 @@ from typing import Any
 
 from hdasym.errors import InputError
 from hdasym.model.claims import ALWAYS, FORMS, Claim, is_reserved, parse_condition
-from hdasym.model.expressions import Expr, Names, d, parse, suggestion, symbol
-from hdasym.model.kernels import Kernel, parse_kernel
+from hdasym.model.expressions import (
+    CONSTANTS,
+    FUNCTIONS,
+    MAX_LENGTH,
+    Expr,
+    Names,
+    d,
+    parse,
+    suggestion,
+    symbol,
+)
+from hdasym.model.kernels import ARGUMENTS, NAMED_KERNELS, Kernel, parse_kernel
 from hdasym.model.populations import CORRELATIONS, NOISES, Population, parse_law
 from hdasym.model.scenario import Range, Scenario
 
@@ -31,13 +41,13 @@ _KEYS = (*_WORDS, "kernel", "algorithm", "start", "blocks", "parameters", "popul
 _POPULATION_KEYS = ("n", "mean", "variance", "correlation", "noise")
 
 
-def read(path: Path) -> Scenario:
+def read(path: Path, origin: str | None = None) -> Scenario:
     try:
         with path.open("rb") as stream:
             content = stream.read(MAX_FILE_BYTES + 1)
         if len(content) > MAX_FILE_BYTES:
             raise InputError(f"{path}: a file may have at most {MAX_FILE_BYTES} bytes. Shorten it.")
-        return from_text(content.decode("utf-8-sig"), str(path))
+        return from_text(content.decode("utf-8-sig"), origin or str(path))
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}. Check the path.") from None
     except UnicodeDecodeError:
@@ -62,6 +72,30 @@ def from_document(document: Mapping[str, Any], origin: str = "scenario") -> Scen
         if "population" not in tidy:
             tidy = _with_standard_family(tidy)
         return _build(tidy, origin)
+
+
+def from_kernel(text: str) -> Scenario:
+    """A kernel alone. Any name in it that means nothing yet is a parameter, 0 or more."""
+    taken = {*map(str, ARGUMENTS), "d", *NAMED_KERNELS, *FUNCTIONS, *CONSTANTS}
+    names = re.findall(r"(?<![\w.])([^\W\d]\w*)(?!\w|\s*[(=])", text[:MAX_LENGTH])
+    free = {name: {"reals": [0, 1]} for name in names if not {name, name.lower()} & taken}
+    return from_document(
+        {"kernel": text, "parameters": free, "population": [{"n": 2}] * 2}, "derive"
+    )
+
+
+def variant(
+    scenario: Scenario, parameters: Mapping[str, str] | None = None, **keys: str
+) -> Scenario:
+    """The scenario read again with some keys, or the values of some parameters, replaced."""
+    known = {**scenario.document.get("parameters", {}), **scenario.values}
+    for name in (parameters or {}).keys() - known.keys():
+        hint = suggestion(name, known) if known else "It has none."
+        raise InputError(f"{scenario.origin}: {name!r} is not one of its parameters. {hint}")
+    document = {**scenario.document, **keys, "parameters": {**known, **(parameters or {})}}
+    if "kernel" in keys:
+        document.pop("claim", None)  # it may name conditions that the new kernel lacks
+    return from_document(document, scenario.origin)
 
 
 @contextmanager
@@ -100,7 +134,7 @@ def _text(key: str, value: Any, *, lists: bool = False) -> Any:
 
 def _tidy(document: Mapping[str, Any]) -> dict[str, Any]:
     """The same document with known, lower-case keys, and text for every value."""
-    tidy = {}
+    tidy: dict[str, Any] = {}
     for key, value in _table(document, _KEYS).items():
         if key == "population":
             tables = value if isinstance(value, list | tuple) else [value]

@@ -1,7 +1,7 @@
 """A scenario: populations, a kernel and an algorithm, with parameters and perhaps a claim."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
@@ -59,9 +59,7 @@ class Scenario:
 
     def fix(self, values: Mapping[str, Fraction | int | float | str]) -> "Scenario":
         """The scenario with these parameters given values."""
-        for name in values.keys() - self.ranges.keys():
-            hint = suggestion(name, self.ranges) if self.ranges else "None has a range."
-            raise InputError(f"{self.origin}: {name!r} is no parameter with a range. {hint}")
+        self._require_ranges(values)
         exact = {name: Fraction(str(value)) for name, value in values.items()}
         table = {symbol(name): sp.Rational(value) for name, value in exact.items()}
 
@@ -79,13 +77,19 @@ class Scenario:
         fixed.validate()
         return fixed
 
-    def require_fixed(self, purpose: str) -> None:
-        if self.ranges:
+    def require_fixed(self, purpose: str, varying: Collection[str] = ()) -> None:
+        """Refuse unless just the parameters `varying` still have a range."""
+        self._require_ranges(varying)
+        if loose := [name for name in self.ranges if name not in varying]:
             raise InputError(
-                f"{self.origin}: parameters: {purpose} needs one value for each parameter, but "
-                f"{', '.join(self.ranges)} can vary. Give each a value in the file, or with "
-                f"--set {next(iter(self.ranges))}=VALUE."
+                f"{self.origin}: parameters: {purpose} needs one value for {', '.join(loose)}, not "
+                f"a range. Give it in the file, or with --set {loose[0]}=VALUE."
             )
+
+    def _require_ranges(self, names: Iterable[str]) -> None:
+        for name in (name for name in names if name not in self.ranges):
+            hint = suggestion(name, self.ranges) if self.ranges else "None has one."
+            raise InputError(f"{self.origin}: {name!r} is no parameter with a range. {hint}")
 
     def requirements(self) -> Iterator[Requirement]:
         for i, size in enumerate(self.blocks, 1):

@@ -19,10 +19,12 @@ from hdasym.results.check import Check, Counterexample
 from hdasym.results.simulation import rung_notes
 
 
-def write_check(folder: Path, result: Check, command: str) -> Path:
+def write_check(
+    folder: Path, result: Check, command: str, *, save_counterexample: bool = True
+) -> Path:
     """Write the claim's page, and the file that replays its counterexample."""
     found = result.counterexample
-    if found and found.file is not None:
+    if found and found.file is not None and save_counterexample:
         write_files({Path(found.file): found.scenario})
     sections = [
         _faults(result),

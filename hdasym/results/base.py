@@ -17,6 +17,14 @@ Cell = str | int | float | None
 FORMAT = 1
 
 
+@cache
+def _versions() -> dict[str, str]:
+    from importlib.metadata import version
+
+    libraries = {name: version(name) for name in ("numpy", "scipy", "sympy", "hypothesis")}
+    return {"hdasym": __version__, "python": platform.python_version(), **libraries}
+
+
 class Record(msgspec.Struct, frozen=True):
     """An immutable value with a JSON form. Floats in a record are finite."""
 
@@ -95,11 +103,3 @@ def show_dimension(d: int) -> str:
     if d < 100_000:
         return str(d)
     return f"2^{d.bit_length() - 1}" if d.bit_count() == 1 else f"2^{math.log2(d):.1f}"
-
-
-@cache
-def _versions() -> dict[str, str]:
-    from importlib.metadata import version
-
-    libraries = {name: version(name) for name in ("numpy", "scipy", "sympy", "hypothesis")}
-    return {"hdasym": __version__, "python": platform.python_version(), **libraries}

@@ -7,6 +7,8 @@ from hdasym.results.base import Record, Result, Table, Verdict, show_dimension
 from hdasym.results.derivation import Derivation, Prediction
 from hdasym.results.simulation import Rung, rung_notes, rung_table
 
+FALSE_ALARM = 1e-6  # the most that chance may refute a true claim, over one whole run
+
 Reading = Literal["vanishes", "persists", "unclear"]
 Outcome = Literal["confirmed", "counterexample", "undecided", "fault"]
 

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from hdasym.results.base import Result, Table, show, show_dimension
+from hdasym.results.base import Result, Table, show_dimension
 
 Prediction = Literal["consistent", "inconsistent", "undecided"]
 
@@ -13,7 +13,7 @@ class Derivation(Result, frozen=True):
     A limit is a number, "oo", "-oo", or None where it was not established or keeps symbols; then
     `limit_formulas` may hold it. Formulas that keep symbols are generic: they hold where every
     expression in `provisos` is not zero. `latex` has a whole equation for "kernel", for each
-    quantity and for each condition, and for "consistent_when" if there is one.
+    quantity and for each condition.
     """
 
     title: str
@@ -37,18 +37,18 @@ class Derivation(Result, frozen=True):
         return f"{sentence} This shows from about d = {show_dimension(self.horizon)} on."
 
     def tables(self) -> list[Table]:
-        quantities = tuple(
-            (name, self._limit(name), formula) for name, formula in self.quantities.items()
-        )
+        quantities = tuple((name, self.limits[name], x) for name, x in self.quantities.items())
         words = {True: "holds", False: "fails", None: "undecided"}
         conditions = tuple(
             (name, value if isinstance(value, str) else words[value])
             for name, value in self.conditions.items()
         )
-        return [
+        tables = [
             Table("Quantities", ("name", "limit", "formula"), quantities),
+            Table("Limits as formulas", ("name", "limit"), tuple(self.limit_formulas.items())),
             Table("Conditions", ("name", "as d → ∞"), conditions),
         ]
+        return [table for table in tables if table.rows]
 
     def notes(self) -> list[str]:
         notes = [f"The kernel {self.kernel} is {self.definiteness}."]
@@ -65,7 +65,3 @@ class Derivation(Result, frozen=True):
     def to_latex(self) -> str:
         lines = " \\\\\n".join(f"  {equation}" for equation in self.latex.values())
         return f"\\begin{{gather*}}\n{lines}\n\\end{{gather*}}"
-
-    def _limit(self, name: str) -> str:
-        limit = self.limits.get(name)
-        return self.limit_formulas.get(name, "–") if limit is None else show(limit)

@@ -21,7 +21,7 @@ class Tile(NamedTuple):
     bounds: tuple[int, int, int, int]  # first row, last row + 1, and the same for columns
 
     @property
-    def count(self) -> int:  # type: ignore[override]
+    def size(self) -> int:
         rows, columns = self.bounds[1] - self.bounds[0], self.bounds[3] - self.bounds[2]
         if self.diagonal:
             return rows
@@ -59,12 +59,12 @@ def argument(name: Expr, tile: Tile, sampler: Sampler, tape: Tape, pilot: Draw) 
     weights = np.array([float(w / scale) for w in exact])
 
     def read(draw: Draw) -> Floats:
-        out = np.empty((len(draw.axes), tile.count))
+        out = np.empty((len(draw.axes), tile.size))
         _gather(*draw, *tile.bounds, tile.diagonal, weights, out)
         return out
 
-    typical = float(np.abs(read(pilot)).mean()) if tile.count else 0.0
-    if typical == 0 and not (sampler.discrete and tile.count and (trace_x or trace_y)):
+    typical = float(np.abs(read(pilot)).mean()) if tile.size else 0.0
+    if typical == 0 and not (sampler.discrete and tile.size and (trace_x or trace_y)):
         return Offset(base)
     typical = typical if 0 < typical < np.inf else 1.0
     weights /= typical

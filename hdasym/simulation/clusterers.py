@@ -1,13 +1,16 @@
 """A user's own clusterer, run on a small data set with the inner products of the large one."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from hdasym.clustering.base import Floats, Ints
 from hdasym.errors import InputError
+from hdasym.model.kernels import xy
 from hdasym.model.numbers import mp
+from hdasym.model.scenario import Scenario
 from hdasym.simulation.draws import Draw, Sampler
 from hdasym.simulation.events import Outcomes, scored
 from hdasym.simulation.matrices import Jitter
@@ -36,7 +39,20 @@ def labels_from(clusterer: Clusterer, data: Floats, seed: int) -> Ints:
     return np.asarray(np.argsort(np.argsort(first))[inverse])
 
 
-def require_suitable(clusterer: Clusterer, sizes: tuple[int, ...]) -> None:
+def with_clusterer(scenario: Scenario, clusterer: Clusterer) -> Scenario:
+    """The scenario with its algorithm given up for a clusterer, once that has proved suitable."""
+    if scenario.kernel.expression != xy:
+        raise InputError(
+            f"kernel: a clusterer gets the data itself, so {scenario.kernel.text!r} would be "
+            "ignored. Leave the kernel out, and apply it inside the clusterer."
+        )
+    _require_suitable(
+        clusterer, tuple(int(p.n) if p.n.is_number else 10 for p in scenario.populations)
+    )
+    return replace(scenario, algorithm="own")
+
+
+def _require_suitable(clusterer: Clusterer, sizes: tuple[int, ...]) -> None:
     """Refuse a clusterer whose answer depends on more than the inner products."""
     if not (callable(clusterer) or hasattr(clusterer, "fit_predict")):
         raise InputError(f"clusterer: expected a function or an estimator, got {clusterer!r}.")
@@ -57,7 +73,7 @@ def require_suitable(clusterer: Clusterer, sizes: tuple[int, ...]) -> None:
     reasons = {
         "repeat": "are the same, so it cannot be tested or repeated. Fix its random seed",
         "rotate": "are rotated, so it depends on the coordinates and not only on inner products. "
-        "Simulate it on full vectors with hdasym.simulate_data",
+        "Only a rotation-invariant clusterer can be run on the small equivalent data set",
         "pad": "gain columns of zeros, so it depends on the number of columns, which is not d "
         "here. Fix any bandwidth that it takes from the shape",
     }
@@ -85,13 +101,12 @@ class OwnClusterer:
         return np.concatenate([self.means + self.unit * draw.axes, self.unit * root], axis=2)
 
     def __call__(self, draw: Draw, starts: Ints, jitter: Jitter) -> Outcomes:
-        return judged(self.clusterer, jitter(self.data(draw)), starts[:, 0], self.truth)
-
-
-def judged(clusterer: Clusterer, batch: Floats, seeds: Ints, truth: Ints) -> Outcomes:
-    """Run it on each data set, with the rows shuffled so that their order gives nothing away."""
-    labels = np.empty((len(batch), len(truth)), np.intp)
-    for b, (data, seed) in enumerate(zip(batch, seeds.tolist(), strict=True)):
-        order = np.random.default_rng(seed).permutation(len(truth))
-        labels[b, order] = labels_from(clusterer, data[order], seed)
-    return scored(np.ones(len(batch), bool), labels, np.zeros(len(batch), np.intp), None, truth)
+        """`starts` holds seeds. The rows are shuffled, so that their order gives nothing away."""
+        batch, n = len(starts), len(self.truth)
+        labels = np.empty((batch, n), np.intp)
+        for b, (data, seed) in enumerate(
+            zip(jitter(self.data(draw)), starts[:, 0].tolist(), strict=True)
+        ):
+            order = np.random.default_rng(seed).permutation(n)
+            labels[b, order] = labels_from(self.clusterer, data[order], seed)
+        return scored(np.ones(batch, bool), labels, np.zeros(batch, np.intp), None, self.truth)

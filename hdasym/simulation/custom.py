@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -49,7 +48,8 @@ class Source:
         return rows
 
 
-class _Normal(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class _Normal:
     mean: Floats
     deviations: Floats
     directions: Floats | None

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hdasym.clustering.algorithms import Algorithm
-from hdasym.clustering.base import CYCLE, Floats, Ints, Kernels, compiled
+from hdasym.clustering.base import CYCLE, Floats, Ints, compiled
 from hdasym.model.claims import CONCENTRATION_TOLERANCE
 from hdasym.simulation.draws import Draw
-from hdasym.simulation.matrices import Jitter, KernelPlan
+from hdasym.simulation.matrices import Entries, Jitter, Plan
 from hdasym.simulation.offsets import clipped
 
 Flags = NDArray[np.bool_]
@@ -59,48 +59,35 @@ def misclustered(labels: Ints, truth: Ints) -> Ints:
     return wrong
 
 
-def _finite(plan: KernelPlan, draw: Draw, jitter: Jitter) -> tuple[Kernels, Flags]:
-    kernels = plan.matrices(draw, jitter)
-    valid = np.isfinite(kernels.matrices.sum(axis=(1, 2)) + kernels.ridge)
-    kernels.matrices[~valid], kernels.ridge[~valid] = 0, 0
-    return kernels, valid
-
-
 class Recovery(NamedTuple):
     """The algorithm does not find the true partition."""
 
-    plan: KernelPlan
+    plan: Plan
     algorithm: Algorithm
     truth: Ints
 
     def __call__(self, draw: Draw, starts: Ints, jitter: Jitter) -> Outcomes:
-        kernels, valid = _finite(self.plan, draw, jitter)
+        kernels = self.plan.matrices(draw, jitter)
+        valid = np.isfinite(kernels.matrices.sum(axis=(1, 2)) + kernels.ridge)
+        kernels.matrices[~valid], kernels.ridge[~valid] = 0, 0
         return scored(valid, *self.algorithm.run(kernels, starts), self.truth)
 
 
 class _AroundKappa:
-    """An event about the entries' distance from their κ."""
+    """An event about the entries' deviations from their κ."""
 
-    def __init__(self, plan: KernelPlan, truth: Ints) -> None:
-        self.plan, self.truth = plan, truth
-        k, expected = truth.max() + 1, plan.expected()
-        kappa, star = np.empty((k, k), dtype=object), np.empty(k, dtype=object)
-        for tile, value in expected.items():
-            if tile.diagonal:
-                star[tile.a] = value
-            else:
-                kappa[tile.a, tile.b] = kappa[tile.b, tile.a] = value
-        self.beta = star - np.diag(kappa)
-        self.delta_k = kappa[0, 0] + kappa[1, 1] - 2 * kappa[0, 1]
-        self.kappa, self.star = (np.vectorize(clipped)(x) for x in (kappa, star))
+    def __init__(self, entries: Entries, truth: Ints) -> None:
+        self.entries, self.truth, kappas = entries, truth, entries.kappas()
+        unit, self.rows = entries.rows({t: x.base - kappas[t] for t, x in entries.offsets.items()})
+        kappa = {(t.a, t.b, t.diagonal): value / unit for t, value in kappas.items()}
+        self.beta = [kappa[a, a, True] - kappa[a, a, False] for a in range(2)]
+        self.delta_k = kappa[0, 0, False] + kappa[1, 1, False] - 2 * kappa[1, 0, False]
 
     def __call__(self, draw: Draw, starts: Ints, jitter: Jitter) -> Outcomes:
-        kernels, valid = _finite(self.plan, draw, jitter)
-        expected = self.kappa[np.ix_(self.truth, self.truth)]
-        np.fill_diagonal(expected, self.star[self.truth] - kernels.ridge.max(initial=-np.inf))
-        failed = self.fails(jitter(kernels.matrices) - expected)
+        deviations = self.entries.fill(draw, self.rows, jitter)
+        valid, failed = np.isfinite(deviations.sum(axis=(1, 2))), self.fails(deviations)
         none = np.zeros(len(valid), np.intp)
-        return Outcomes(valid, failed, failed[:, None] + none[:, None], none, none > 0, none)
+        return Outcomes(valid, failed, failed[:, None].astype(np.intp), none, none > 0, none)
 
     def fails(self, deviations: Floats) -> Flags:
         raise NotImplementedError
@@ -120,18 +107,24 @@ class Thresholds(_AroundKappa):
     Each threshold is taken relative to the expected distance that it is compared with.
     """
 
-    def fails(self, deviations: Floats) -> Flags:
-        beta, delta_k, n = self.beta, self.delta_k, np.bincount(self.truth).tolist()
+    def __init__(self, entries: Entries, truth: Ints) -> None:
+        super().__init__(entries, truth)
+        beta, delta_k, n = self.beta, self.delta_k, np.bincount(truth).tolist()
         t_k1 = beta[0] + beta[1] + (delta_k + abs(beta[0] - beta[1])) / 2
-        half_star = clipped((delta_k + beta[0] / n[0] + beta[1] / n[1]) / 2)
+        self.across = clipped(t_k1 - (delta_k + beta[0] + beta[1]))
+        self.within = [clipped(t_k1 - 2 * b) for b in beta]
+        self.half_star = clipped((delta_k + beta[0] / n[0] + beta[1] / n[1]) / 2)
+
+    def fails(self, deviations: Floats) -> Flags:
+        half_star, n = self.half_star, np.bincount(self.truth).tolist()
         own = np.einsum("bii->bi", deviations)
         pairs = own[:, :, None] + own[:, None, :] - 2 * deviations
         rows = [slice(0, n[0]), slice(n[0], None)]
         across = pairs[:, rows[0], rows[1]].min(axis=(1, 2))
-        holds = across > clipped(t_k1 - delta_k - beta[0] - beta[1])
+        holds = across > self.across
         for a, b in ((0, 1), (1, 0)):
             within = pairs[:, rows[a], rows[a]][:, ~np.eye(n[a], dtype=bool)]
-            holds &= (within < clipped(t_k1 - 2 * beta[a])).all(axis=1)
+            holds &= (within < self.within[a]).all(axis=1)
             near, far = (_to_centre(deviations, rows[a], rows[c]) for c in (a, b))
             holds &= (near.max(axis=1) < half_star) & (far.min(axis=1) > -half_star)
         return np.asarray(~holds)

@@ -4,7 +4,8 @@ No algorithm here changes when the kernel is scaled, or when f(x) + f(y) is adde
 freedom removes the large parts that all entries share, before anything is rounded to a float.
 """
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
 
 import numpy as np
 import sympy as sp
@@ -23,7 +24,8 @@ _NARROW = 8  # past e^8 between entries, the small ones are better kept by their
 _TOP, _RIDGE_TOP, _LOG_RANGE = 500.0, 660.0, 1200.0  # e^-700 to e^660 fits in a float
 
 
-class Jitter(NamedTuple):
+@dataclass(frozen=True)
+class Jitter:
     """Rounding errors of a chosen relative size, to see whether an answer depends on them."""
 
     size: float = 0.0
@@ -35,103 +37,121 @@ class Jitter(NamedTuple):
         return values + (self.size * np.abs(values) + floor) * self.rng.uniform(-1, 1, values.shape)
 
 
-class KernelPlan:
-    """Work under `precision_for(d)` when making one.
+class Row(NamedTuple):
+    """A tile's entries are base + scale · u. `doubt` bounds the rounding in base."""
 
-    With `as_is`, entries differ from the kernel's only by a scale and by constants for each pair
-    of classes, and `expected` has their κ in the same terms.
-    """
+    base: float
+    scale: float
+    doubt: float = 0.0
 
-    def __init__(
-        self, kernel: Kernel, dimension: int, sampler: Sampler, pilot: Draw, *, as_is: bool = False
-    ) -> None:
-        self._n, self._tiles = sum(sampler.sizes), tiles(sampler.sizes)
-        self._context = dimension, sampler, pilot
-        expression = kernel.expression if as_is else _equivalent(kernel.expression)
-        factor, varying = expression.as_independent(*ARGUMENTS, as_Add=False)
-        self._logarithms = not as_is and varying.func is sp.exp and bool(factor.is_positive)
-        if self._logarithms:
-            self._compile(varying.args[0])
-            self._logarithms = self._plan_logarithms()
-        if not self._logarithms:
-            self._compile(expression)
-            self._plan_values(sampler.discrete, pilot)
 
-    def _compile(self, expression: Expr) -> None:
-        dimension, sampler, pilot = self._context
+class Entries:
+    """An expression compiled for every tile. Work under `precision_for(d)` when making one."""
+
+    def __init__(self, expression: Expr, dimension: int, sampler: Sampler, pilot: Draw) -> None:
         on_diagonal = Kernel("", expression).diagonal
-        self._steady = not on_diagonal.has(*ARGUMENTS)
-        self._tape, self._entries, self._formulas = Tape(), [], []
-        for tile in self._tiles:
+        self.steady = not on_diagonal.has(*ARGUMENTS)  # k(x, x) is the same for every x
+        self.n, self.tape = sum(sampler.sizes), Tape()
+        self.offsets: dict[Tile, Offset] = {}
+        self._at_expectation: dict[Tile, tuple[Expr, dict[Expr, Real]]] = {}
+        for tile in tiles(sampler.sizes):
             formula = on_diagonal if tile.diagonal else expression
             names = [name for name in ARGUMENTS if formula.has(name)]
-            known = {name: argument(name, tile, sampler, self._tape, pilot) for name in names}
+            known = {name: argument(name, tile, sampler, self.tape, pilot) for name in names}
             known[d] = Offset(mp.mpf(dimension))
-            self._entries.append(self._tape.compile(formula, known))
-            self._formulas.append((formula, {name: x.base for name, x in known.items()}))
+            self.offsets[tile] = self.tape.compile(formula, known)
+            self._at_expectation[tile] = formula, {name: x.base for name, x in known.items()}
 
-    def _pairs(self) -> list[tuple[Tile, Offset]]:
-        return list(zip(self._tiles, self._entries, strict=True))
+    def kappas(self) -> dict[Tile, Real]:
+        """The expression at the expected inner products."""
+        return {tile: evaluate(*point) for tile, point in self._at_expectation.items()}
 
-    def _plan_logarithms(self) -> bool:
-        """Whether the entries are exponentials so far apart that only their logarithms fit."""
-        varying = [x for tile, x in self._pairs() if not (tile.diagonal and self._steady)]
-        top = max(x.base for x in varying)
-        self._rows = [(clipped(x.base - top), clipped(x.scale), 0.0) for x in self._entries]
-        return any(top - x.base > _NARROW or abs(x.scale) > 1 for x in varying)
+    def rows(self, bases: dict[Tile, Real]) -> tuple[Real, dict[Tile, Row]]:
+        """A unit in which these bases and the scales are at most 1, and the rows in that unit."""
+        unit = max(abs(y) for t, x in self.offsets.items() for y in (bases[t], x.scale)) or mp.one
+        doubt = mp.eps * 2**20 / unit
+        return unit, {
+            tile: Row(
+                clipped(bases[tile] / unit), clipped(x.scale / unit), clipped(abs(x.base) * doubt)
+            )
+            for tile, x in self.offsets.items()
+        }
 
-    def _plan_values(self, discrete: bool, pilot: Draw) -> None:
-        kappas = [x.base for tile, x in self._pairs() if not tile.diagonal]
-        within = {t.a: x.base for t, x in self._pairs() if t.a == t.b and not t.diagonal}
+    def fill(self, draw: Draw, rows: dict[Tile, Row], jitter: Jitter) -> Floats:
+        batch = len(draw.axes)
+        values = self.tape.run(Draw(jitter(draw.products), jitter(draw.axes)), jitter)
+        matrices = np.empty((batch, self.n, self.n))
+        for tile, x in self.offsets.items():
+            u = values[x.slot] if x.scale else np.zeros((batch, tile.size))
+            base, scale, doubt = rows[tile]
+            if jitter.rng and not (tile.diagonal and self.steady):
+                u, base, scale = jitter(base + scale * u, doubt + _UNDERFLOW), 0.0, 1.0
+            scatter(u, base, scale, *tile.bounds, tile.diagonal, matrices)
+        return matrices
+
+
+class Plan(Protocol):
+    def matrices(self, draw: Draw, jitter: Jitter) -> Kernels: ...
+
+
+def plan_for(kernel: Kernel, dimension: int, sampler: Sampler, pilot: Draw) -> Plan:
+    expression = _equivalent(kernel.expression)
+    factor, varying = expression.as_independent(*ARGUMENTS, as_Add=False)
+    if varying.func is sp.exp and factor.is_positive:
+        plan = _ByLogarithms(Entries(varying.args[0], dimension, sampler, pilot))
+        if plan.needed:
+            return plan
+    return _ByValues(
+        Entries(expression, dimension, sampler, pilot), pilot if sampler.discrete else None
+    )
+
+
+class _ByValues:
+    """With a `pilot` draw of discrete data, costs within a hair of each other count as tied."""
+
+    def __init__(self, entries: Entries, pilot: Draw | None) -> None:
+        bases = {tile: x.base for tile, x in entries.offsets.items()}
+        kappas = [base for tile, base in bases.items() if not tile.diagonal]
         # Centring helps where the classes' κ agree, and would drown the smaller where they do not.
-        close = all(abs(kappa - kappas[0]) < abs(kappas[0]) / 2 for kappa in kappas)
-        centres = [(within[t.a] + within[t.b]) / 2 if close else mp.zero for t in self._tiles]
-        centred = [x.base - centre for x, centre in zip(self._entries, centres, strict=True)]
-        ridge = min((c for t, c in zip(self._tiles, centred, strict=True) if t.diagonal), key=abs)
-        bases = [c - ridge * t.diagonal for t, c in zip(self._tiles, centred, strict=True)]
-        self._unit = max(*map(abs, bases), *(abs(x.scale) for x in self._entries)) or mp.one
-        self._centres, self._ridge, self._rows = centres, clipped(ridge / self._unit), []
-        for (tile, x), base in zip(self._pairs(), bases, strict=True):
-            lost = 0 if tile.diagonal and self._steady else abs(x.base) * mp.eps * 2**20
-            self._rows.append(tuple(clipped(y / self._unit) for y in (base, x.scale, lost)))
-        self._slack = 0.0
-        if discrete:
-            values = self._tape.run(pilot, Jitter())
-            noises = [
-                abs(row[1]) * values[x.slot].std()
-                for x, row in zip(self._entries, self._rows, strict=True)
-                if x.scale
-            ]
-            self._slack = _TIE * min((float(x) for x in noises if x > 0), default=0.0)
-
-    def expected(self) -> dict[Tile, Real]:
-        """Each tile's κ, centred and scaled as the matrices are, with the ridge in it."""
-        kappas = (evaluate(*formula) for formula in self._formulas)
-        parts = zip(self._tiles, kappas, self._centres, strict=True)
-        return {tile: (kappa - centre) / self._unit for tile, kappa, centre in parts}
+        if all(abs(kappa - kappas[0]) < abs(kappas[0]) / 2 for kappa in kappas):
+            within = {t.a: base for t, base in bases.items() if t.a == t.b and not t.diagonal}
+            bases = {t: base - (within[t.a] + within[t.b]) / 2 for t, base in bases.items()}
+        ridge = min((base for tile, base in bases.items() if tile.diagonal), key=abs)
+        unit, self._rows = entries.rows({t: base - ridge * t.diagonal for t, base in bases.items()})
+        self._entries, self._ridge, self._slack = entries, clipped(ridge / unit), 0.0
+        if pilot is not None:
+            values, offsets = entries.tape.run(pilot, Jitter()), entries.offsets.items()
+            noises = (
+                abs(self._rows[t].scale) * values[x.slot].std() for t, x in offsets if x.scale
+            )
+            self._slack = _TIE * min((float(noise) for noise in noises if noise > 0), default=0.0)
 
     def matrices(self, draw: Draw, jitter: Jitter) -> Kernels:
-        batch = len(draw.axes)
-        values = self._tape.run(Draw(jitter(draw.products), jitter(draw.axes)), jitter)
-        matrices = np.empty((batch, self._n, self._n))
-        for (tile, x), (base, scale, lost) in zip(self._pairs(), self._rows, strict=True):
-            u = values[x.slot] if x.scale else np.zeros((batch, tile.count))
-            if jitter.rng and not (tile.diagonal and self._steady):
-                u, base, scale = jitter(base + scale * u, lost + _UNDERFLOW), 0.0, 1.0
-            scatter(u, base, scale, *tile.bounds, tile.diagonal, matrices)
-        if self._logarithms:
-            return self._exponentiate(matrices, jitter)
-        return Kernels(matrices, np.full(batch, self._ridge), self._slack)
+        matrices = self._entries.fill(draw, self._rows, jitter)
+        return Kernels(matrices, np.full(len(matrices), self._ridge), self._slack)
 
-    def _exponentiate(self, logs: Floats, jitter: Jitter) -> Kernels:
-        rows, columns = np.tril_indices(self._n, -int(self._steady))
+
+class _ByLogarithms:
+    """For entries exp(g) that lie so far apart that only the exponents g fit in floats."""
+
+    def __init__(self, exponents: Entries) -> None:
+        offsets = exponents.offsets
+        varying = [x for tile, x in offsets.items() if not (tile.diagonal and exponents.steady)]
+        top = max(x.base for x in varying)
+        self.needed = any(top - x.base > _NARROW or abs(x.scale) > 1 for x in varying)
+        self._rows = {t: Row(clipped(x.base - top), clipped(x.scale)) for t, x in offsets.items()}
+        self._exponents = exponents
+
+    def matrices(self, draw: Draw, jitter: Jitter) -> Kernels:
+        logs, steady = self._exponents.fill(draw, self._rows, jitter), self._exponents.steady
+        rows, columns = np.tril_indices(logs.shape[1], -int(steady))
         entries = logs[:, rows, columns]
         top = entries.max(axis=1)
         room = _LOG_RANGE * (jitter.rng.uniform(0.3, 0.6) if jitter.rng else 1)
         values = np.exp(_TOP + _squeezed(entries - top[:, None], room))
         matrices = np.zeros_like(logs)
         matrices[:, rows, columns] = matrices[:, columns, rows] = jitter(values)
-        ridge = np.exp(np.minimum(_TOP + logs[:, 0, 0] - top, _RIDGE_TOP)) * self._steady
+        ridge = np.exp(np.minimum(_TOP + logs[:, 0, 0] - top, _RIDGE_TOP)) * steady
         return Kernels(matrices, ridge, 0.0)
 
 

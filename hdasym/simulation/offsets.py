@@ -68,7 +68,7 @@ class Tape:
         if kind is sp.Mul:
             return reduce(self._product, parts)
         if kind is sp.Pow:
-            return self._power(*parts, bool(expression.base.is_nonnegative))
+            return self._power(parts[0], parts[1], bool(expression.base.is_nonnegative))
         if kind in (sp.Max, sp.Min, sp.Abs):
             side = -1 if kind is sp.Min else 1
             rivals = [parts[0], parts[0].times(-1)] if kind is sp.Abs else parts

@@ -27,7 +27,7 @@ class OutOfReach(InputError):
 
 
 def choose_sampler(moments: Moments, wanted: str = "auto") -> Sampler:
-    """`auto` takes an exact sampler that is cheap at any d, else the matched one where it is close."""
+    """`auto` prefers an exact sampler that is cheap at any d, then the matched one if close."""
     few = sum(moments.scenario.sizes) <= _CHEAP_PATTERN_POINTS
     order = {
         "auto": ("block", *["patterns"] * few, "matched", "patterns", "direct"),
@@ -130,7 +130,7 @@ class CaseSampler(Sampler):
             if length > 1
         }
         close = {b for b, block in matched.items() if block.is_close()}
-        # A non-normal factor is made of the first coordinates, so it cannot be drawn apart from them.
+        # A non-normal factor is made of the first coordinates, and cannot be drawn without them.
         tangled = any(p and not x.normal for p, x in zip(self._shared, self._laws, strict=True))
         if not close or (tangled and 0 not in close):
             return []

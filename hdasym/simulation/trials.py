@@ -27,7 +27,7 @@ from hdasym.simulation.events import (
     Recovery,
     Thresholds,
 )
-from hdasym.simulation.matrices import Jitter, KernelPlan
+from hdasym.simulation.matrices import Entries, Jitter, plan_for
 from hdasym.simulation.samplers import choose_sampler
 
 _BATCH_NUMBERS = 100_000  # a batch's arrays then stay in the processor's cache
@@ -81,17 +81,20 @@ class Experiment:
                 return OwnClusterer(self.clusterer, sampler, truth)
             pilot = sampler.draw(Generator(SFC64(0)), min(_PILOT, self.batch))
             try:
-                plan = KernelPlan(
-                    case.kernel, self.d, sampler, pilot, as_is=self.event != "recovery"
-                )
                 if self.event == "recovery":
+                    plan = plan_for(case.kernel, self.d, sampler, pilot)
                     return Recovery(plan, find_algorithm(case.algorithm, len(case.sizes)), truth)
-                return (Thresholds if self.event == "thresholds" else Concentration)(plan, truth)
+                entries = Entries(case.kernel.expression, self.d, sampler, pilot)
+                return (Thresholds if self.event == "thresholds" else Concentration)(entries, truth)
             except (NotReal, ZeroDivisionError) as error:
                 raise InputError(
                     f"kernel: it has no value at these populations' inner products ({error}). "
                     "Change the kernel or the means."
                 ) from None
+
+    def prepare(self) -> None:
+        """Plan now, so that bad input is refused before any work is handed out."""
+        _ = self.observer
 
     @property
     def batch(self) -> int:
@@ -115,7 +118,8 @@ class Experiment:
         if self.case.start == "random":
             shuffled = rng.random((batch, sizes.sum())).argsort(axis=1)
             return np.ascontiguousarray(shuffled[:, : len(sizes)])
-        return (rng.random((batch, len(sizes))) * sizes).astype(np.intp) + np.cumsum(sizes) - sizes
+        within = rng.random((batch, len(sizes))) * sizes
+        return np.asarray(np.cumsum(sizes) - sizes + within.astype(np.intp))
 
     @cached_property
     def identity(self) -> str | None:

@@ -60,9 +60,13 @@ class Analysis:
     @remembered
     def finding(self, event: Event = "recovery") -> Finding:
         try:
-            return self._deeply(lambda judge: Predictor(judge).predict(event))  # type: ignore[no-any-return]
+            return self._deeply(lambda judge: Predictor(judge).predict(event))
         except Undecided as error:
             return Finding("undecided", f"The analysis stops because {error}.")
+
+    def series(self, expression: Expr) -> Extended:
+        """An expression in the quantities, as a series in d."""
+        return self._deeply(lambda judge: self._value(judge, expression))
 
     def limit(self, expression: Expr) -> Expr:
         """The exact limit of an expression in the quantities."""

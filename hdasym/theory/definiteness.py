@@ -12,7 +12,7 @@ from hdasym.model.kernels import ARGUMENTS, Kernel, dist2, xx, xy, yy
 
 @lru_cache(maxsize=1024)
 def gives_distances(kernel: Kernel) -> bool:
-    """Whether it is shown to be conditionally positive definite, which clustering is content with."""
+    """Whether it is shown to be conditionally positive definite, which is all that is needed."""
     return all(_positive(term) or _bernstein(-term) for term in _coupling_terms(kernel))
 
 

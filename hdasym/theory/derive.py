@@ -1,6 +1,8 @@
 """Everything that `hdasym derive` shows."""
 
+import re
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from itertools import combinations
 from typing import TypeVar
 
@@ -12,7 +14,6 @@ from hdasym.model.claims import (
     Comparison,
     Condition,
     limit,
-    meaning,
     paper_condition,
     quantity,
     quantity_names,
@@ -24,14 +25,15 @@ from hdasym.results.derivation import Derivation
 from hdasym.theory import notation
 from hdasym.theory.analysis import Analysis
 from hdasym.theory.constants import Undecided, approximate
-from hdasym.theory.definiteness import decreases_with_distance, describe
+from hdasym.theory.crosscheck import series_agrees
+from hdasym.theory.definiteness import decreases_with_distance, describe, gives_distances
 from hdasym.theory.findings import Finding
+from hdasym.theory.generic import GenericLimit
 from hdasym.theory.horizon import Horizon
-from hdasym.theory.symbolic import Formulas, GenericLimit
+from hdasym.theory.symbolic import Formulas
 
 T = TypeVar("T")
-SECONDS_A_STEP = 5.0
-
+_SECONDS_A_STEP, _MOST_TIMEOUTS = 4.0, 3
 _MOMENTS = (
     "n_1", "n_2", "norm2_1", "norm2_2", "dot", "tr_1", "tr_2", "tr2_1", "tr2_2", "mu_Sigma_mu_1",
     "mu_Sigma_mu_2", "L_1", "L_2",
@@ -40,144 +42,192 @@ _DERIVED = (
     "Delta", "Delta_Sigma", "kappa_1", "kappa_2", "kappa_3", "kappa_star_1", "kappa_star_2",
     "beta_1", "beta_2", "Delta_k", "rho",
 )  # fmt: skip
+_RHO = quantity("rho", 0, 1)
+_POSITIVE_GAP = Comparison(quantity("Delta_k", 0, 1), ">", sp.S.Zero)
 
 
 def derive(scenario: Scenario, *, abstract: bool = False) -> Derivation:
     """Decide a case exactly; give formulas where symbols remain, or for `abstract` populations."""
-    formulas = Formulas(scenario, abstract=abstract)
-    names = _names(len(scenario.populations), abstract)
-    written = {name: _attempt(formulas.of, q) for name, q in names.items()}
-    shown = {name: notation.tidy(x) for name, x in written.items() if x is not None}
-    conditions = {name: paper_condition(name, formulas.kernel) for name in CONDITION_NAMES}
-    generic, rule = GenericLimit(), consistency_rule(scenario)
-    limits: dict[str, Expr | None] = {}
-    truths: dict[str, Expr | bool | None] = {}
-    horizon = None
+    work = _Work(scenario, abstract)
     if abstract or scenario.ranges:
-        finding = Finding("undecided", "Symbols remain, so the answer is a condition on them.")
-        if not abstract:
-            limits = {name: _attempt(_generic_limit, x, generic) for name, x in shown.items()}
-        for name, condition in conditions.items():
-            truths[name] = condition and _as_formula(
-                condition, formulas, None if abstract else generic
-            )
+        work.keep_symbols()
     else:
-        analysis = Analysis(scenario)
-        with at(scenario.origin):
-            valid = _attempt(lambda: analysis.validate() is None)  # type: ignore[func-returns-value]
-        finding = (valid and _attempt(analysis.finding)) or Finding(
-            "undecided", "The analysis ran out of time, or cannot tell if the populations exist."
-        )
-        limits = {name: _attempt(analysis.limit, q) for name, q in names.items()}
-        truths = {name: c and _attempt(analysis.truth, c) for name, c in conditions.items()}
-        horizon = (
-            _attempt(Horizon(finding).dimension) if finding.prediction != "undecided" else None
-        )
-        if limits["rho"] is sp.oo and _attempt(analysis.decide, _NO_GAP):
-            shown["rho"] = sp.oo
-    return Derivation(
-        title=scenario.title,
-        kernel=scenario.kernel.text,
-        definiteness=_attempt(describe, formulas.kernel) or "not shown to be positive definite",
-        quantities={name: notation.text(x) for name, x in shown.items()},
-        limits={name: _attempt(_as_number, limits.get(name)) for name in names},
-        limit_formulas={n: notation.text(x) for n, x in limits.items() if x is not None},
-        conditions={name: _as_truth(value) for name, value in truths.items()},
-        provisos=tuple(map(notation.text, generic.provisos)),
-        latex=notation.equations(formulas.kernel, {names[n]: x for n, x in shown.items()}, truths),
-        prediction=finding.prediction,
-        reason=finding.reason,
-        horizon=horizon,
-        consistent_when=rule,
-    )
+        work.decide()
+    return work.record()
+
+
+def claim_formulas(scenario: Scenario) -> tuple[str, ...]:
+    """In LaTeX: the kernel, its quantities for abstract populations, and the conditions named."""
+    words = set(re.findall(r"\w+", " ".join(scenario.document["claim"].values())))
+    latex = derive(scenario, abstract=True).latex
+    shown = {"kernel", "kappa_1", "kappa_3", "kappa_star_1", "beta_1", "Delta_k", "rho", *words}
+    return tuple(equation for name, equation in latex.items() if name in shown)
 
 
 def consistency_rule(scenario: Scenario) -> str | None:
     """The known condition for the scenario's algorithm, where the kernel entries concentrate."""
     pairs = list(combinations(range(1, len(scenario.populations) + 1), 2))
-    algorithm, two = scenario.algorithm, len(pairs) == 1
-    if algorithm in ("ward", "hartigan", "kernel_pca") and two:
+    algorithm = (
+        "" if (scenario.algorithm, scenario.start) == ("lloyd", "random") else scenario.algorithm
+    )
+    if len(pairs) > 1:
+        return (
+            " and ".join(f"rho({a}, {b}) < 1" for a, b in pairs) if algorithm == "lloyd" else None
+        )
+    if algorithm in ("ward", "hartigan", "kernel_pca"):
         return "beta_1 - beta_2 < n_2*Delta_k and beta_2 - beta_1 < n_1*Delta_k"
-    if algorithm == "lloyd" and scenario.start != "random" and not two:
-        return " and ".join(f"rho({a}, {b}) < 1" for a, b in pairs)
-    if algorithm in ("lloyd", "single", "complete", "average") and two:
-        if algorithm == "lloyd" and scenario.start == "random":
-            return None
+    if algorithm in ("lloyd", "single", "complete", "average"):
         return "Delta_Sigma < Delta" if decreases_with_distance(scenario.kernel) else "rho < 1"
-    return "Delta_k > 0 or beta_1 != beta_2" if algorithm == "madd" and two else None
+    return "Delta_k != 0 or beta_1 != beta_2" if algorithm == "madd" else None
 
 
-_NO_GAP = Comparison(quantity("Delta_k", 0, 1), "<=", sp.S.Zero)
+@dataclass
+class _Work:
+    scenario: Scenario
+    abstract: bool
+    limits: dict[str, Expr | None] = field(default_factory=dict)
+    limit_formulas: dict[str, Expr] = field(default_factory=dict)
+    truths: dict[str, Expr | bool | None] = field(default_factory=dict)
+    provisos: list[Expr] = field(default_factory=list)
+    horizon: int | None = None
+    timeouts: int = 0
+
+    def __post_init__(self) -> None:
+        self.formulas = Formulas(self.scenario, abstract=self.abstract)
+        self.names = _names(len(self.scenario.populations), self.abstract)
+        self.conditions = {n: paper_condition(n, self.formulas.kernel) for n in CONDITION_NAMES}
+        self.finding = Finding("undecided", "Symbols remain, so the answer is a condition on them.")
+        written = {name: self.attempt(self._written, q) for name, q in self.names.items()}
+        self.shown = {name: formula for name, formula in written.items() if formula is not None}
+
+    def attempt(self, step: Callable[..., T], *args: object) -> T | None:
+        """The step's answer, or None if it has none or takes too long."""
+        try:
+            with time_limit(_SECONDS_A_STEP):
+                return step(*args) if self.timeouts < _MOST_TIMEOUTS else None
+        except (Undecided, NotImplementedError):
+            return None
+        except OutOfTime:
+            self.timeouts += 1
+            return None
+
+    def _written(self, name: Expr) -> Expr:
+        formula = notation.tidy(self.formulas.of(name))
+        return sp.oo if formula.has(sp.zoo, sp.nan) else formula  # ρ where Δ_k is 0
+
+    def decide(self) -> None:
+        analysis = Analysis(self.scenario)
+
+        def predict() -> Finding:
+            with at(self.scenario.origin):
+                analysis.validate()
+            return analysis.finding()
+
+        def checked_limit(name: Expr) -> Expr | None:
+            value = analysis.limit(name)
+            return value if series_agrees(analysis, self.formulas, name) else None
+
+        self.finding = self.attempt(predict) or Finding(
+            "undecided", "The analysis ran out of time, or cannot tell if the populations exist."
+        )
+        self.limits = {name: self.attempt(checked_limit, q) for name, q in self.names.items()}
+        self.truths = {n: c and self.attempt(analysis.truth, c) for n, c in self.conditions.items()}
+        if self.finding.prediction != "undecided":
+            self.horizon = self.attempt(Horizon(self.finding).dimension)
+        if self.attempt(analysis.decide, _POSITIVE_GAP) is False:
+            self.shown["rho"] = sp.oo
+
+    def keep_symbols(self) -> None:
+        self.truths = {n: c and self.attempt(self._formula, c) for n, c in self.conditions.items()}
+        definite = gives_distances(self.formulas.kernel)
+        for name, formula in self.shown.items() if not self.abstract else ():
+            generic = GenericLimit()
+            value = self.attempt(generic.of, formula)
+            if value is None or (name.startswith("rho") and not definite):
+                continue
+            if value.is_number and not generic.provisos:
+                self.limits[name] = value
+            elif not value.has(sp.oo, -sp.oo) and value != formula:
+                self.limit_formulas[name] = value
+                self._note(generic)
+
+    def _note(self, generic: GenericLimit) -> None:
+        self.provisos += [x for x in generic.provisos if x not in self.provisos]
+
+    def _formula(self, condition: Condition) -> Expr:
+        """The condition with its limits worked out where possible, and left standing if not."""
+        if not isinstance(condition, Comparison):
+            return sp.And(*map(self._formula, condition.parts))  # the paper's are all conjunctions
+        if not (condition.left.has(limit) or condition.right.has(limit)):
+            # Δ > 0, which the formula's denominator implies.
+            return sp.false if self.formulas.of(condition.left) == 0 else sp.true
+        generic = GenericLimit()
+        standing = [
+            notation.tidy(self.formulas.of(side)) for side in (condition.left, condition.right)
+        ]
+        if any(side.has(sp.nan, sp.zoo) for side in standing):
+            return sp.false
+        sides = [side.replace(limit, lambda x: self._limit(x, generic)) for side in standing]
+        unknown = any(side.has(limit, sp.sign) for side in sides)
+        relation = sp.Rel(*sides, condition.relation, evaluate=not unknown)
+        if relation in (sp.true, sp.false) and generic.provisos:
+            # True or false for most values only, which a bare truth value would hide.
+            usual = sp.And(*(sp.Ne(x, 0) for x in generic.provisos))
+            exact = sp.Rel(*standing, condition.relation, evaluate=False)
+            relation = usual if relation is sp.true else sp.And(~usual, exact)
+        self._note(generic)
+        if condition.left.has(_RHO) and not gives_distances(self.formulas.kernel):
+            gap = notation.tidy(self.formulas.of(_POSITIVE_GAP.left))
+            return sp.And(sp.Gt(gap, 0, evaluate=False), relation)
+        return relation
+
+    def _limit(self, x: Expr, generic: GenericLimit) -> Expr:
+        known = {*self.formulas.symbols.values(), *self.formulas.kernel.expression.free_symbols}
+        moving = self.abstract and any(str(s) != "d" and s not in known for s in x.free_symbols)
+        value = None if moving else self.attempt(generic.of, x)
+        return limit(notation.tidy(x)) if value is None else value
+
+    def record(self) -> Derivation:
+        kernel = self.formulas.kernel
+        return Derivation(
+            title=self.scenario.title,
+            kernel=kernel.text,
+            definiteness=self.attempt(describe, kernel) or "not shown to be positive definite",
+            quantities={name: notation.text(x) for name, x in self.shown.items()},
+            limits={name: self.attempt(_as_number, self.limits.get(name)) for name in self.names},
+            limit_formulas={name: notation.text(x) for name, x in self.limit_formulas.items()},
+            conditions={name: _as_truth(value) for name, value in self.truths.items()},
+            provisos=tuple(map(notation.text, self.provisos)),
+            latex=notation.equations(kernel, self.names, self.shown, self.truths),
+            prediction=self.finding.prediction,
+            reason=self.finding.reason,
+            horizon=self.horizon,
+            consistent_when=consistency_rule(self.scenario),
+        )
 
 
 def _names(n_classes: int, abstract: bool) -> dict[str, Expr]:
     known = quantity_names(n_classes)
     names = {name: known[name] for name in (() if abstract else _MOMENTS) + _DERIVED}
     for a in range(2, n_classes):
-        kinds = ("n", "tr", "tr2", "L", "kappa_star", "beta")
-        names |= {f"{kind}_{a + 1}": quantity(kind, a) for kind in kinds}
+        for kind in ("n", "tr", "tr2", "L", "kappa_star", "beta"):
+            names[f"{kind}_{a + 1}"] = quantity(kind, a)
         names[f"kappa({a + 1}, {a + 1})"] = quantity("kappa", a, a)
     for a, b in combinations(range(n_classes), 2) if n_classes > 2 else ():
-        kinds = ("Delta", "kappa", "Delta_k", "rho")  # type: ignore[assignment]
-        names |= {f"{kind}({a + 1}, {b + 1})": quantity(kind, a, b) for kind in kinds}
+        for kind in ("Delta", "kappa", "Delta_k", "rho"):
+            names[f"{kind}({a + 1}, {b + 1})"] = quantity(kind, a, b)
     return names
 
 
-def _attempt(step: Callable[..., T], *args: object) -> T | None:
-    try:
-        with time_limit(SECONDS_A_STEP):
-            return step(*args)
-    except (Undecided, OutOfTime, NotImplementedError):
-        return None
-
-
-def _generic_limit(formula: Expr, generic: GenericLimit) -> Expr:
-    if formula.has(sp.nan, sp.zoo):
-        raise Undecided("a formula divides by zero")
-    return generic.of(formula)
-
-
 def _as_number(value: Expr | None) -> float | str | None:
-    if value is None or not value.is_number or value.has(sp.nan, sp.zoo):
-        return None
-    if value.is_infinite:
-        return str(value)
+    """A float, or text where no float can hold it."""
+    if value is None or value.is_infinite:
+        return value and str(value)
     size = approximate(value)
-    return float(size) if abs(size) < 1e300 else f"{value.evalf(15)}"
+    return float(size) if size == 0 or 1e-300 < abs(size) < 1e300 else str(value.evalf(15))
 
 
 def _as_truth(value: Expr | bool | None) -> bool | str | None:
     if value is None:
         return None
     return bool(value) if value in (True, False) else notation.text(value)
-
-
-def _as_formula(condition: Condition, formulas: Formulas, generic: GenericLimit | None) -> Expr:
-    """The condition with its limits worked out where that is possible, and left standing if not."""
-    if not isinstance(condition, Comparison):
-        join = {"and": sp.And, "or": sp.Or, "not": sp.Not}[condition.word]
-        return join(*(_as_formula(part, formulas, generic) for part in condition.parts))
-    own = GenericLimit()
-
-    def worked_out(x: Expr) -> Expr:
-        value = _attempt(_generic_limit, x, own) if generic else None
-        return limit(notation.tidy(x)) if value is None else value
-
-    left, right = (formulas.of(side) for side in (condition.left, condition.right))
-    if any(meaning(name) == ("rho", (0, 1)) for name in condition.left.free_symbols):
-        positive = Comparison(quantity("Delta_k", 0, 1), ">", sp.S.Zero)
-        guard = _as_formula(positive, formulas, generic)  # ρ is infinite otherwise
-    else:
-        guard = sp.true
-    if guard is sp.false or left.has(sp.nan, sp.zoo):
-        return sp.false
-    left = notation.tidy(left.replace(limit, worked_out))
-    relation = sp.Rel(left, right, condition.relation, evaluate=not left.has(limit, sp.sign))
-    if generic:
-        generic.provisos += [x for x in own.provisos if x not in generic.provisos]
-    if relation in (sp.true, sp.false) and own.provisos:
-        # True or false for most values only, which a bare truth value would hide.
-        exception = sp.And(*(sp.Ne(x, 0) for x in own.provisos))
-        unworked = sp.Rel(formulas.of(condition.left), right, condition.relation, evaluate=False)
-        relation = exception if relation is sp.true else sp.And(~exception, unworked)
-    return sp.And(guard, relation)

@@ -52,7 +52,7 @@ def _factor(x: Series) -> tuple[Order, Constant, Series]:
 
 
 def power(x: Series, exponent: Series) -> Series:
-    p = exponent.as_constant()
+    p: Constant = exponent.as_constant()
     if type(p) is not mpq:
         if x.bound is None and exponent.sign() > 0:
             return x

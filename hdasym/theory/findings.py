@@ -1,12 +1,17 @@
 """What the analysis concludes about one case."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from hdasym.results.derivation import Prediction
+from hdasym.theory.constants import Undecided, approximate
+from hdasym.theory.decisions import point
 from hdasym.theory.judge import Call, Judge
-from hdasym.theory.margins import Margin
+from hdasym.theory.margins import Margin, distances
+
+_ACROSS = distances((1, point(0), point(1)))
 
 
 class Ruling(NamedTuple):
@@ -31,6 +36,17 @@ class Finding:
     rulings: tuple[Ruling, ...] = ()
     certain: bool = False
     settles: bool = False
+
+    def room(self) -> float:
+        """How far the nearest margin is from zero, as a share of the distance across classes."""
+        shares = [1.0]
+        for judge, margin, _ in self.rulings:
+            means = [judge.mean(form).terms for form in (margin.form, _ACROSS)]
+            if all(means) and means[0][0][0] == means[1][0][0]:
+                with suppress(Undecided, ZeroDivisionError):
+                    share = abs(approximate(means[0][0][1]) / approximate(means[1][0][1]))
+                    shares.append(float(share / (1 + share)))
+        return min(shares)
 
 
 def rule_on(judge: Judge, margins: Iterable[Margin]) -> tuple[Ruling, ...]:

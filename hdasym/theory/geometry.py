@@ -1,5 +1,6 @@
 """The pattern that the kernel matrix tends to, derived from the kernel's expression."""
 
+from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
@@ -71,7 +72,7 @@ class Geometry:
     def quantity(self, kind: str, classes: tuple[int, ...]) -> Value:
         """A quantity that claims can name. ρ is |β_1 − β_2|/Δ_k here, whatever Δ_k's sign."""
         m, of, a, b = self.moments, self.field.of, classes[0], classes[-1]
-        quantities = {
+        quantities: dict[str, Callable[[], Value]] = {
             "n": lambda: of(m.populations[a].n),
             "norm2": lambda: m.dot(a, a),
             "dot": lambda: m.dot(a, b),

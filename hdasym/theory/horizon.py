@@ -26,7 +26,7 @@ class Horizon:
         self._ratios = cache(self._ratios_at)
 
     def dimension(self, deviations: float = VISIBLE, resolution: float = 0.25) -> int | None:
-        """The d past which each deciding margin is this many deviations from zero on its final side.
+        """The d past which each deciding margin is this many deviations out, on its final side.
 
         It is found to within a factor 2^resolution. None if it is past the largest d.
         """
@@ -45,6 +45,9 @@ class Horizon:
             middle = (low + high) / 2
             low, high = (low, middle) if self._shows(middle, deviations) else (middle, high)
         return _power_of_two(high)
+
+    def within_reach(self) -> bool:
+        return self._shows(_COARSE[0], VISIBLE)
 
     def _shows(self, exponent: float, deviations: float) -> bool:
         ratios, limits = self._ratios(exponent), self._ratios(_COARSE[0])

@@ -3,7 +3,7 @@
 This module gives a margin's mean, and its variance by the delta method.
 """
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import lru_cache
@@ -19,11 +19,11 @@ from hdasym.theory.geometry import Entry, Geometry
 
 
 class Group(NamedTuple):
-    """`count` points of class `cls` that play the same part. `tag` tells groups apart."""
+    """`size` points of class `cls` that play the same part. `tag` tells groups apart."""
 
     cls: int
     tag: str
-    count: int = 1  # type: ignore[assignment]
+    size: int = 1
 
 
 Cluster: TypeAlias = tuple[Group, ...]
@@ -61,8 +61,8 @@ def distances(*terms: Distance) -> Form:
     for c, *ends in terms:
         shares: dict[Group, Fraction] = {}
         for side, cluster in zip((1, -1), ends, strict=True):
-            size = sum(group.count for group in cluster)
-            for group in (group for group in cluster if group.count):
+            size = sum(group.size for group in cluster)
+            for group in (group for group in cluster if group.size):
                 shares[group] = shares.get(group, Fraction(0)) + Fraction(side, size)
         for (g, u), (h, v) in product(shares.items(), repeat=2):
             weights[g, h] = weights.get((g, h), Fraction(0)) + c * u * v
@@ -77,17 +77,17 @@ def margin(failure: str, *terms: Distance) -> Margin:
 
 def _partners(g: Group, h: Group) -> int:
     """How many other points of h each point of g has."""
-    return h.count - (g == h)
+    return h.size - (g == h)
 
 
 @lru_cache(maxsize=4096)
 def entries(form: Form) -> tuple[tuple[Entry, Expr], ...]:
     """Each kind of entry in the form with its total weight, which may be zero."""
-    totals: Counter[Entry] = Counter()
+    totals: dict[Entry, Fraction] = defaultdict(Fraction)
     for g, h, weight in form.pairs:
-        totals[Entry(*sorted((g.cls, h.cls)))] += weight * g.count * _partners(g, h)  # type: ignore[assignment]
+        totals[Entry(*sorted((g.cls, h.cls)))] += weight * g.size * _partners(g, h)
     for g, weight in form.selves:
-        totals[Entry(g.cls, None)] += weight * g.count  # type: ignore[assignment]
+        totals[Entry(g.cls, None)] += weight * g.size
     return tuple((entry, sp.Rational(total)) for entry, total in totals.items())
 
 
@@ -103,6 +103,7 @@ class PointNoise(NamedTuple):
 class Fluctuations(Geometry):
     """The geometry, and how the kernel entries vary around it. Here e is x − μ."""
 
+    @remembered
     def mean(self, form: Form) -> Value:
         terms = (self.kappa(entry) * self.field.of(w) for entry, w in entries(form) if w)
         return sum(terms, self.moments.zero)
@@ -115,7 +116,7 @@ class Fluctuations(Geometry):
 
     @remembered
     def argument_variances(self, entry: Entry) -> dict[Expr, Value]:
-        """The variance of each argument of an entry, but for a third moment that keeps its order."""
+        """The variance of each argument, less a third moment that does not change its order."""
         m, a, b = self.moments, entry.a, entry.a if entry.b is None else entry.b
 
         def distance() -> Value:
@@ -138,7 +139,7 @@ class Fluctuations(Geometry):
     def point_noise(self, form: Form) -> Iterator[PointNoise]:
         """The first-order noise that comes from one point at a time."""
         m, of = self.moments, self.field.of
-        for g in dict.fromkeys(term[0] for term in (*form.pairs, *form.selves)):
+        for g in dict.fromkeys([g for g, _, _ in form.pairs] + [g for g, _ in form.selves]):
             a, weight, pulls = g.cls, m.zero, []
             shares: dict[Entry, Fraction] = {Entry(a, None): w for h, w in form.selves if h == g}
             for h, w in ((h, w) for own, h, w in form.pairs if own == g):
@@ -153,18 +154,17 @@ class Fluctuations(Geometry):
                     weight = weight if name == xy else weight + slope
             v = [sum((c * to[i] for c, to in pulls), m.zero) for i in range(len(m.sizes))]
             linear, quadratic = m.quadratic(a, v), weight * weight * self.spread(a)
-            yield PointNoise(a, weight, linear * g.count, quadratic * g.count)
+            yield PointNoise(a, weight, linear * g.size, quadratic * g.size)
 
     def pair_noise(self, form: Form) -> Value:
         """The variance that the products e_i·e_j of distinct points add."""
-        squares: dict[Entry, Fraction] = {}
+        squares: dict[tuple[int, int], Fraction] = defaultdict(Fraction)
         for g, h, w in form.pairs:
-            entry = Entry(*sorted((g.cls, h.cls)))
-            squares[entry] = squares.get(entry, Fraction(0)) + 2 * w * w * g.count * _partners(g, h)
+            squares[min(g.cls, h.cls), max(g.cls, h.cls)] += 2 * w * w * g.size * _partners(g, h)
         total = self.moments.zero
-        for entry, square in squares.items():
-            slope = self.slope(entry, xy) - self.slope(entry, dist2) * 2
-            overlap = self.moments.trace_product(*entry) * self.field.of(sp.Rational(square))
+        for (a, b), square in squares.items():
+            slope = self.slope(Entry(a, b), xy) - self.slope(Entry(a, b), dist2) * 2
+            overlap = self.moments.trace_product(a, b) * self.field.of(sp.Rational(square))
             total = total + slope * slope * overlap
         return total
 

@@ -54,14 +54,17 @@ def text(formula: Expr) -> str:
 
 
 def equations(
-    kernel: Kernel, quantities: Mapping[Expr, Expr], conditions: Mapping[str, Expr | bool | None]
+    kernel: Kernel,
+    symbols: Mapping[str, Expr],
+    formulas: Mapping[str, Expr],
+    conditions: Mapping[str, Expr | bool | None],
 ) -> dict[str, str]:
     """One LaTeX equation for the kernel, for each quantity and for each condition."""
     latex = _Latex().doprint
     lines = {"kernel": f"k(x, y) = {latex(kernel.expression)}"}
-    for symbol, formula in quantities.items():
-        kind, classes = meaning(symbol) or ("", ())
-        lines[str(symbol)] = f"{_quantity(kind, classes)} = {latex(formula)}"
+    for name, formula in formulas.items():
+        kind, classes = meaning(symbols[name]) or ("", ())
+        lines[name] = f"{_quantity(kind, classes)} = {latex(formula)}"
     for name, value in conditions.items():
         word = {True: "holds", False: "fails", None: "undecided"}.get(value)
         body = rf"\text{{{word}}}" if word else latex(value)
@@ -105,7 +108,7 @@ class _Latex(LatexPrinter):  # type: ignore[misc]
             return _quantity(kind, (int(index) - 1,))
         if re.fullmatch(r"[A-Za-z]+\d*(_[A-Za-z\d]+)?", x.name):
             return re.sub(r"^([A-Za-z]{2,})", r"\\mathit{\1}", super()._print_Symbol(x, style))
-        return r"\text{" + x.name.replace("_", r"\_") + "}"
+        return r"\text{" + str(x.name).replace("_", r"\_") + "}"
 
     def _print_Pow(self, x: Expr) -> str:
         base = self._print(x.base) if x.base.is_Symbol else ""

@@ -77,7 +77,7 @@ class Predictor:
         return all_needed(rule_on(self.judge, decisions.merges(self.sizes, finished)))
 
     def kernel_pca(self) -> Finding:
-        """The eigenvalue between the classes is Ward's cost of merging them, so the rule is Ward's."""
+        """Ward's rule, as the eigenvalue between the classes is Ward's cost of merging them."""
         finding = self.ward()
         if finding.prediction != "inconsistent":
             return finding
@@ -102,7 +102,7 @@ class Predictor:
         return Finding("consistent", reason, tuple(deciding), certain=True)
 
     def _one_scale(self, gap: Margin | None) -> bool:
-        """MADD takes roots, which keep orders if all distances share one, or the gap has the top one."""
+        """MADD's roots keep orders if all distances share one, or the gap has the largest."""
         pairs = product(self.classes, repeat=2)
         forms = (distances((1, decisions.point(a), decisions.point(b, "y"))) for a, b in pairs)
         orders = {self.judge.mean(form).bound for form in forms}
@@ -178,7 +178,7 @@ class Predictor:
         self, group: Group, home: dict[Group, int], trail: list[Ruling]
     ) -> int | None:
         x = Group(group.cls, "x")
-        clusters: dict[int, Cluster] = {home[group]: (x, group._replace(count=group.count - 1))}
+        clusters: dict[int, Cluster] = {home[group]: (x, group._replace(size=group.size - 1))}
         for other in (other for other in home if other != group):
             clusters[home[other]] = (*clusters.get(home[other], ()), other)
         for label, near in clusters.items():
@@ -190,7 +190,7 @@ class Predictor:
         return None
 
     def _outlier(self) -> Finding | None:
-        """One unbounded variable as large as the distances can put a point in a cluster of its own."""
+        """One unbounded variable as large as the distances can give a point its own cluster."""
         m, polynomial = self.judge.moments, self.case.kernel.as_polynomial()
         scales = [m.trace(a) for a in self.classes]
         scales += [m.delta(a, b) for a, b in combinations(self.classes, 2)]

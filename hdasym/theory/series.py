@@ -74,6 +74,8 @@ class Order(NamedTuple):
     logs: Any
 
     def times(self, other: "Order") -> "Order":
+        if other is ONE or self is ONE:
+            return self if other is ONE else other
         growth = self.growth.joined(other.growth, _UNIT)
         return Order(growth, self.power + other.power, self.logs + other.logs)
 
@@ -90,7 +92,7 @@ Term = tuple[Order, Constant]
 
 def largest(orders: Iterable[Order | None]) -> Order | None:
     """None stands for the order of zero, which is below all others."""
-    return max((order for order in orders if order is not None), default=None)
+    return max(filter(None, orders), default=None)
 
 
 def outgrows(order: Order | None, other: Order | None) -> bool:
@@ -120,8 +122,15 @@ class Series:
         self.error: Order | None = error
 
     @classmethod
+    def _ordered(cls, terms: list[Term], error: Order | None = None) -> "Series":
+        """From terms that need no merging or sorting, as most do."""
+        series = cls.__new__(cls)
+        series.terms, series.error = terms, error
+        return series
+
+    @classmethod
     def constant(cls, value: Constant) -> "Series":
-        return cls([(ONE, value)])
+        return cls._ordered([(ONE, value)] if value != 0 else [])
 
     @property
     def bound(self) -> Order | None:
@@ -150,12 +159,12 @@ class Series:
     def scaled(self, c: Constant, by: Order = ONE) -> "Series":
         if c == 0:
             return Series()
-        terms = ((order.times(by), times(c, own)) for order, own in self.terms)
-        return Series(terms, product(self.error, by))
+        terms = [(order.times(by), times(c, own)) for order, own in self.terms]
+        return Series._ordered(terms, product(self.error, by))
 
     def __add__(self, other: "Series") -> "Series":
-        if not other.terms and other.error is None:
-            return self
+        if self.bound is None or other.bound is None:
+            return self if other.bound is None else other
         return Series(self.terms + other.terms, largest((self.error, other.error)))
 
     def __neg__(self) -> "Series":
@@ -167,9 +176,10 @@ class Series:
     def __mul__(self, other: "Series | int") -> "Series":
         if isinstance(other, int):
             return self.scaled(mpq(other))
-        error = None
-        if self.error is not None or other.error is not None:
-            error = largest((product(self.error, other.bound), product(self.bound, other.error)))
+        for one, rest in ((other, self), (self, other)):
+            if one.error is None and len(one.terms) == 1:
+                return rest.scaled(one.terms[0][1], one.terms[0][0])
+        error = largest((product(self.error, other.bound), product(self.bound, other.error)))
         pairs = ((a.times(b), x, y) for a, x in self.terms for b, y in other.terms)
         terms = ((o, times(x, y)) for o, x, y in pairs if error is None or o > error)
         return Series(terms, error)

@@ -1,0 +1,174 @@
+"""The Python interface. Each function takes a `Scenario`, a file's path or a catalogue name.
+
+`jobs` is the number of local processes, all cores by default. `executor` is a Dask client or any
+`concurrent.futures` executor to use instead. A run keeps its progress under the folder `resume`,
+if one is given, and picks it up from there.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from hdasym.catalog.files import NAMED_FILES
+from hdasym.errors import InputError, SuiteFault
+from hdasym.model import reader
+from hdasym.model.expressions import suggestion
+from hdasym.model.scenario import Scenario
+
+if TYPE_CHECKING:
+    from hdasym.execution.workers import Workers
+    from hdasym.results.check import Check
+    from hdasym.results.derivation import Derivation
+    from hdasym.results.simulation import Simulation
+    from hdasym.results.studies import Comparison, Phase
+    from hdasym.simulation.clusterers import Clusterer
+    from hdasym.simulation.custom import Source
+
+Described = Scenario | Mapping[str, Any] | str | os.PathLike[str]
+Folder = str | os.PathLike[str] | None
+
+
+def load(source: Described) -> Scenario:
+    """A scenario from a file, a catalogue name, TOML text, or a dict with a file's keys."""
+    if isinstance(source, Scenario):
+        return source
+    if isinstance(source, Mapping):
+        return reader.from_document(source)
+    name = os.fspath(source)
+    if "\n" in name:
+        return reader.from_text(name)
+    if os.path.isfile(name):  # noqa: PTH113 - Path.is_file raises on a name that is too long
+        return reader.read(Path(name))
+    if name in NAMED_FILES:
+        return reader.read(NAMED_FILES[name], name)
+    hint = suggestion(name, NAMED_FILES)
+    hint = hint if hint.startswith("Did") else "Check the path, or see `hdasym list`."
+    raise InputError(
+        f"{name}: there is no such file, and no such scenario in the catalogue. {hint}"
+    )
+
+
+def derive(scenario: Described | None = None, *, kernel: str | None = None) -> Derivation:
+    """Formulas, limits, conditions and the prediction; with `kernel`, for abstract populations."""
+    from hdasym.theory.derive import derive as derive_scenario
+
+    if (scenario is None) == (kernel is None):
+        raise InputError("derive needs either a scenario or a kernel, and not both.")
+    if scenario is not None:
+        return derive_scenario(load(scenario))
+    return derive_scenario(reader.from_kernel(str(kernel)), abstract=True)
+
+
+def simulate(
+    scenario: Described,
+    dims: Iterable[int | float | str] | None = None,
+    replicates: int = 2000,
+    *,
+    seed: int = 0,
+    sampler: str = "auto",
+    clusterer: Clusterer | None = None,
+    jobs: int | None = None,
+    executor: Any = None,
+    resume: Folder = None,
+) -> Simulation:
+    """The probability of failing exact recovery at each dimension.
+
+    `clusterer`, a function from data to labels or a scikit-learn estimator, replaces the
+    scenario's algorithm. It must depend on inner products alone.
+    """
+    from hdasym.simulation import run
+
+    with _workers(jobs, executor, resume, seed) as workers:
+        options: dict[str, Any] = {"sampler": sampler, "clusterer": clusterer, "seed": seed}
+        return run.simulate(load(scenario), workers, dims=dims, replicates=replicates, **options)
+
+
+def simulate_data(
+    sources: Sequence[Source],
+    replicates: int = 2000,
+    *,
+    kernel: str = "linear",
+    algorithm: str = "lloyd",
+    start: str = "one-per-class",
+    seed: int = 0,
+    jobs: int | None = None,
+    executor: Any = None,
+) -> Simulation:
+    """The same at one finite d, for classes given by explicit moments or by a function."""
+    from hdasym.simulation import run
+
+    with _workers(jobs, executor, None, seed) as workers:
+        method = {"kernel": kernel, "algorithm": algorithm, "start": start}
+        return run.simulate_sources(sources, workers, replicates=replicates, seed=seed, **method)
+
+
+def check(
+    conjecture: Described,
+    *,
+    seed: int = 0,
+    effort: float = 1.0,
+    clusterer: Clusterer | None = None,
+    jobs: int | None = None,
+    executor: Any = None,
+) -> Check:
+    """Search for a counterexample. Raises `SuiteFault` if analysis and simulation disagree."""
+    from hdasym.verification.check import Search
+
+    scenario = load(conjecture)
+    search = Search(scenario, Path(scenario.origin).stem, seed, effort, clusterer=clusterer)
+    with _workers(jobs, executor, None, seed) as workers:
+        result = search.run_until_interrupted(workers)
+    if result.faults:
+        raise SuiteFault(result.reason)
+    return result
+
+
+def phase(
+    scenario: Described,
+    x: str,
+    y: str,
+    *,
+    d: int | str = 2**14,
+    replicates: int = 200,
+    grid: int = 25,
+    seed: int = 0,
+    jobs: int | None = None,
+    executor: Any = None,
+    resume: Folder = None,
+) -> Phase:
+    """The error over the ranges of the parameters x and y, and the derived boundary."""
+    from hdasym.verification.phase import phase as draw_phase
+
+    with _workers(jobs, executor, resume, seed) as workers:
+        return draw_phase(
+            load(scenario), x, y, workers, d=d, replicates=replicates, grid=grid, seed=seed
+        )
+
+
+def compare(
+    scenario: Described,
+    *,
+    kernels: Sequence[str] | None = None,
+    algorithms: Sequence[str] | None = None,
+    replicates: int = 1000,
+    seed: int = 0,
+    jobs: int | None = None,
+    executor: Any = None,
+) -> Comparison:
+    """Rank kernels and algorithms by prediction, and then by the dimension needed."""
+    from hdasym.verification.compare import compare as rank
+
+    with _workers(jobs, executor, None, seed) as workers:
+        choices = {"kernels": kernels, "algorithms": algorithms}
+        return rank(load(scenario), workers, replicates=replicates, seed=seed, **choices)
+
+
+def _workers(jobs: int | None, executor: Any, resume: Folder, seed: int) -> Workers:
+    from hdasym.execution.workers import Workers
+
+    if seed < 0 or seed != int(seed):
+        raise InputError(f"seed: it must be a whole number, 0 or more, not {seed}.")
+    return Workers(jobs, executor, keep_in=None if resume is None else Path(resume))

@@ -1,0 +1,42 @@
+"""Figure 1 of Egashira, Yata and Aoshima."""
+
+from itertools import product
+
+from hdasym.catalog.files import SETTING_FILES
+from hdasym.execution.workers import Workers
+from hdasym.model.reader import read
+from hdasym.results.studies import Figure1, FigureCell, FigureCurve
+from hdasym.simulation.ladder import measure_all
+from hdasym.simulation.trials import Experiment
+from hdasym.theory.analysis import Analysis
+from hdasym.theory.horizon import Horizon
+
+_PRINTED, _CONTINUED = range(5, 13), range(13, 21)  # exponents of d
+
+
+def figure1(workers: Workers, *, seed: int, replicates: int = 2000) -> Figure1:
+    """The printed range by exact sampling, and beyond it by the matched sampler."""
+    cases = {
+        (name[-1], degree): read(path).fix({"r": degree})
+        for (name, path), degree in product(SETTING_FILES.items(), range(1, 5))
+    }
+    plan = [
+        (key, Experiment(case, 2**s, seed * len(cases) + i, "exact" if s in _PRINTED else "auto"))
+        for i, (key, case) in enumerate(cases.items())
+        for s in (*_PRINTED, *_CONTINUED)
+    ]
+    rungs = measure_all([experiment for _, experiment in plan], replicates, workers)
+    cells = tuple(
+        FigureCell(
+            *key, rung.d, rung.replicates, rung.failures, rung.lower, rung.upper, rung.sampler
+        )
+        for (key, _), rung in zip(plan, rungs, strict=True)
+    )
+    curves = []
+    for key, analysis in ((key, Analysis(case)) for key, case in cases.items()):
+        finding = analysis.finding()
+        curves.append(
+            FigureCurve(*key, analysis.rho(), finding.prediction, Horizon(finding).dimension())
+        )
+    printed = tuple(cell for cell in cells if cell.d <= 2 ** _PRINTED[-1])
+    return Figure1(printed, cells, tuple(curves), seed)

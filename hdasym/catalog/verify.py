@@ -1,0 +1,62 @@
+"""Checking the catalogue's claims, those in files and the spectral ones alike."""
+
+import tomllib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from hdasym.catalog.files import CLAIM_FILES
+from hdasym.catalog.spectral import CLAIMS as SPECTRAL_CLAIMS
+from hdasym.execution.workers import Task, Workers
+from hdasym.results.check import FALSE_ALARM, Check, Entry
+
+
+def entries() -> list[Entry]:
+    headers = {name: tomllib.loads(path.read_text("utf-8")) for name, path in CLAIM_FILES.items()}
+    in_files = [Entry(name, h["title"], h["topic"], h["expected"]) for name, h in headers.items()]
+    spectral = [Entry(c.name, c.title, "Hirota", c.expected) for c in SPECTRAL_CLAIMS.values()]
+    return in_files + spectral
+
+
+@dataclass(frozen=True)
+class CheckEntry(Task[Any]):
+    entry: Entry
+    seed: int
+    effort: float
+    false_alarm: float
+    out: Path | None
+    result_type = Check
+
+    def identity(self) -> str | None:
+        if self.entry.name not in CLAIM_FILES:
+            return None
+        return repr(self) + CLAIM_FILES[self.entry.name].read_text("utf-8")
+
+    def run(self) -> Any:
+        from hdasym.model.reader import read
+        from hdasym.verification.check import Search, counterexample_path
+
+        name, seed, effort = self.entry.name, self.seed, self.effort
+        if name in SPECTRAL_CLAIMS:
+            return SPECTRAL_CLAIMS[name].check(
+                seed=seed, effort=effort, false_alarm=self.false_alarm
+            )
+        file = str(counterexample_path(self.out, name)) if self.out else None
+        search = Search(
+            read(CLAIM_FILES[name], name), name, seed, effort, self.false_alarm, file=file
+        )
+        return search.run(Workers(jobs=1))
+
+
+def check_entries(
+    chosen: Sequence[Entry], workers: Workers, *, seed: int, effort: float, out: Path | None
+) -> Iterator[tuple[Entry, Any]]:
+    """Each entry with its verdict filled in, and its result, as they finish."""
+    tasks = [CheckEntry(entry, seed, effort, FALSE_ALARM / len(chosen), out) for entry in chosen]
+    for task, result in workers.each(tasks, len(tasks), "checking claims", heavy=True):
+        fault = isinstance(result, Check) and bool(result.faults)
+        changes = {"verdict": result.verdict, "reason": result.reason, "fault": fault}
+        yield msgspec.structs.replace(task.entry, **changes), result

@@ -1,0 +1,100 @@
+"""`hdasym check`."""
+
+from __future__ import annotations
+
+import hashlib
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from hdasym.cli.common import Status, add_out, command_line, emit
+from hdasym.cli.scenarios import (
+    add_effort,
+    add_scenario,
+    add_workers,
+    read_scenario,
+    with_settings,
+    workers_for,
+)
+from hdasym.errors import InputError
+
+if TYPE_CHECKING:
+    from hdasym.model.scenario import Scenario
+
+_FORMS = {
+    "--if": "consistent_if",
+    "--only-if": "consistent_only_if",
+    "--iff": "consistent_iff",
+    "--holds": "holds",
+    "--concentrates-if": "concentrates_if",
+}
+_SETTINGS = ("kernel", "algorithm", "start")
+_OTHER_PAGES = ("index", "simulation", "phase", "comparison", "figure1")
+_STATUS = {"supported": Status.DONE, "refuted": Status.REFUTED, "undecided": Status.UNDECIDED}
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_scenario(parser, optional=True)
+    inline = parser.add_argument_group("a conjecture without a file, over the standard family")
+    inline.add_argument("--kernel", metavar="EXPR", help="(default: linear)")
+    inline.add_argument("--algorithm", metavar="NAME", help="(default: lloyd)")
+    inline.add_argument("--start", help="one-per-class (default) or random")
+    inline.add_argument("--assume", metavar="COND")
+    forms = inline.add_mutually_exclusive_group()
+    for flag, key in _FORMS.items():
+        forms.add_argument(flag, dest=key, metavar="COND", help=f"the claim's {key}")
+    add_effort(parser)
+    add_workers(parser)
+    add_out(parser)
+
+
+def run(args: Namespace) -> Status:
+    from hdasym.catalog.spectral import CLAIMS
+
+    if args.file in CLAIMS and not Path(args.file).is_file():
+        return _check_law(args)
+    scenario, name = _conjecture(args)
+
+    from hdasym.verification.check import Search, counterexample_path, earlier_points
+
+    saved = counterexample_path(args.out, name)
+    # A file with nothing left to vary is its own counterexample, and is never written over.
+    replayed = not scenario.ranges and not args.set and Path(scenario.origin).is_file()
+    file = scenario.origin if replayed else str(saved)
+    earlier = earlier_points(scenario, saved)
+    search = Search(scenario, name, args.seed, args.effort, earlier=earlier, file=file)
+    with workers_for(args) as workers:
+        result = search.run_until_interrupted(workers)
+
+    from hdasym.report.check import write_check
+
+    page = write_check(args.out, result, command_line(args), save_counterexample=not replayed)
+    emit(args, result, page)
+    return Status.FAULT if result.faults else _STATUS[result.verdict]
+
+
+def _conjecture(args: Namespace) -> tuple[Scenario, str]:
+    """The scenario, and the name of its report."""
+    from hdasym.model.reader import from_document
+
+    claim = {key: text for key in ("assume", *_FORMS.values()) if (text := getattr(args, key))}
+    document = {key: text for key in _SETTINGS if (text := getattr(args, key))}
+    if args.file and not (claim or document):
+        stem = Path(args.file).stem
+        return read_scenario(args), f"{stem}-check" if stem in _OTHER_PAGES else stem
+    if args.file or not claim.keys() - {"assume"}:
+        raise InputError("give either a FILE, or a claim such as --kernel EXPR --iff COND.")
+    scenario = with_settings(from_document(document | {"claim": claim}, "conjecture"), args)
+    return scenario, f"conjecture-{hashlib.sha256(scenario.text.encode()).hexdigest()[:6]}"
+
+
+def _check_law(args: Namespace) -> Status:
+    from hdasym.catalog.spectral import CLAIMS
+    from hdasym.report.spectrum_claims import write_law
+    from hdasym.results.check import FALSE_ALARM
+    from hdasym.verification.check import require_effort
+
+    require_effort(args.effort)
+    result = CLAIMS[args.file].check(seed=args.seed, effort=args.effort, false_alarm=FALSE_ALARM)
+    emit(args, result, write_law(args.out, result, command_line(args)))
+    return _STATUS[result.verdict]

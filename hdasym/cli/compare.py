@@ -1,0 +1,41 @@
+"""`hdasym compare`."""
+
+from argparse import ArgumentParser, Namespace
+
+from hdasym.cli.common import Status, add_out, command_line, emit, positive
+from hdasym.cli.scenarios import add_scenario, add_workers, read_scenario, workers_for
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_scenario(parser)
+    parser.add_argument(
+        "--kernel",
+        dest="kernels",
+        action="append",
+        metavar="EXPR",
+        help="repeatable (default: the file's, linear, degrees 2 to 4, and Gaussian)",
+    )
+    parser.add_argument(
+        "--algorithm",
+        dest="algorithms",
+        action="append",
+        metavar="NAME",
+        help="repeatable (default: all)",
+    )
+    parser.add_argument("--replicates", type=positive, default=1000, help="a rung (default: 1000)")
+    add_workers(parser)
+    add_out(parser)
+
+
+def run(args: Namespace) -> Status:
+    scenario = read_scenario(args)
+
+    from hdasym.report.studies import write_comparison
+    from hdasym.verification.compare import compare
+
+    with workers_for(args) as workers:
+        names = ("kernels", "algorithms", "replicates", "seed")
+        result = compare(scenario, workers, **{name: getattr(args, name) for name in names})
+        page = write_comparison(args.out, result, command_line(args))
+    emit(args, result, page)
+    return Status.DONE

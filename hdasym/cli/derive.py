@@ -1,0 +1,23 @@
+"""`hdasym derive`."""
+
+from argparse import ArgumentParser, Namespace
+
+from hdasym.cli.common import Status, emit
+from hdasym.cli.scenarios import add_scenario, read_scenario
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_scenario(parser, optional=True)
+    parser.add_argument("--kernel", metavar="EXPR", help="derive for abstract populations instead")
+    parser.add_argument("--latex", action="store_true", help="print LaTeX")
+
+
+def run(args: Namespace) -> Status:
+    from hdasym.api import derive
+
+    result = derive(read_scenario(args) if args.file else None, kernel=args.kernel)
+    if args.latex and not args.json:
+        print(result.to_latex())
+    else:
+        emit(args, result)
+    return Status.DONE

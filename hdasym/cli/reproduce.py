@@ -1,0 +1,35 @@
+"""`hdasym reproduce`."""
+
+import json
+import sys
+from argparse import ArgumentParser, Namespace
+
+from hdasym.cli.common import Status, add_out, command_line, positive
+from hdasym.cli.scenarios import add_workers, workers_for
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--replicates", type=positive, default=2000, help="for Figure 1 (default: the paper's 2000)"
+    )
+    add_workers(parser)
+    add_out(parser)
+
+
+def run(args: Namespace) -> Status:
+    from hdasym.catalog.figure1 import figure1
+    from hdasym.report.figure1 import write_figure1
+    from hdasym.report.spectrum_tables import write_hirota
+    from hdasym.spectrum.reproduce import reproduce_hirota
+
+    command = command_line(args)
+    with workers_for(args) as workers:
+        figure = figure1(workers, seed=args.seed, replicates=args.replicates)
+        tables = reproduce_hirota(seed=args.seed)
+        pages = write_figure1(args.out, figure, command), write_hirota(args.out, tables, command)
+    if args.json:
+        print(json.dumps(figure.to_dict() | {"hirota": tables.to_dict()}, indent=1))
+    else:
+        print(figure, tables, sep="\n\n")
+    print(f"\nReports: {pages[0]} and {pages[1]}", file=sys.stderr)
+    return Status.DONE

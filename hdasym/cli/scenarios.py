@@ -1,0 +1,88 @@
+"""What the commands on scenario files share: the file, fixed parameters, and the workers."""
+
+from __future__ import annotations
+
+import os
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING
+
+from hdasym.cli.common import REPORTS, add_random
+from hdasym.errors import InputError
+
+if TYPE_CHECKING:
+    from hdasym.execution.workers import Workers
+    from hdasym.model.scenario import Scenario
+
+_SECONDS_TO_CONNECT = 10
+
+# Processes do the parallel work. This must come before NumPy starts its own threads.
+for _library in ("OMP", "OPENBLAS", "MKL"):
+    os.environ.setdefault(f"{_library}_NUM_THREADS", "1")
+
+
+def add_scenario(parser: ArgumentParser, *, optional: bool = False) -> None:
+    parser.add_argument(
+        "file", nargs="?" if optional else None, metavar="FILE", help="a file or a catalogue name"
+    )
+    parser.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="fix a parameter (repeatable)",
+    )
+
+
+def add_workers(parser: ArgumentParser) -> None:
+    add_random(parser)
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask scheduler")
+
+
+def add_effort(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--effort", type=float, default=1.0, help="search this many times as long (default: 1)"
+    )
+
+
+def read_scenario(args: Namespace) -> Scenario:
+    from hdasym.api import load
+
+    return with_settings(load(args.file), args)
+
+
+def with_settings(scenario: Scenario, args: Namespace) -> Scenario:
+    from hdasym.model.reader import variant
+
+    pairs = [setting.partition("=") for setting in args.set]
+    if not all(equals for _, equals, _ in pairs):
+        raise InputError("--set: write NAME=VALUE, as in --set r=2.")
+    values = {name.strip(): value for name, _, value in pairs}
+    return variant(scenario, parameters=values) if values else scenario
+
+
+@contextmanager
+def workers_for(args: Namespace) -> Iterator[Workers]:
+    from hdasym.execution.workers import Workers
+
+    with ExitStack() as stack:
+        client = stack.enter_context(_connect(args.scheduler)) if args.scheduler else None
+        folder = args.out or REPORTS
+        yield stack.enter_context(
+            Workers(args.jobs, client, keep_in=folder, progress=True, fork=True)
+        )
+
+
+@contextmanager
+def _connect(address: str) -> Iterator[object]:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError('--scheduler needs Dask. Install it with: pip install ".[dask]"') from None
+    try:
+        client = Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"--scheduler: no Dask scheduler answers at {address}: {error}") from None
+    with client:
+        yield client

@@ -1,0 +1,37 @@
+"""`hdasym simulate`."""
+
+from argparse import ArgumentParser, Namespace
+
+from hdasym.cli.common import Status, add_out, command_line, emit, positive
+from hdasym.cli.scenarios import add_scenario, add_workers, read_scenario, workers_for
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_scenario(parser)
+    parser.add_argument("--dims", help="such as 32,4096,2**40 (default: 16, 64, ..., 2**24)")
+    parser.add_argument("--replicates", type=positive, default=2000, help="(default: 2000)")
+    parser.add_argument(
+        "--sampler",
+        default="auto",
+        help="auto (default); exact, which rules out the approximate one; or one of block, "
+        "patterns, direct and matched",
+    )
+    add_workers(parser)
+    add_out(parser, default=None)
+
+
+def run(args: Namespace) -> Status:
+    case = read_scenario(args)
+
+    from hdasym.simulation.run import simulate
+
+    dims = None if args.dims is None else [d for d in args.dims.split(",") if d.strip()]
+    with workers_for(args) as workers:
+        options = {"replicates": args.replicates, "seed": args.seed, "sampler": args.sampler}
+        result, page = simulate(case, workers, dims=dims, **options), None
+        if args.out:
+            from hdasym.report.simulation import write_simulation
+
+            page = write_simulation(args.out, result, command_line(args))
+    emit(args, result, page)
+    return Status.DONE

@@ -1,0 +1,54 @@
+"""`hdasym verify`."""
+
+from argparse import ArgumentParser, Namespace
+
+from hdasym.cli.common import Status, add_out, command_line, emit
+from hdasym.cli.scenarios import add_effort, add_workers, workers_for
+from hdasym.errors import InputError
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("names", nargs="*", metavar="NAME", help="only these claims")
+    parser.add_argument("--false", action="store_true", help="only the claims known to be false")
+    add_effort(parser)
+    add_workers(parser)
+    add_out(parser)
+
+
+def run(args: Namespace) -> Status:
+    from hdasym.catalog.verify import check_entries, entries
+    from hdasym.model.expressions import suggestion
+    from hdasym.report.check import write_check
+    from hdasym.report.index import write_index
+    from hdasym.report.spectrum_claims import write_law
+    from hdasym.report.summary import write_summary
+    from hdasym.results.check import FALSE_ALARM, Check, Verification
+    from hdasym.verification.check import require_effort
+
+    require_effort(args.effort)
+    catalogue = {entry.name: entry for entry in entries()}
+    for name in (name for name in args.names if name not in catalogue):
+        raise InputError(f"{name!r} is not in the catalogue. {suggestion(name, catalogue)}")
+    chosen = [catalogue[name] for name in dict.fromkeys(args.names or catalogue)]
+    chosen = [entry for entry in chosen if entry.expected == "refuted" or not args.false]
+    command, checks = command_line(args), []
+    with workers_for(args) as workers:
+        for entry, found in check_entries(
+            chosen, workers, seed=args.seed, effort=args.effort, out=args.out
+        ):
+            catalogue[entry.name] = entry
+            if isinstance(found, Check):
+                checks.append(found)
+                write_check(args.out, found, command)
+            else:
+                write_law(args.out, found, command)
+        claims = tuple(catalogue[entry.name] for entry in chosen)
+        result = Verification(claims, FALSE_ALARM, args.seed, args.effort)
+        whole = len(chosen) == len(catalogue)  # a part must not replace the whole's index
+        page = write_index(args.out, result, command) if whole else args.out
+        if whole:
+            write_summary(args.out, result, checks)
+    emit(args, result, page)
+    if any(entry.fault for entry in claims):
+        return Status.FAULT
+    return Status.REFUTED if result.surprises else Status.DONE

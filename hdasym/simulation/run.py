@@ -1,0 +1,77 @@
+"""`simulate`: the error of one case against d."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from hdasym.clustering.algorithms import find_algorithm
+from hdasym.errors import InputError
+from hdasym.execution.workers import Workers
+from hdasym.model.reader import at, from_document
+from hdasym.model.scenario import Scenario
+from hdasym.results.simulation import Simulation
+from hdasym.simulation.clusterers import Clusterer, with_clusterer
+from hdasym.simulation.custom import DataSampler, Source
+from hdasym.simulation.ladder import dimensions, measure_all, require_replicates
+from hdasym.simulation.needed import needed, refined
+from hdasym.simulation.samplers import SAMPLERS
+from hdasym.simulation.trials import Experiment
+
+_USUAL_DIMENSIONS = [4**k for k in range(2, 13)]
+
+
+def simulate(
+    case: Scenario,
+    workers: Workers,
+    *,
+    dims: Iterable[int | float | str] | None,
+    replicates: int,
+    seed: int,
+    sampler: str = "auto",
+    clusterer: Clusterer | None = None,
+) -> Simulation:
+    case.require_fixed("a simulation")
+    require_replicates(replicates)
+    if sampler not in SAMPLERS:
+        raise InputError(f"sampler: {sampler!r} is unknown. Use one of: {', '.join(SAMPLERS)}.")
+    ladder = None if dims is None else dimensions(dims)
+    with at(case.origin):
+        if clusterer is None:
+            find_algorithm(case.algorithm, len(case.sizes))
+        else:
+            case = with_clusterer(case, clusterer)
+        template = Experiment(case, 1, seed, sampler, clusterer=clusterer)
+        experiments = [replace(template, d=d) for d in ladder or _drawable(template)]
+        for experiment in experiments:
+            experiment.prepare()
+    rows = measure_all(experiments, replicates, workers)
+    # One dimension asks about that dimension. Several ask about the curve.
+    more = refined(template, rows, replicates) if len(rows) > 1 and clusterer is None else rows
+    return Simulation(case.title, case.text, tuple(rows), needed(more), seed)
+
+
+def _drawable(template: Experiment) -> list[int]:
+    """The usual dimensions at which the blocks fit and a sampler applies."""
+    found = []
+    for d in _USUAL_DIMENSIONS:
+        with suppress(InputError):
+            found += [d] * bool(replace(template, d=d).drawn_by)
+    return found or _USUAL_DIMENSIONS[-1:]  # for its complaint
+
+
+def simulate_sources(
+    sources: Sequence[Source],
+    workers: Workers,
+    *,
+    kernel: str,
+    algorithm: str,
+    start: str,
+    replicates: int,
+    seed: int,
+) -> Simulation:
+    tables = [{"n": source.n} for source in sources]
+    document = {"kernel": kernel, "algorithm": algorithm, "start": start, "population": tables}
+    case = from_document(document, "populations given from Python")
+    experiment = Experiment(case, DataSampler(sources).d, seed, sources=tuple(sources))
+    rows = measure_all([experiment], replicates, workers)
+    return Simulation(case.title, "", tuple(rows), needed(rows), seed)

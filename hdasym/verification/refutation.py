@@ -1,0 +1,112 @@
+"""From a case that refutes a claim to the counterexample that is reported."""
+
+import random
+from collections.abc import Iterator
+from dataclasses import replace
+from fractions import Fraction
+
+from hdasym.execution.deadline import OutOfTime, time_limit
+from hdasym.model.scenario import Scenario
+from hdasym.results.base import show_dimension
+from hdasym.results.check import Case, Counterexample
+from hdasym.theory.derive import derive
+from hdasym.verification.probes import Probe
+from hdasym.verification.screening import SECONDS_A_STEP
+from hdasym.verification.shrink import shrink
+from hdasym.verification.values import Point
+from hdasym.verification.walk import Walk, disagreements
+from hdasym.verification.witness import Hearing
+
+_TRIES_BY_ANALYSIS, _TRIES_BY_SIMULATION = 400, 25
+MOST_HEARINGS = 6
+
+
+def simplified(hearing: Hearing, case: Case) -> Case:
+    """The simplest nearby counterexample, confirmed on fresh draws and with its whole curve."""
+    trail = [hearing.point]
+    try:
+        with time_limit(2 * SECONDS_A_STEP):
+            trail.extend(_simpler_points(hearing, case))
+    except OutOfTime:
+        pass
+    # The analysis may have led to an error too small to see: then back off along the trail.
+    steps = sorted({len(trail) - 2**k for k in range(MOST_HEARINGS - 1)} | {0}, reverse=True)
+    for step in (step for step in steps if step >= 0):
+        fresh = replace(hearing, point=trail[step], seed=hearing.seed + 1, curve=True).run()
+        if fresh.outcome == "counterexample":
+            return fresh
+    return case
+
+
+def _simpler_points(hearing: Hearing, case: Case) -> Iterator[Point]:
+    scenario, by_analysis = hearing.scenario, case.prediction != "undecided"
+    certain = Probe(scenario, hearing.point).finding.certain
+
+    def refutes(point: Point) -> bool:
+        probe = Probe(scenario, point)
+        if not probe.screened:
+            return False
+        if by_analysis and (not probe.conflict or probe.finding.certain < certain):
+            return False
+        if by_analysis and probe.finding.certain:
+            return not probe.finding.rulings or probe.horizon.within_reach()
+        return replace(hearing, tail=1e-3).on(probe).outcome == "counterexample"
+
+    def follow(point: Point, name: str) -> Point | None:
+        free = replace(scenario, ranges={name: scenario.ranges[name]})
+        probes: dict[Fraction, Probe] = {}
+
+        def probe(at: Point) -> Probe:
+            return probes.get(at[name]) or probes.setdefault(at[name], Probe(scenario, at))
+
+        goals = disagreements(scenario)
+        goal = goals[0] if case.claimed else goals[-1]
+        Walk(free, probe, lambda _: None, random.Random(0)).toward(goal, probe(point))
+        conflicts = (x for x, seen in probes.items() if seen.conflict)
+        best = min(conflicts, key=lambda x: x.denominator, default=None)
+        return None if best is None else {**point, name: best}
+
+    budget = _TRIES_BY_ANALYSIS if by_analysis else _TRIES_BY_SIMULATION
+    return shrink(
+        scenario, hearing.point, refutes, follow if by_analysis else lambda *_: None, budget
+    )
+
+
+def explained(scenario: Scenario, case: Case, file: str | None) -> Counterexample:
+    fixed = scenario.fix(case.parameters)
+    derivation, claim = derive(fixed), scenario.claim
+    assert claim
+    condition = scenario.document["claim"][claim.key]
+    if claim.form.event is None:
+        claimed = f"{condition} holds for all large d."
+    elif case.claimed:
+        claimed = f"{condition} holds here, so the error tends to 0."
+    else:
+        claimed = f"{condition} fails here, so the error does not tend to 0."
+    found = case.reason
+    if case.rungs:
+        top = case.rungs[-1]
+        found += (
+            f" At d = {show_dimension(top.d)}, {top.failures} of {top.replicates} replicates fail"
+        )
+        found += f"; step 2 is wrong in {top.wrong_starts}." if top.wrong_starts else "."
+    instead = None
+    if claim.form.event == "recovery" and case.prediction != "undecided":
+        instead = (
+            derivation.consistent_when
+            and (
+                f"consistent when {derivation.consistent_when}, if the margins outgrow their noise "
+                f"and each class has two points or more. {_here(derivation.limits['rho'])}"
+            ).strip()
+        )
+    return Counterexample(
+        case.parameters, file, fixed.text, claimed, found, instead, derivation, case
+    )
+
+
+def _here(rho: float | str | None) -> str:
+    if rho is None:
+        return ""
+    return (
+        f"Here rho tends to {rho:.6g}." if isinstance(rho, float) else f"Here rho tends to {rho}."
+    )
