@@ -13,7 +13,7 @@ from hdasym.clustering.base import Floats, Ints
 from hdasym.data import moments
 from hdasym.data.agreement import cross_counts, encode, misclustered
 from hdasym.data.fitted import fitted_scenario
-from hdasym.data.geometry import Geometry, check_fits
+from hdasym.data.geometry import Geometry
 from hdasym.data.kernels import Space, is_linear
 from hdasym.data.prepare import settle_missing
 from hdasym.data.reading.words import listing
@@ -22,6 +22,7 @@ from hdasym.data.search import best_partition
 from hdasym.data.table import DataTable
 from hdasym.errors import InputError
 from hdasym.model.reader import MAX_CLASSES
+from hdasym.model.scenario import MAX_POINTS
 from hdasym.results.data import FOUND_CLUSTER
 from hdasym.results.data_advice import Advice, ClassFit, Forecast, Outlook, Separation
 
@@ -44,7 +45,11 @@ def advise(
     The linear kernel is always among the `kernels`.
     """
     table = settle_missing(DataTable.of(data))
-    check_fits(len(table.names))
+    if len(table.names) > MAX_POINTS:
+        raise InputError(
+            f"a pilot may have at most {MAX_POINTS:,} samples, got {len(table.names):,}. Take a "
+            "random subset, or turn the table if its rows are features."
+        )
     classes = _classes(table if labels is None else _relabelled(table, labels))
     geometry, rng = Geometry(table.values), np.random.default_rng(seed)
     spaces, skipped = _spaces(geometry, kernels)

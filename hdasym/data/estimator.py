@@ -7,7 +7,12 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.base import (
+    BaseEstimator,
+    ClassNamePrefixFeaturesOutMixin,
+    ClusterMixin,
+    TransformerMixin,
+)
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -19,7 +24,7 @@ from hdasym.data.search import INITS, Best, best_partition, check_request
 from hdasym.errors import InputError
 
 
-class KernelKMeans(ClusterMixin, BaseEstimator):  # type: ignore[misc]
+class KernelKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):  # type: ignore[misc]
     """Kernel k-means: the partition with the least sum of squares in kernel space.
 
     Parameters
@@ -101,11 +106,15 @@ class KernelKMeans(ClusterMixin, BaseEstimator):  # type: ignore[misc]
 
     def predict(self, X: ArrayLike) -> Ints:
         """The cluster whose centre in kernel space is nearest to each row of X."""
-        check_is_fitted(self)
-        values = validate_data(self, X, dtype=np.float64, order="C", reset=False)
-        # In slices, so that memory does not grow with the number of new samples.
-        slices = np.array_split(values, len(values) // 1024 + 1)
-        return np.concatenate([self._costs(part).argmin(axis=1) for part in slices])
+        return np.concatenate([self._costs(part).argmin(axis=1) for part in self._slices(X)])
+
+    def transform(self, X: ArrayLike) -> Floats:
+        """The distances in kernel space from each row of X to the centres."""
+        return np.sqrt(self._squared_distances(X))
+
+    def score(self, X: ArrayLike, y: object = None) -> float:
+        """Minus the sum of squared distances from the rows of X to their nearest centres."""
+        return -float(self._squared_distances(X).min(axis=1).sum())
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -169,7 +178,9 @@ class KernelKMeans(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         norms = (self._weights * (space.matrix @ self._weights)).sum(axis=0)
         ridges = space.ridge / np.maximum(sizes, 1)
         # Less their common part, the ridge's terms cannot drown the rest among equal clusters.
-        self._norms = np.where(sizes > 0, norms + (ridges - ridges.min()), np.inf)
+        self._shared = ridges.min()
+        self._norms = np.where(sizes > 0, norms + (ridges - self._shared), np.inf)
+        self._n_features_out = self.n_clusters
         if not self._precomputed:
             self.cluster_centers_ = np.where(sizes[:, None] > 0, self._weights.T @ values, np.nan)
         if best.cycled:
@@ -179,15 +190,30 @@ class KernelKMeans(ClusterMixin, BaseEstimator):  # type: ignore[misc]
             message = "A cluster emptied. Use algorithm='hartigan', or more starts."
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
 
+    def _slices(self, X: ArrayLike) -> list[Floats]:
+        """New samples a few at a time, so that memory does not grow with their number."""
+        check_is_fitted(self)
+        values = validate_data(self, X, dtype=np.float64, order="C", reset=False)
+        return np.array_split(values, len(values) // 256 + 1)
+
+    def _between(self, rows: Floats, others: Floats) -> Floats:
+        if callable(self.kernel):
+            return _call(self.kernel, rows, others)
+        return evaluate(self.kernel, Geometry(rows, others), self._median)
+
     def _costs(self, values: Floats) -> Floats:
-        """Step 3's squared distances to the centres, less a term that they share."""
-        if self._precomputed:
-            cross = values
-        elif callable(self.kernel):
-            cross = _call(self.kernel, values, self._samples)
-        else:
-            cross = evaluate(self.kernel, Geometry(values, self._samples), self._median)
+        """Step 3's squared distances to the centres, less the terms that they share."""
+        cross = values if self._precomputed else self._between(values, self._samples)
         return np.asarray(self._norms - 2 * cross @ self._weights)
+
+    def _squared_distances(self, X: ArrayLike) -> Floats:
+        if self._precomputed:
+            raise InputError("distances need k(x, x), which a precomputed kernel does not give.")
+        parts = [
+            self._costs(part) + self._shared + self._between(part, part).diagonal()[:, None]
+            for part in self._slices(X)
+        ]
+        return np.asarray(np.maximum(np.vstack(parts), 0))
 
 
 def _call(kernel: Callable[..., Any], rows: Floats, others: Floats) -> Floats:

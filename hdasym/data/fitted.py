@@ -15,7 +15,6 @@ from hdasym.clustering.base import Floats, Ints
 from hdasym.data import moments
 from hdasym.data.geometry import Geometry
 from hdasym.data.table import DataTable
-from hdasym.model.scenario import MAX_POINTS
 
 # Keeps the blocks within the smallest dimensions that people simulate.
 _MOST_SPIKES = 12
@@ -24,9 +23,9 @@ _LEAST = 1e-6
 
 
 def fitted_scenario(table: DataTable, geometry: Geometry, classes: dict[str, Ints]) -> str | None:
-    """None where the table has too few features, or too many samples, for a scenario."""
+    """None where the table has too few features for a scenario."""
     groups, d = list(classes.values()), geometry.d
-    if d < len(groups) + 2 or len(table.names) > MAX_POINTS:
+    if d < len(groups) + 2:
         return None
     unit = geometry.dist2.mean() / (2 * d)
     dist2 = geometry.dist2 / unit

@@ -56,7 +56,7 @@ class Space:
     def of(cls, text: str, geometry: Geometry) -> "Space":
         """The space of a kernel that can tell these samples apart."""
         matrix = evaluate(text, geometry)
-        if is_linear(text):
+        if is_linear(text) or len(matrix) == 1:
             return cls(matrix)
         space = cls._with_ridge(matrix)
         narrow = space.ridge > 0 and np.mean(space.matrix.any(axis=1)) < 0.5

@@ -100,7 +100,7 @@ class Clustering(Result, frozen=True):
                 f"Against the known classes, {self.agreement.misclustered:.1%} are misclustered; "
                 f"the adjusted Rand index is {self.agreement.adjusted_rand:.2f}."
             )
-        if self.starts > 1:
+        if self.starts > 1 and self.clusters > 1:
             rare = " A better one may exist: raise --starts." if self.hits < 3 else ""
             notes.append(
                 f"{self.hits} of {self.starts} starts ended in this partition, whose sum of "

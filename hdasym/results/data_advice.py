@@ -157,7 +157,10 @@ class Advice(Result, frozen=True):
             if self.labels_are_k_means
             else "All this holds only if the labels were not found by clustering these data."
         )
+        plain = next(row for row in self.advice if row.kernel == "linear")
+        enough = plain is not self.advice[0] and not plain.worse_than_best
         return [
+            *([f"No kernel clearly beats the linear one, with {plain.algorithm}."] * enough),
             origin,
             "ρ < 1 is no promise. The theory's limit needs a large effective dimension, not just "
             "a large d; go by the predicted error.",
@@ -196,4 +199,4 @@ def _ratio(value: float | None) -> str:
 
 def _chance(value: float) -> str:
     """No pilot can show that recovery is certain, or impossible."""
-    return "over 90%" if value > 0.9 else "under 1%" if value < 0.01 else f"{value:.0%}"
+    return "over 90%" if value > 0.9 else "under 5%" if value < 0.05 else f"{value:.0%}"

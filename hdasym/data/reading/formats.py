@@ -33,7 +33,7 @@ def read_npy(path: Path, samples: str) -> DataTable:
 
 
 def is_gct(rows: Rows) -> bool:
-    return rows.cell(0, 0) in ("#1.2", "#1.3")
+    return rows.cells(0)[0] in ("#1.2", "#1.3")
 
 
 def read_gct(rows: Rows, decimal: str | None) -> DataTable:
@@ -56,7 +56,7 @@ def read_gct(rows: Rows, decimal: str | None) -> DataTable:
 
 
 def is_series_matrix(rows: Rows) -> bool:
-    return rows.cell(0, 0).startswith(("!Series_", "!Sample_", _BEGIN))
+    return rows.cells(0)[0].startswith(("!Series_", "!Sample_", _BEGIN))
 
 
 def read_series_matrix(rows: Rows, decimal: str | None) -> DataTable:

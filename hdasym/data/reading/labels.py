@@ -49,14 +49,21 @@ def label_from_file(table: DataTable, rows: Rows, title: str | None) -> DataTabl
     return _labelled(table, [by_name[n] for n in table.names], f"{rows.path.name}, joined by name")
 
 
+def _without_titles(lines: list[list[str]], title: str | None) -> list[list[str]]:
+    """A label file from its header on."""
+    if title is not None:
+        for start, cells in enumerate(lines[:20]):
+            if words.find(title, cells) is not None:
+                return lines[start:]
+    while len(lines) > 2 and sum(map(bool, lines[0])) == 1 and lines[0][0] and any(lines[-1][1:]):
+        lines = lines[1:]
+    return lines
+
+
 def _columns(rows: Rows, table: DataTable, title: str | None) -> tuple[list[str], list[list[str]]]:
     """The titles and the columns of a label file, which may lack a header."""
     lines = list(map(rows.cells, range(len(rows))))
-    if len(lines) == 1:
-        lines = [[cell] for cell in lines[0]]
-    if any(sum(map(bool, cells)) > 1 for cells in lines):
-        while sum(map(bool, lines[0])) == 1 and len(lines[0]) != len(lines[-1]) - 1 and lines[0][0]:
-            lines.pop(0)  # A title above the header.
+    lines = [[cell] for cell in lines[0]] if len(lines) == 1 else _without_titles(lines, title)
     width = max(map(len, lines))
     if len(lines[0]) == width - 1 and len(lines[-1]) == width:
         lines[0] = ["", *lines[0]]
@@ -135,8 +142,8 @@ def _in_order(table: DataTable, cells: Sequence[str], rows: Rows) -> DataTable:
 def _labelled(table: DataTable, cells: Sequence[str], origin: str) -> DataTable:
     labels = [None if cell in _NO_LABEL else cell for cell in cells]
     sizes = Counter("no label" if label is None else label for label in labels)
-    classes = words.listing([f"{label} ({size})" for label, size in sizes.items()], 8)
-    notes = [f"Labels from {origin}: {classes}."]
+    classes = ", ".join(f"{size} × {label[:60]!r}" for label, size in list(sizes.items())[:8])
+    notes = [f"Labels from {origin}: {classes}{', …' if len(sizes) > 8 else '.'}"]
     if len({label.casefold() for label in sizes}) < len(sizes):
         notes.append("Some labels differ only in letter case, and count as different classes.")
     return replace(table, labels=labels).noting(*notes)

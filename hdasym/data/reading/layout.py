@@ -20,6 +20,11 @@ class Layout:
     body: list[int]
     notes: list[str]
 
+    def head_column(self) -> int:
+        """The column that names the rows, if any does: the first of text, or of a gene's id."""
+        texts = 2 * self.sheet.is_text[self.body].sum(axis=0) > len(self.body)
+        return 0 if words.NAME_TITLE.fullmatch(self.titles()[0]) else int(texts.argmax())
+
     def titles(self) -> list[str]:
         return self.header or [f"column {j + 1}" for j in range(self.sheet.numbers.shape[1])]
 
@@ -37,7 +42,7 @@ def find_layout(sheet: Sheet, header: bool | None, named: list[str]) -> Layout:
     if not sheet.is_number[start:stop].any():
         raise InputError(f"{rows.path} has a header and no rows of numbers. Export it again.")
     skipped = [*range(start if top is None else top), *range(stop, len(rows))]
-    outside = [f"line {rows.lines[row]}: {rows.cell(row, 0)}" for row in skipped]
+    outside = [f"line {rows.lines[row]}: {next(filter(None, rows.cells(row)))}" for row in skipped]
     notes = [f"Not part of the table: {words.listing(outside, 3)}."] if outside else []
     if top == first:
         notes.append(f"Line {rows.lines[top]} is read as the header; if not, add --header no.")
@@ -76,7 +81,7 @@ def _numeric_header(sheet: Sheet, row: int, named: list[str]) -> bool:
     if not len(below):
         return False
     if not cells[0] or sheet.rows.width(row) + 1 == sheet.rows.width(row + 1):
-        return True
+        return _can_be_names(sheet, list(range(row + 1, len(sheet.rows))))
     for column in np.flatnonzero(sheet.is_text[row]).tolist():
         title = cells[column]
         known = words.NAME_TITLE.fullmatch(title) or words.LABEL_TITLE.fullmatch(title)
@@ -111,6 +116,12 @@ def _end(sheet: Sheet, start: int) -> int:
     return stop
 
 
+def _can_be_names(sheet: Sheet, body: list[int]) -> bool:
+    """Whether the first column is distinct text or whole numbers, as row names are."""
+    names = sheet.rows.column(0, body)
+    return len(set(names)) == len(names) and not (sheet.numbers[body, 0] % 1 > 0).any()
+
+
 def _check_widths(sheet: Sheet, body: list[int]) -> int:
     """The number of columns in use. Rows may differ only in trailing cells without numbers."""
     rows = sheet.rows
@@ -132,8 +143,7 @@ def _titles(sheet: Sheet, top: int, body: list[int], used: int) -> list[str]:
     rows = sheet.rows
     titles, widest = rows.cells(top), max(map(rows.width, body))
     if len(titles) == used - 1:
-        names = rows.column(0, body)
-        if len(set(names)) < len(names) or (sheet.numbers[body, 0] % 1 > 0).any():
+        if not _can_be_names(sheet, body):
             raise rows.error(
                 top,
                 f"the header names {len(titles)} columns and the rows have {used}, yet the first "

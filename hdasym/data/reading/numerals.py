@@ -34,6 +34,7 @@ _SHOWS = {
 }
 _UNCLEAR = {mark: _whole_cell(rf"[1-9]\d{{0,2}}[{mark}]\d{{3}}") for mark in ".,"}
 _GROUPED = re.compile(rf"[-+]?{_grouped(',' + _SPACES)}(?:\.\d*)?")
+_TYPESET = str.maketrans("−－．", "--.")
 _SWAP = str.maketrans(".,", ",.")
 
 
@@ -82,7 +83,7 @@ def _respelled(cell: str) -> float | None:
     """A number as typeset or grouped in thousands, NaN for a missing one, None for text."""
     if cell.lower() in MISSING:
         return math.nan
-    cell = cell.replace("−", "-")
+    cell = cell.translate(_TYPESET)
     if _GROUPED.fullmatch(cell):
         cell = re.sub(f"[,{_SPACES}]", "", cell)
     try:

@@ -15,9 +15,11 @@ def find_orientation(
 ) -> tuple[str, str]:
     """The orientation and the evidence for it. `known_names` are the cells of a label file."""
     sheet, titles = layout.sheet, layout.header or []
-    heads = sheet.rows.column(0, layout.body)
-    corner = titles[0] if titles else ""
-    named_rows = 2 * sheet.is_text[layout.body, 0].sum() > len(heads)
+    head = layout.head_column()
+    heads = sheet.rows.column(head, layout.body)
+    corner = titles[head] if titles else ""
+    named_rows = 2 * sheet.is_text[layout.body, head].sum() > len(heads)
+    whole = not (sheet.numbers[layout.body, head] % 1 > 0).any()
 
     def listed(names: list[str]) -> bool:
         return len(set(names)) > 1 and 2 * len(set(names) & set(known_names)) > len(names)
@@ -28,12 +30,12 @@ def find_orientation(
         ("the label file", named_rows and listed(heads), listed(titles[1:])),
         ("the labels", any(map(words.LABEL_TITLE.fullmatch, titles[1:])), False),
         ("the names", words.mostly(words.SAMPLE_NAME, heads),
-         words.mostly(words.SAMPLE_NAME, titles[1:])),
-        ("the names", words.mostly(words.FEATURE_NAME, titles[1:]) and len(titles) > len(heads),
-         words.mostly(words.FEATURE_NAME, heads)),
+         named_rows and words.mostly(words.SAMPLE_NAME, titles[1:])),
         (f"the title {corner!r}",
          words.SAMPLE_TITLE.fullmatch(corner) or words.LABEL_TITLE.fullmatch(corner),
-         words.FEATURE_TITLE.fullmatch(corner)),
+         words.FEATURE_TITLE.fullmatch(corner) and (named_rows or whole)),
+        ("the names", words.mostly(words.FEATURE_NAME, titles[1:]),
+         words.mostly(words.FEATURE_NAME, heads)),
     ]  # fmt: skip
     for evidence, rows, columns in clues:
         if bool(rows) != bool(columns):

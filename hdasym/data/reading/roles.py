@@ -33,9 +33,11 @@ def samples_in_rows(layout: Layout, roles: Roles) -> DataTable:
     sheet, titles = layout.sheet, layout.titles()
     body, notes = _without_units(layout)
     aside = _columns_aside(layout, body, roles, words.LABEL_TITLE)
-    columns = {j: sheet.rows.column(j, body) for j in aside}
+    columns = sheet.rows.columns(list(aside), body)
     naming = _naming_column(layout, columns, aside, roles)
-    names = numbered(len(body)) if naming is None else columns[naming]
+    names = numbered(len(body))
+    if naming is not None:
+        names = [name or number for name, number in zip(columns[naming], names, strict=True)]
     measured = _measured_columns(layout, body, aside)
     annotations = {titles[j] or f"column {j + 1}": cells for j, cells in columns.items()}
     return DataTable(
@@ -50,7 +52,8 @@ def samples_in_rows(layout: Layout, roles: Roles) -> DataTable:
 
 def samples_in_columns(layout: Layout, roles: Roles) -> DataTable:
     sheet, titles = layout.sheet, layout.titles()
-    heads = sheet.rows.column(0, layout.body)
+    head = layout.head_column()
+    heads = sheet.rows.column(head, layout.body)
     described = _rows_aside(layout, heads, roles)
     body = [row for row in layout.body if row not in described]
     aside = _columns_aside(layout, body, roles, words.GENE_FACT_TITLE)
@@ -61,7 +64,7 @@ def samples_in_columns(layout: Layout, roles: Roles) -> DataTable:
     annotations = {}
     for row in sorted(described):
         cells = sheet.rows.cells(row) + [""] * len(titles)
-        annotations[cells[0] or f"line {sheet.rows.lines[row]}"] = [cells[j] for j in measured]
+        annotations[cells[head] or f"line {sheet.rows.lines[row]}"] = [cells[j] for j in measured]
     others = [title for title in annotations if words.find(title, roles.titles()) is None]
     notes = [f"Rows that are not features: {words.listing(others)}."] if others else []
     names = [titles[j] for j in measured] if layout.header else numbered(len(measured))
@@ -81,7 +84,7 @@ def measurements(layout: Layout, body: Sequence[int], columns: Sequence[int]) ->
     wrong = sheet.is_text[block]
     if wrong.any():
         i, j = divmod(int(wrong.argmax()), len(columns))
-        cell, title = sheet.rows.cell(body[i], columns[j]), layout.titles()[columns[j]]
+        cell, title = sheet.rows.cells(body[i])[columns[j]], layout.titles()[columns[j]]
         more = f" ({wrong.sum():,} cells are not)" if wrong.sum() > 1 else ""
         mark = "comma" if sheet.decimal == "," else "point"
         raise sheet.rows.error(
@@ -123,15 +126,17 @@ def _columns_aside(
     sheet, titles = layout.sheet, layout.titles()
     values = sheet.numbers[body]
     numbers, texts = sheet.is_number[body].sum(axis=0), sheet.is_text[body].sum(axis=0)
-    aside = {}
-    for j in np.flatnonzero(texts > numbers).tolist():
+    aside, first_measured = {}, np.argmax(numbers >= np.maximum(texts, 1))
+    for j, cells in sheet.rows.columns(np.flatnonzero(texts > numbers).tolist(), body[:20]).items():
         # Text among numbers, or numbers with units, are spoilt measurements: an error later.
-        spoilt = numbers[j] or words.mostly(_QUANTITY, sheet.rows.column(j, body))
-        if not spoilt or not numbers[:j].any():
+        spoilt = numbers[j] or words.mostly(_QUANTITY, cells)
+        if not spoilt or j < first_measured:
             aside[j] = "text"
     whole = (numbers > 0) & ~(values != np.rint(values)).any(axis=0, where=sheet.is_number[body])
-    for j in {0, *np.flatnonzero(whole | (texts > 0)).tolist()} - aside.keys():
-        if words.NAME_TITLE.fullmatch(titles[j]) or (j == 0 and not titles[0] and numbers[0]):
+    # Samples may be numbered 1.1, 1.2 and so on, but a column of "protein" is a measurement.
+    first = [0] if words.SAMPLE_TITLE.fullmatch(titles[0]) or "id" in titles[0].lower() else []
+    for j in {*first, *np.flatnonzero(whole | (texts > 0)).tolist()} - aside.keys():
+        if words.NAME_TITLE.fullmatch(titles[j]) or (j == 0 and not titles[0] and whole[0]):
             aside[j] = "names"
         elif describing.fullmatch(titles[j]) and (whole[j] or texts[j]):
             aside[j] = "by its title"
@@ -176,14 +181,15 @@ def _naming_column(
     ranks = {
         j: (reason == "row numbers", not words.NAME_TITLE.fullmatch(titles[j]), j)
         for j, reason in aside.items()
-        if reason != "ignored" and (j in distinct or words.NAME_TITLE.fullmatch(titles[j]))
+        if reason != "ignored"
+        and (j in distinct or (words.NAME_TITLE.fullmatch(titles[j]) and any(columns[j])))
     }
     return min(ranks, key=ranks.__getitem__, default=None)
 
 
 def _report(layout: Layout, aside: dict[int, str], naming: int | None, named: str) -> list[str]:
     titles = [title or f"column {j + 1}" for j, title in enumerate(layout.titles())]
-    notes = [] if naming is None else [f"{named} names: {titles[naming]!r}."]
+    notes = [] if naming is None else [f"{named} names are in {titles[naming]!r}."]
     for reason in dict.fromkeys(aside.values()):
         left = [titles[j] for j in aside if aside[j] == reason and j != naming]
         if left and reason != "ignored":

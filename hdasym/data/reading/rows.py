@@ -3,10 +3,11 @@
 import csv
 import gzip
 import re
+import unicodedata
 import zipfile
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -39,12 +40,18 @@ class Rows:
     def cells(self, row: int) -> list[str]:
         return [cell.strip() for cell in self.glued[row].split(GLUE)]
 
-    def cell(self, row: int, column: int) -> str:
-        cells = self.glued[row].split(GLUE, column + 1)
-        return cells[column].strip() if column < len(cells) else ""
-
     def column(self, column: int, rows: Iterable[int]) -> list[str]:
-        return [self.cell(row, column) for row in rows]
+        return self.columns([column], rows)[column]
+
+    def columns(self, columns: Sequence[int], rows: Iterable[int]) -> dict[int, list[str]]:
+        """Several columns, splitting each row once."""
+        found: dict[int, list[str]] = {j: [] for j in columns}
+        last = max(columns, default=0)
+        for row in rows:
+            cells = self.glued[row].split(GLUE, last + 1)
+            for j in columns:
+                found[j].append(cells[j].strip() if j < len(cells) else "")
+        return found
 
     def width(self, row: int) -> int:
         return self.glued[row].count(GLUE) + 1
@@ -156,7 +163,7 @@ def _workbook(path: Path, sheet: str | None) -> Rows:
         with pd.ExcelFile(path, engine="openpyxl") as book:
             name = _choose_sheet(path, book.sheet_names, sheet)
             check_size(path, book.book[name].max_row or 0, book.book[name].max_column or 0)
-            frame = book.parse(name, header=None, dtype=str, keep_default_na=False)
+            frame = pd.read_excel(book, name, header=None, dtype=str, keep_default_na=False)
     except (KeyError, SyntaxError) as error:
         raise InputError(f"cannot read {path}: it is not a sound workbook ({error}).") from error
     others = len(book.sheet_names) - 1
@@ -174,7 +181,7 @@ def _collect(path: Path, name: str, numbered: Iterable[tuple[int, list[str]]]) -
     glued, lines, widest = [], [], 0
     for line, cells in numbered:
         if any(map(str.strip, cells)):
-            glued.append(GLUE.join(cells))
+            glued.append(unicodedata.normalize("NFC", GLUE.join(cells)))
             lines.append(line)
             widest = max(widest, len(cells))
             check_size(path, len(glued), widest)

@@ -29,7 +29,7 @@ SUMMARY_TITLE = _words(r"(grand )?(totals?|sum|mean|average):?")
 
 SAMPLE_NAME = _words(rf"({_SAMPLE}|s|gsm|srr|err)[ ._-]?\d+|tcga[.-].*")
 FEATURE_NAME = _words(
-    rf"({_FEATURE}|g|x|v|f|var)[ ._-]?\d+|ens[a-z]*\d{{6,}}.*|.*_at|ilmn_\d+|cg\d{{8}}|[nx]m_\d+.*"
+    rf"({_FEATURE})[ ._-]?\d+|ens[a-z]*\d{{6,}}.*|.*_at|ilmn_\d+|cg\d{{8}}|[nx]m_\d+.*"
 )
 
 

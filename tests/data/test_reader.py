@@ -1,0 +1,273 @@
+"""Plain tables, as people and spreadsheets save them."""
+
+import csv
+import gzip
+import io
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from hdasym import InputError
+from hdasym.data.reader import read_table
+from hdasym.data.reading import rows
+
+CLEAN = """\
+sample,kind,TP53,MYC,KRAS
+Ann,a,1.5,2000.25,-3
+Bo,b,2.5,3,4
+007,a,1234.5,0.5,7
+"""
+VALUES = [[1.5, 2000.25, -3], [2.5, 3, 4], [1234.5, 0.5, 7]]
+GERMAN = CLEAN.replace(",", ";").replace(".", ",")
+SAME_FOLDER = settings(
+    suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=150
+)
+
+
+def read(text, name="t.csv", **options):
+    Path(name).write_bytes(text.encode() if isinstance(text, str) else text)
+    return read_table(name, **options)
+
+
+SAVED_AS = {
+    "clean": CLEAN,
+    "tabs": CLEAN.replace(",", "\t"),
+    "spaces": CLEAN.replace(",", "   "),
+    "space after comma": CLEAN.replace(",", ", "),
+    "decimal commas": GERMAN,
+    "thousands points": GERMAN.replace("2000", "2.000").replace("1234", "1.234"),
+    "thousands spaces": GERMAN.replace("2000", "2\u00a0000"),
+    "thousands commas": CLEAN.replace("2000.25", '"2,000.25"'),
+    "typeset minus": CLEAN.replace("-", "−"),
+    "byte-order mark and CRLF": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "old Mac": CLEAN.replace("\n", "\r"),
+    "title": "Study 4,,,,\nExported:,2022,,,\n,,,,\n" + CLEAN,
+    "comments": "# made by a script, on Monday\n" + CLEAN + "# the end\n",
+    "sep line": "sep=;\n" + GERMAN,
+    "empty rows": CLEAN.replace("Bo", ",,,,\n\n  \nBo") + ",,,,\n",
+    "trailing separators": CLEAN.replace("\n", ",\n"),
+    "totals and a footnote": CLEAN + "Total,,1238.5,2003.75,8\nSource: the lab,,,,\n",
+    "units": CLEAN.replace("Ann", ",,mg,mg,mg\nAnn"),
+    "two header rows": "Who,,Genes,,\n" + CLEAN,
+    "short header": CLEAN.replace("sample,", ""),
+    "remarks": CLEAN.replace("KRAS", "KRAS,Remarks").replace(",4\n", ',4,"redo,\nlater"\n'),
+    "other case": CLEAN.replace("kind", "Kind "),
+}
+
+
+@pytest.mark.parametrize("text", SAVED_AS.values(), ids=SAVED_AS)
+def test_every_way_of_saving_gives_the_clean_table(text):
+    table = read(text, label_column="kind")
+    assert table.values.tolist() == VALUES
+    assert (table.names, table.labels) == (["Ann", "Bo", "007"], ["a", "b", "a"])
+    assert table.features == ["TP53", "MYC", "KRAS"]
+
+
+def test_gzip_and_workbooks_give_the_clean_table():
+    assert read(gzip.compress(CLEAN.encode()), "t.csv.GZ").values.tolist() == VALUES
+    with pd.ExcelWriter("t.xlsx") as book:
+        pd.DataFrame(["See the next sheet"]).to_excel(book, sheet_name="About", index=False)
+        frame = pd.read_csv(io.StringIO(CLEAN))
+        frame.to_excel(book, sheet_name="Data", index=False, startrow=2, startcol=1)
+    table = read_table("t.xlsx", sheet="Data")
+    assert (table.values.tolist(), table.names) == (VALUES, ["Ann", "Bo", "007"])
+    with pytest.raises(InputError, match=r"no sheet 'data2'. Its sheets are About, Data"):
+        read_table("t.xlsx", sheet="data2")
+
+
+@SAME_FOLDER
+@given(
+    data=st.data(),
+    shape=st.tuples(st.integers(2, 6), st.integers(2, 6)),
+    separator=st.sampled_from(",;\t"),
+    comma=st.booleans(),
+    turned=st.booleans(),
+    short=st.booleans(),
+    title=st.booleans(),
+    quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+)
+def test_what_is_written_is_read_back(data, shape, separator, comma, turned, short, title, quoting):
+    n, d = shape
+    number = st.integers(-(10**9), 10**9).map(lambda i: (2 * i + 1) / 4)
+    values = data.draw(st.lists(st.lists(number, min_size=d, max_size=d), min_size=n, max_size=n))
+    name = st.text("abé漢 ,;\"'=<_1", max_size=5).map(lambda text: f"q{text}z")
+    names = data.draw(st.lists(name, min_size=n, max_size=n, unique=True))
+    grid = [["", *(f"m{j}" for j in range(d))]]
+    for sample, row in zip(names, values, strict=True):
+        grid.append([sample, *(str(x).replace(".", "," if comma else ".") for x in row)])
+    grid = list(zip(*grid, strict=True)) if turned else grid
+    stream = io.StringIO()
+    lines = [*([["A title"], []] if title else []), grid[0][short:], *grid[1:]]
+    csv.writer(stream, delimiter=separator, quoting=quoting).writerows(lines)
+    table = read(stream.getvalue(), samples="columns" if turned else "rows")
+    assert (table.values.tolist(), table.names) == (values, names)
+
+
+PIECES = [*',,,,;\t\n\n\n" .-#', "1", "2", "30", "4.5", "a", "NA", "id", "label", "gene", "Total"]
+
+
+@SAME_FOLDER
+@given(
+    opening=st.sampled_from(["", "", "", CLEAN, "#1.2\n2\t2\n", "!series_matrix_table_begin\n"]),
+    pieces=st.lists(st.sampled_from(PIECES), max_size=40),
+    samples=st.sampled_from([None, "rows", "columns"]),
+    header=st.sampled_from([None, True, False]),
+    as_labels=st.sampled_from([None, None, "l.csv", "l.cls"]),
+)
+def test_any_text_gives_a_sound_table_or_a_message(opening, pieces, samples, header, as_labels):
+    text = opening + "".join(pieces)
+    try:
+        if as_labels:
+            Path(as_labels).write_text(text)
+        table = read(CLEAN if as_labels else text, samples=samples, header=header, labels=as_labels)
+    except InputError:
+        return
+    assert table.values.shape == (len(table.names), len(table.features))
+    assert table.values.size
+    assert np.isfinite(table.values).all()
+
+
+@pytest.mark.parametrize(
+    ("title", "cells"),
+    [
+        ("", "0 1 2 3 4"),
+        ("Unnamed: 0", "7 3 9 1 4"),
+        ("Patient ID", "1017 2203 1544 9 12"),
+        ("subjectId", "5 3 8 1 2"),
+        ("anything", "1 2 3 4 5"),
+        ("run", "2013_01 2013_02 2013_07 2014_01 2015_03"),
+        ("who", "Ann 12 Bo Cy Di"),
+    ],
+)
+def test_names_and_row_numbers_are_not_features(title, cells):
+    lines = [f"{name},{i * i}.5,{-i}" for i, name in enumerate(cells.split())]
+    table = read("\n".join([f"{title},a,b", *lines]))
+    assert (table.features, table.names) == (["a", "b"], cells.split())
+    assert "Sample names are in" in str(table)
+
+
+def test_a_numeric_label_column_stays_out_unless_kept():
+    text = "x,y,label\n0.5,3,1\n1.5,2,1\n7,9,2\n"
+    assert read(text).features == ["x", "y"]
+    assert "Not measurements (by its title): 'label'" in str(read(text))
+    assert read(text, keep=["label"]).features == ["x", "y", "label"]
+    assert read(text, ignore=["y"]).features == ["x"]
+
+
+@pytest.mark.parametrize(
+    ("text", "shape"),
+    [
+        ("1\n2\n10\n11\n", (4, 1)),
+        ("1,2\n5,4\n10,3\n", (3, 2)),
+        ("0,1,2\n0.5,1.5,2.5\n3.5,2.5,0.1\n", (2, 3)),
+        (",101,57\nA,1,2\nB,5,4\n", (2, 2)),
+        ("label,101,57\nA,1,2\nA,5,4\n", (2, 2)),
+    ],
+)
+def test_a_first_row_of_numbers_is_a_header_only_with_reason(text, shape):
+    assert read(text).values.shape == shape
+
+
+def test_a_gap_in_the_corner_does_not_make_a_header():
+    with pytest.raises(InputError, match="1 missing cell"):
+        read(",2.5,3\n1.5,4,7\n0.5,1,1\n")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "gene,A,B,C\nTP53,1.5,2,3\nMYC,4,5,6\n",
+        "A,B,C,gene\n1.5,2,3,TP53\n4,5,6,MYC\n",
+        "Entrez ID,Symbol,Length,A,B,C\n7157,TP53,900,1.5,2,3\n4609,MYC,750,4,5,6\n",
+        ",A,B,C\n1007_s_at,1.5,2,3\n1053_at,4,5,6\n",
+        "gene,A,B,C,Total\nclass,x,x,y,\nTP53,1.5,2,3,6.5\nMYC,4,5,6,15\n",
+    ],
+)
+def test_genes_in_rows_are_recognised(text):
+    table = read(text)
+    assert (table.values.tolist(), table.names) == ([[1.5, 4], [2, 5], [3, 6]], ["A", "B", "C"])
+    assert "3 samples × 2 features" in str(table)
+    assert "samples in columns" in str(table)
+
+
+@pytest.mark.parametrize("header", ["s1,s2,s3", "protein,fat,ash"])
+def test_measurements_with_titles_like_names_do_not_turn_the_table(header):
+    assert read(f"{header}\n1.5,2,3\n4.5,5,6\n").values.tolist() == [[1.5, 2, 3], [4.5, 5, 6]]
+
+
+def test_a_tall_named_table_is_not_guessed_at():
+    text = ",A,B,C,D\n" + "".join(f"name{i}x,{i}.5,2,3,{i % 7}\n" for i in range(600))
+    with pytest.raises(InputError, match=r"does not say which are the samples. Add --samples"):
+        read(text)
+    assert read(text, samples="columns").values.shape == (4, 600)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "is empty"),
+        ("a,b\n", "holds no numbers"),
+        (CLEAN.replace("2.5", "#DIV/0!"), "line 3: '#DIV/0!' in column 'TP53' is not a finite"),
+        (CLEAN.replace("2.5", "inf"), "line 3: 'inf'"),
+        (CLEAN.replace("2.5", '"2,5"'), "line 3: '2,5'.* with a decimal point"),
+        (CLEAN.replace("2.5", "2,5"), "line 3: it has 6 cells where other rows have 5"),
+        (CLEAN[:-7], "line 4: it has 3 cells.*cut short"),
+        (CLEAN.replace("Bo", '"Bo'), "line 3: .*unclosed quote"),
+        (CLEAN + CLEAN, "line 5: 'TP53'"),
+        ("a,b,c\n1.5,2%,3\n4,5%,6\n", "line 2: '2%' in column 'b'"),
+        ("a;b\n1.234;5\n7;2.500\n", "1.234 may be a decimal or a number in thousands"),
+        ("a\tb\n1,234\t5\n7\t2,500\n", "1,234 may be a decimal"),
+        ("a,b\n1,5,2,5\n3,5,4,5\n", "the header has 2 cells and the rows have 4"),
+        (CLEAN.encode("utf-16"), "not UTF-8 text. Save it as"),
+        ("a,b\n1,2\n", "has one sample"),
+    ],
+)
+def test_a_spoilt_table_is_refused_with_the_cause(text, message):
+    with pytest.raises(InputError, match=message):
+        read(text)
+
+
+def test_the_decimal_mark_can_be_given():
+    text = "a;b\n1.234;5\n7;2.500\n"
+    assert read(text, decimal="point").values.tolist() == [[1.234, 5], [7, 2.5]]
+    assert read(text, decimal="comma").values.tolist() == [[1234, 5], [7, 2500]]
+
+
+@pytest.mark.parametrize("option", ["label_column", "name_column", "ignore", "keep"])
+def test_a_misspelt_title_is_refused(option):
+    with pytest.raises(InputError, match=r"has no column.* 'knid'"):
+        read(CLEAN, **{option: "knid"})
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("t.csv.gz", gzip.compress(CLEAN.encode())[:-12], "damaged or misnamed"),
+        ("t.xlsx", b"a,b\n", "damaged or misnamed"),
+        ("t.xls", b"", "Save it as CSV"),
+    ],
+)
+def test_a_damaged_file_is_refused(name, content, message):
+    with pytest.raises(InputError, match=message):
+        read(content, name)
+
+
+@pytest.mark.parametrize(("limit", "size"), [("MAX_BYTES", 50), ("MAX_CELLS", 19), ("MAX_ROWS", 3)])
+def test_each_limit_is_enforced_on_the_uncompressed_table(monkeypatch, limit, size):
+    monkeypatch.setattr(rows, limit, size)
+    with pytest.raises(InputError, match="past the limit"):
+        read(gzip.compress(CLEAN.encode()), "t.csv.gz")
+
+
+def test_a_workbook_with_one_far_cell_is_refused_before_it_is_filled_in():
+    import openpyxl
+
+    book = openpyxl.Workbook()
+    book.active["A1"], book.active["XFD1048576"] = 1, 2
+    book.save("t.xlsx")
+    with pytest.raises(InputError, match="past the limit of 100,000,000 cells"):
+        read_table("t.xlsx")
