@@ -71,16 +71,19 @@ class ValleyCount(Count, frozen=True, kw_only=True):
     """The default count. `candidates` are ranked, the answer first.
 
     The largest count with evidence above `finer_bar` wins; failing that, the strongest above
-    `split_bar`. `rates[i]` are the smallest Laplacian eigenvalues at `betas[i]`. `view` holds two
+    `split_bar`. `rates[i]` are the smallest Laplacian eigenvalues at `betas[i]`; lifetimes
+    are taken after adding `slowest_rate` to them. `view` holds two
     coordinates of each row used and its piece, with 0 for an outlier.
     """
 
     candidates: tuple[Candidate, ...]
     split_bar: float
     finer_bar: float
-    betas: tuple[float, ...] = ()
-    rates: tuple[tuple[float, ...], ...] = ()
-    view: tuple[tuple[float, float, int], ...] = ()
+    betas: tuple[float, ...]
+    rates: tuple[tuple[float, ...], ...]
+    slowest_rate: float
+    view: tuple[tuple[float, float, int], ...]
+    view_axes: tuple[str, str]
 
     def tables(self) -> list[Table]:
         columns = ("clusters", "lifetime", "valley", "evidence", "margin")
@@ -88,7 +91,7 @@ class ValleyCount(Count, frozen=True, kw_only=True):
             (c.count, *(_rounded(x) for x in (c.lifetime, c.valley, c.evidence, c.margin)))
             for c in self.candidates[:SHOWN]
         )
-        return [Table("The best counts", columns, rows)] if rows else []
+        return [Table("The best counts", columns, rows)]
 
     def rule(self) -> str:
         return (
@@ -97,7 +100,7 @@ class ValleyCount(Count, frozen=True, kw_only=True):
         )
 
     def notes(self) -> list[str]:
-        return [self.rule(), *self.remarks] if self.candidates else list(self.remarks)
+        return [self.rule(), *self.remarks]
 
 
 class Transition(Record, frozen=True):
@@ -130,11 +133,11 @@ class PowerLaw(Record, frozen=True):
 class CatalanCount(Count, frozen=True, kw_only=True):
     """Hirota's count. `lives` and `geometric_lives` are ranked; `path` holds each (β, C(β))."""
 
-    transitions: tuple[Transition, ...] = ()
-    lives: tuple[Life, ...] = ()
-    geometric_lives: tuple[Life, ...] = ()
-    regression: PowerLaw | None = None
-    path: tuple[tuple[float, int], ...] = ()
+    transitions: tuple[Transition, ...]
+    lives: tuple[Life, ...]
+    geometric_lives: tuple[Life, ...]
+    regression: PowerLaw | None
+    path: tuple[tuple[float, int], ...]
 
     def tables(self) -> list[Table]:
         ranked = tuple((x.count, x.birth, x.death, x.lifetime) for x in self.lives[:SHOWN])
@@ -155,7 +158,7 @@ class CatalanCount(Count, frozen=True, kw_only=True):
         slope = (
             f"Over the first {fit.points} transitions, log merge radius against log β has slope "
             f"{fit.slope:.3f} (standard error {fit.error:.3f}). Hirota proposes −1/2."
-        )
+        ).replace(" -", " −")
         return [slope, *self.remarks]
 
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 from scipy.cluster.hierarchy import linkage
-from scipy.optimize import brentq
+from scipy.optimize import brentq, minimize_scalar
 from scipy.spatial.distance import squareform
 
 from hdasym.results.spectrum_count import Life, PowerLaw, Transition
@@ -66,11 +66,14 @@ class Sweep:
         return found
 
     def last_radius(self, count: int) -> float:
-        """β^(−1/2) where C(β) first falls back below `count`, or at the end of the sweep."""
-        for before, after in pairwise(sorted(self._excess)):
-            if self._count(before) >= count > self._count(after):
-                return float(self._crossing(count - 1, before, after) ** -0.5)
-        return math.exp(-max(self._excess) / 2)
+        """For the largest count, which never gives way: β^(−1/2) where it comes closest to that."""
+        held = [at for at in self._excess if self._count(at) >= count] or list(self._excess)
+        peak = max(held, key=lambda at: self._excess[at][count])
+        bounds = max(peak - STEP, min(held)), peak + STEP
+        best = minimize_scalar(
+            lambda at: -self._excess_at(at)[count], bounds=bounds, options={"xatol": 1e-3}
+        )
+        return math.exp(-best.x / 2)
 
     def path(self) -> list[tuple[float, int]]:
         """Every β tried so far, ascending, with its C(β)."""
@@ -96,11 +99,11 @@ def merge_radii(squares: Floats) -> Floats:
     return np.asarray(heights[::-1] / 2)
 
 
-def lives(radii: Sequence[float]) -> list[Life]:
-    """The counts 2, 3, … between the radii r₁ > r₂ > …, the longest-lived in log r first."""
+def lives(radii: Sequence[float], *, first: int = 1) -> list[Life]:
+    """The counts between the falling radii r_first, r_(first+1), …, ranked by lifetime in log r."""
     found = [
         Life(count, birth, death, math.log(death / birth))
-        for count, (death, birth) in enumerate(pairwise(radii), start=2)
+        for count, (death, birth) in enumerate(pairwise(radii), start=first + 1)
         if birth > 0
     ]
     return sorted(found, key=lambda life: -life.lifetime)

@@ -58,10 +58,10 @@ def _by_valleys(samples: Samples, rng: np.random.Generator, facts: dict[str, Any
         points, bulk = spread_ties(samples, rng), None
     squares = squared_distances(points)
     local = diffusion.local_distances(squares)
-    most, bar = evidence.most_clusters(len(points)), evidence.split_bar(len(points))
+    most, bars = evidence.most_clusters(len(points)), evidence.bars(len(points))
     sweep = [diffusion.slowest_modes(local, beta, most + 1) for beta in diffusion.BETAS]
     proposals = evidence.propose(points, squares, sweep)
-    best, *others = candidates = evidence.rank(proposals, bar)
+    best, *others = candidates = evidence.rank(proposals, *bars)
     pieces = proposals[best.count].pieces if best.count > 1 else [np.arange(len(points))]
     if bulk is None:
         values = np.linalg.eigvalsh(diffusion.walk(local, 1.0))[::-1]
@@ -74,10 +74,12 @@ def _by_valleys(samples: Samples, rng: np.random.Generator, facts: dict[str, Any
         bulk=bulk,
         remarks=(*_row_remarks(samples, len(points)), *_valley_remarks(bulk, pieces, len(points))),
         candidates=tuple(candidates),
-        split_bar=bar,
-        finer_bar=evidence.FINER_BAR,
+        split_bar=bars[0],
+        finer_bar=bars[1],
         betas=diffusion.BETAS,
         rates=tuple(tuple(modes.rates.tolist()) for modes in sweep),
+        slowest_rate=diffusion.SLOWEST_RATE,
+        view_axes=_view_axes(bulk, points.shape[1]),
         view=_view(points * samples.unit, pieces),
         **facts,
     )
@@ -138,6 +140,15 @@ def _valley_remarks(bulk: Bulk, pieces: list[Indices], n_rows: int) -> list[str]
         "clusters.": len(pieces) == evidence.most_clusters(n_rows),
     }
     return [remark for remark, applies in remarks.items() if applies]
+
+
+def _view_axes(bulk: Bulk, n_columns: int) -> tuple[str, str]:
+    names = [f"principal axis {i}" for i in range(1, n_columns + 1)]
+    if bulk.matrix == "directions":
+        names[-1] = (
+            "distance from the signal's axes" if bulk.leading else "distance from the centre"
+        )
+    return names[0], (*names, "rank")[1]
 
 
 def _view(points: Floats, pieces: list[Indices]) -> tuple[tuple[float, float, int], ...]:

@@ -1,5 +1,6 @@
 """The default count: the finest partition that both lives long and is divided by valleys."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,9 +11,8 @@ from hdasym.spectrum.law import Floats
 from hdasym.spectrum.samples import Indices
 from hdasym.spectrum.valleys import Valleys, noise_level
 
-# These and `split_bar` were chosen on the synthetic families in benchmarks/counting_families.py.
+# This and the bars were chosen on the synthetic families in benchmarks/counting_families.py.
 LIFETIME_WEIGHT = 1.8
-FINER_BAR = 6.5
 
 
 @dataclass(frozen=True)
@@ -30,9 +30,14 @@ def most_clusters(n_rows: int) -> int:
     return min(n_rows // 3, 32 + n_rows // 50, 64)
 
 
-def split_bar(n_rows: int) -> float:
-    """The evidence that about 2% of single clusters reach. Small samples clump more by chance."""
-    return 4.7 + 15 / n_rows
+def bars(n_rows: int) -> tuple[float, float]:
+    """The evidence needed to split the data at all, and to overrule a smaller count.
+
+    About 2% of single clusters reach the first. Few rows clump more by chance, and many offer
+    more places for a chance gap, so both bars rise at either end.
+    """
+    rise = 35 / n_rows + 0.7 * max(0, math.log(n_rows / 400))
+    return 4.65 + rise, 6.4 + rise
 
 
 def propose(points: Floats, squares: Floats, sweep: list[Modes]) -> dict[int, Proposal]:
@@ -53,23 +58,25 @@ def propose(points: Floats, squares: Floats, sweep: list[Modes]) -> dict[int, Pr
             valley = valleys.shallowest(pieces)
             support = valley + LIFETIME_WEIGHT * (count - 1) ** 0.5 * lifetime if valley else 0.0
             if count not in best or support / noise > best[count].evidence:
-                best[count] = Proposal(pieces, lifetime, valley, support / noise)
+                best[count] = Proposal(pieces, lifetime, valley / noise, support / noise)
     return best
 
 
-def rank(proposals: dict[int, Proposal], bar: float) -> list[Candidate]:
+def rank(proposals: dict[int, Proposal], split_bar: float, finer_bar: float) -> list[Candidate]:
     """Every count with its margin, the answer first. Only the answer's margin is positive.
 
-    A count wins as the largest above FINER_BAR or, if no other is above that, as the strongest
-    above `bar`. If none does, 1 wins.
+    A count wins as the largest above `finer_bar` or, if no other is above that, as the strongest
+    above `split_bar`. If none does, 1 wins. Counts with no evidence at all come last.
     """
     evidence = {count: proposal.evidence for count, proposal in proposals.items()}
-    candidates = [Candidate(1, None, None, None, bar - max(evidence.values(), default=0.0))]
+    candidates = [Candidate(1, None, None, None, split_bar - max(evidence.values(), default=0.0))]
     for count, p in proposals.items():
         finer = max((e for c, e in evidence.items() if c > count), default=0.0)
         rival = max((e for c, e in evidence.items() if c != count), default=0.0)
-        as_largest = min(p.evidence - FINER_BAR, FINER_BAR - finer)
-        as_strongest = min(p.evidence - max(bar, rival), FINER_BAR - rival)
+        as_largest = min(p.evidence - finer_bar, finer_bar - finer)
+        as_strongest = min(p.evidence - max(split_bar, rival), finer_bar - rival)
         margin = max(as_largest, as_strongest)
         candidates.append(Candidate(count, p.lifetime, p.valley, p.evidence, margin))
-    return sorted(candidates, key=lambda c: (-c.margin, -(c.evidence or 0), c.count))
+    return sorted(
+        candidates, key=lambda c: (c.evidence == 0, -c.margin, -(c.evidence or 0), c.count)
+    )

@@ -79,7 +79,7 @@ def _reading(straight: Sides, by_distance: Sides, size: float) -> float:
     # In a large patch a fixed offset would be significant by itself.
     offset = STRAIGHT_OFFSET * min(1, (91 / size) ** 0.5)
     log_ratio = min(_log_ratio(*straight) + offset, _log_ratio(*by_distance) + DISTANCE_OFFSET)
-    return float(log_ratio * size**0.5 / UNIT_ERROR)
+    return float(log_ratio * (size - 1) ** 0.5 / UNIT_ERROR)
 
 
 def _discriminant(first: Floats, second: Floats) -> Sides:
