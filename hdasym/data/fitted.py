@@ -50,7 +50,8 @@ def _head(table: DataTable, geometry: Geometry, blocks: list[int]) -> list[str]:
         f"# Normal populations with the pilot's moments at d = {geometry.d}. Simulate them there:",
         f"#   hdasym simulate fitted.toml --dims {geometry.d}",
         "# Any other d is an extrapolation to more or fewer features of the same kind, in which",
-        "# the means and the leading variances grow with d.",
+        "# the means and the leading variances grow with d. Real data have outliers and this",
+        "# model has none, so it errs on the hopeful side.",
         "# The blocks: the directions between the class means, their common offset, the spikes,",
         "# and the remaining coordinates.",
         *(f"# {json.dumps(step)}" for step in table.steps),
@@ -67,9 +68,9 @@ def _head(table: DataTable, geometry: Geometry, blocks: list[int]) -> list[str]:
 def _claim(k: int) -> list[str]:
     pairs = [f"rho({i}, {j}) < 1" for j in range(2, k + 1) for i in range(1, j)]
     return [
-        "\n# A question for `hdasym check`, not a finding: would ρ < 1 be enough on such data?",
+        "\n# A question for `hdasym check`, not a finding: does ρ < 1 decide it on such data?",
         "[claim]",
-        f'consistent_if = "{" and ".join(pairs) if 2 < k <= 6 else "rho < 1"}"',
+        f'consistent_iff = "{" and ".join(pairs) if 2 < k <= 6 else "rho < 1"}"',
     ]
 
 

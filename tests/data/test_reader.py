@@ -224,6 +224,7 @@ def test_a_tall_named_table_is_not_guessed_at():
         ("a,b\n1,5,2,5\n3,5,4,5\n", "the header has 2 cells and the rows have 4"),
         (CLEAN.encode("utf-16"), "not UTF-8 text. Save it as"),
         ("a,b\n1,2\n", "has one sample"),
+        ("gene,A,B\nclass,1,2\n", "no measurements beside its names and labels"),
     ],
 )
 def test_a_spoilt_table_is_refused_with_the_cause(text, message):

@@ -159,7 +159,7 @@ def _with_given(aside: dict[int, str], titles: list[str], roles: Roles) -> dict[
 
 def _measured_columns(layout: Layout, body: list[int], aside: dict[int, str]) -> list[int]:
     sheet = layout.sheet
-    used = (sheet.is_number[body] | sheet.is_text[body]).max(axis=0)
+    used = (sheet.is_number[body] | sheet.is_text[body]).sum(axis=0)
     titles = layout.header or [""] * len(used)
     measured = [j for j, title in enumerate(titles) if j not in aside and (title or used[j])]
     if not measured or not body:
