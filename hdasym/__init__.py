@@ -18,6 +18,9 @@ _HOMES = {
     "Scenario": "hdasym.model.scenario",
     "Source": "hdasym.simulation.custom",
     "KernelKMeans": "hdasym.data.estimator",
+    "read_table": "hdasym.data.reader",
+    "cluster": "hdasym.data.clusters",
+    "advise": "hdasym.data.advice",
     "count_clusters": "hdasym.spectrum.count",
 }
 

@@ -1,6 +1,7 @@
 """The `hdasym` command."""
 
 import argparse
+import io
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -43,6 +44,8 @@ def main(argv: Sequence[str] | None = None) -> int:
             module.configure(command)
             command.add_argument("--json", action="store_true", help="print one JSON object")
             command.set_defaults(run=module.run, argv=list(argv))
+    if isinstance(sys.stdout, io.TextIOWrapper):  # not every terminal can show ρ
+        sys.stdout.reconfigure(errors="backslashreplace")
     args = parser.parse_args(argv)
     try:
         return int(args.run(args))

@@ -63,13 +63,16 @@ class Probe:
             pass
 
     @cached_property
+    def assumed(self) -> bool | None:
+        return self.analysis.truth(self.claim.assume) if self.analysis else None
+
+    @cached_property
     def claimed(self) -> bool | str:
         """Whether the claim says that the event happens, or the reason why it says nothing."""
         if self.analysis is None:
             return self.problem
-        assumed = self.analysis.truth(self.claim.assume)
-        if not assumed:
-            return UNKNOWN if assumed is None else UNMET
+        if not self.assumed:
+            return UNKNOWN if self.assumed is None else UNMET
         condition, form = self.analysis.truth(self.claim.condition), self.claim.form
         if condition is None:
             return UNKNOWN
@@ -85,6 +88,10 @@ class Probe:
         if self.analysis.truth(self.claim.condition):
             return Finding("consistent", "The statement holds for all large d.", certain=True)
         return Finding("inconsistent", "The statement is false for all large d.", certain=True)
+
+    @cached_property
+    def room(self) -> float:
+        return self.finding.room()
 
     @cached_property
     def horizon(self) -> Horizon:

@@ -10,11 +10,12 @@ from hdasym.model.scenario import Scenario
 from hdasym.results.base import show_dimension
 from hdasym.results.check import Case, Counterexample
 from hdasym.theory.derive import derive
+from hdasym.verification.goals import disagreements
 from hdasym.verification.probes import Probe
 from hdasym.verification.screening import SECONDS_A_STEP
 from hdasym.verification.shrink import shrink
 from hdasym.verification.values import Point
-from hdasym.verification.walk import Walk, disagreements
+from hdasym.verification.walk import Walk
 from hdasym.verification.witness import Hearing
 
 _TRIES_BY_ANALYSIS, _TRIES_BY_SIMULATION = 400, 25

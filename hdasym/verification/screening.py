@@ -12,14 +12,16 @@ from hdasym.execution.deadline import OutOfTime, time_limit
 from hdasym.execution.workers import Task
 from hdasym.model.scenario import Scenario
 from hdasym.verification.driver import Enough, explore
-from hdasym.verification.probes import NO_POPULATION, Probe, Screened
+from hdasym.verification.goals import corners, disagreements
+from hdasym.verification.probes import NO_POPULATION, UNMET, Probe, Screened
 from hdasym.verification.values import Point, points
-from hdasym.verification.walk import Walk, disagreements
+from hdasym.verification.walk import Walk
 
 SECONDS_A_STEP = 6.0
-_SECONDS_A_PROBE = 0.03  # some ten times the usual cost
+_SECONDS_A_PROBE = 0.025  # some ten times the usual cost
 _ENOUGH_CONFLICTS = 4
-_WALK_EVERY = 2
+_GRAFTING_SHARE, _CORNER_SHARE = 0.7, 0.35  # of the walks
+_WALKING_SHARE = 0.8  # of the probes; the rest are points just as Hypothesis drew them
 
 
 class Screening(msgspec.Struct):
@@ -49,13 +51,12 @@ class Screen(Task[Screening]):
     result_type = Screening
 
     def run(self) -> Screening:
-        search = _Search(self.scenario, self.budget)
+        search = _Search(self.scenario, self.budget, len(self.given))
         try:
             for point in self.given:
-                search.visit((point, 1, 0))
+                search.visit((point, 0))
             if self.budget:
-                ways = st.integers(0, _WALK_EVERY * len(search.goals) - 1)
-                examples = st.tuples(points(self.scenario.ranges), ways, st.integers(0, 99))
+                examples = st.tuples(points(self.scenario.ranges, scatter=True), st.integers(0, 99))
                 explore(examples, search.visit, examples=self.budget // 2, seed=self.seed)
         except Enough:
             pass
@@ -63,33 +64,40 @@ class Screen(Task[Screening]):
 
 
 class _Search:
-    def __init__(self, scenario: Scenario, budget: int) -> None:
-        self.scenario, self.budget, self.goals = scenario, budget, disagreements(scenario)
+    def __init__(self, scenario: Scenario, budget: int, given: int) -> None:
+        self.scenario, self.budget = scenario, budget
+        self.goals, self.corners = disagreements(scenario), corners(scenario)
         self.result = Screening()
         self._probes: dict[tuple[object, ...], Probe] = {}
         self._recorded: set[int] = set()
-        self._conflicts = 0
-        self._deadline = time.thread_time() + SECONDS_A_STEP + _SECONDS_A_PROBE * budget
+        self._conflicts = self._walked = 0
+        self._deadline = time.thread_time() + SECONDS_A_STEP + _SECONDS_A_PROBE * (budget + given)
 
-    def visit(self, example: tuple[Point, int, int]) -> float:
-        point, way, salt = example
-        distance = 0.0
+    def visit(self, example: tuple[Point, int]) -> None:
+        """Look at a point, and perhaps walk from it."""
         try:
             with time_limit(SECONDS_A_STEP):
-                here = self._probe(point)
+                here, rng = self._probe(example[0]), random.Random(str(example))
                 self._record(here)
-                turn, goal = divmod(way, len(self.goals))
-                if turn == 0 and self.budget:
-                    rng = random.Random(f"{point} {salt}")
-                    walk = Walk(self.scenario, self._probe, self._record, rng)
-                    distance = walk.toward(self.goals[goal], here)
+                if self.budget and self._walked <= _WALKING_SHARE * len(self._probes):
+                    self._walk(here, rng)
         except OutOfTime:
             self.result.out_of_time = True
         self.result.out_of_time |= time.thread_time() > self._deadline
         spent = self.budget and len(self._probes) >= self.budget
         if self.result.out_of_time or spent or self._conflicts >= _ENOUGH_CONFLICTS:
             raise Enough
-        return -distance
+
+    def _walk(self, here: Probe, rng: random.Random) -> None:
+        walk, before = Walk(self.scenario, self._probe, self._record, rng), len(self._probes)
+        if here.claimed == UNMET and self.result.found and rng.random() < _GRAFTING_SHARE:
+            # Narrow assumptions are hard to meet afresh: take a point that met them, and vary it.
+            grafts = {name: value for name, value in here.point.items() if rng.random() < 0.5}
+            here = self._probe(rng.choice(self.result.found).point | grafts)
+        while self.corners and rng.random() < _CORNER_SHARE:
+            here = walk.toward(rng.choice(self.corners), here)
+        walk.toward(rng.choice(self.goals), here)
+        self._walked += len(self._probes) - before
 
     def _probe(self, point: Point) -> Probe:
         key = tuple(point.values())

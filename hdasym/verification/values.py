@@ -1,6 +1,7 @@
 """Exact parameter values: which ones are simple, and how Hypothesis draws them."""
 
 import math
+import random
 from collections.abc import Mapping
 from fractions import Fraction
 from functools import lru_cache
@@ -52,12 +53,18 @@ def plain_values(span: Range) -> tuple[Fraction, ...]:
 
 
 @st.composite
-def points(draw: st.DrawFn, ranges: Mapping[str, Range]) -> Point:
-    """A value for each parameter, with ends of ranges, ties and small numbers made likely."""
+def points(draw: st.DrawFn, ranges: Mapping[str, Range], *, scatter: bool = False) -> Point:
+    """A value for each parameter, with ends of ranges, ties and small numbers made likely.
+
+    Most of Hypothesis's examples differ from the one before in a single draw. With `scatter`,
+    every draw moves every value, so that a few examples already cover the space.
+    """
+    digits = [draw(_DIGIT) for _ in range(2 * len(ranges))]
+    if scatter and any(digits):
+        digits = random.Random(str(digits)).choices(range(100), k=len(digits))
     point: Point = {}
-    for name, span in ranges.items():
-        kind, share = draw(_DIGIT), draw(_DIGIT) / 100
-        point[name] = _value(span, kind, share, point)
+    for (name, span), kind, share in zip(ranges.items(), digits[::2], digits[1::2], strict=True):
+        point[name] = _value(span, kind, share / 100, point)
     return point
 
 

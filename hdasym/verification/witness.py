@@ -58,13 +58,6 @@ class Hearing(Task[Case]):
         return _Court(self, probe).verdict()
 
 
-def blocks_support(case: Case) -> bool:
-    """An undecided case in which one witness speaks against the claim."""
-    against = ("inconsistent", "persists") if case.claimed else ("consistent", "vanishes")
-    by_simulation = case.prediction == "undecided" and case.reading in against
-    return case.outcome == "undecided" and (case.prediction in against or by_simulation)
-
-
 def reading_of(rung: Rung, tail: float) -> Reading:
     lower, upper = bounds(rung.failures, rung.replicates, rung.unscored, tail)
     return "vanishes" if upper < SMALL_ERROR else "persists" if lower > SMALL_ERROR else "unclear"

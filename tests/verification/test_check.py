@@ -1,0 +1,193 @@
+"""The search is strong and sound, on claims whose truth is known by hand."""
+
+from fractions import Fraction
+
+import pytest
+
+import hdasym
+from hdasym.catalog.files import CLAIM_FILES
+from hdasym.results.check import Check
+
+BRIEF = 0.15
+
+
+def reals(low, high):
+    return {"reals": [low, high]}
+
+
+def family(claim, first, second=None, **keys):
+    populations = [{"n": 4, **first}, {"n": 4, **(second or {})}]
+    return {"population": populations, "claim": claim, **keys}
+
+
+def means_and_variances(claim, **keys):
+    """Δ = a²d and Δ_Σ = (s − 1)d, so k-means is consistent exactly when s − 1 < a²."""
+    parameters = {"a": reals(0.5, 3), "s": reals(1, 12)}
+    return family(claim, {"mean": "a", "variance": "s"}, parameters=parameters, **keys)
+
+
+def check(conjecture, seed=0, effort=BRIEF):
+    return hdasym.check(conjecture, seed=seed, effort=effort, jobs=1)
+
+
+def values(result):
+    assert result.verdict == "refuted", result
+    return {name: Fraction(value) for name, value in result.counterexample.parameters.items()}
+
+
+@pytest.mark.parametrize("name", CLAIM_FILES)
+def test_catalogue_claim_gets_its_expected_verdict(name, seed):
+    true = hdasym.load(name).document["expected"] == "supported"
+    result = check(name, seed, BRIEF if true else 1)
+    assert result.verdict == result.expected, result
+
+
+@pytest.mark.parametrize(
+    ("t", "low", "high"), [("1.01", 1, Fraction("1.01")), ("0.99", Fraction("0.99"), 1)]
+)
+def test_threshold_wrong_by_one_percent_is_refuted_between_the_two(t, low, high, seed):
+    found = values(check(means_and_variances({"consistent_iff": f"rho < {t}"}), seed, 1))
+    assert low <= (found["s"] - 1) / found["a"] ** 2 < high
+
+
+def test_term_that_matters_in_a_thousandth_of_the_space_is_found(seed):
+    claim = {"consistent_if": "rho < 1 or (abs(a - 1.37) < 0.02 and 7 < s < 7.5)"}
+    found = values(check(means_and_variances(claim), seed, 1))
+    assert abs(found["a"] - Fraction("1.37")) < Fraction("0.02")
+    assert 7 < found["s"] < 7.5
+
+
+def test_narrow_bump_in_a_population_is_found(seed):
+    bump = {"mean": 1, "variance": "1 + 5*max(0, 1 - 40*abs(s - 3.3))"}
+    conjecture = family({"consistent_if": "s >= 0"}, bump, parameters={"s": reals(0, 10)})
+    assert abs(values(check(conjecture, seed, 1))["s"] - Fraction("3.3")) <= Fraction("0.02")
+
+
+def test_claim_that_fails_only_at_one_end_is_refuted_there(seed):
+    first = {"mean": "d**((p - 1)/2)"}
+    conjecture = family({"consistent_if": "Delta > 0"}, first, parameters={"p": reals(0.5, 1)})
+    assert values(check(conjecture, seed, 1)) == {"p": Fraction(1, 2)}
+
+
+def test_claim_that_fails_only_at_a_tie_is_refuted_there(seed):
+    found = values(check(means_and_variances({"consistent_iff": "rho <= 1"}), seed, 1))
+    assert found["s"] - 1 == found["a"] ** 2
+
+
+def test_singleton_class_is_met(seed):
+    first = {"n": "n", "mean": 1, "variance": "s"}
+    parameters = {"n": {"integers": [1, 60]}, "s": reals(1, 9)}
+    conjecture = family({"consistent_iff": "rho < 1"}, first, parameters=parameters)
+    assert values(check(conjecture, seed, 1))["n"] == 1
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"first": {"mean": "a*d**-0.225"}},
+        {"first": {"mean": "a", "variance": ["d**0.99", 1]}, "blocks": [1]},
+        {"first": {"mean": "a", "variance": 1.2}, "kernel": "gaussian(1/sqrt(d))"},
+        {"first": {"mean": "1e9 + a"}, "second": {"mean": 1e9}, "kernel": "polynomial(40)"},
+    ],
+    ids=["gap of d^0.55", "spike of d^0.99", "narrow kernel", "degree 40 and a mean of 1e9"],
+)
+def test_slow_or_ill_conditioned_true_claim_is_supported(keys, seed):
+    conjecture = family({"consistent_if": "a > 0"}, parameters={"a": reals(1, 3)}, **keys)
+    assert check(conjecture, seed).verdict == "supported"
+
+
+def test_conflict_beyond_every_dimension_leaves_the_claim_undecided():
+    result = check(family({"consistent_only_if": "Delta > d"}, {"mean": "d**-0.24999"}))
+    assert result.verdict == "undecided"
+    assert "analysis speaks against" in result.reason
+
+
+def test_error_too_small_to_see_refutes_nothing():
+    result = check(family({"consistent_if": "Delta > 0"}, {"mean": "30*d**-0.25"}))
+    assert result.verdict == "undecided"
+    assert "too small to see" in result.reason
+
+
+def test_assumptions_that_no_case_meets_leave_it_undecided():
+    result = check(means_and_variances({"assume": "s < 0", "consistent_if": "rho < 1"}))
+    assert (result.verdict, result.cases) == ("undecided", ())
+
+
+def test_equivalence_needs_cases_on_both_sides():
+    conjecture = family({"consistent_iff": "a > 0"}, {"mean": "a"}, parameters={"a": reals(1, 2)})
+    assert (
+        "No case was found where the claim says that the error persists" in check(conjecture).reason
+    )
+
+
+def test_oscillating_condition_is_undecided():
+    result = check(family({"holds": "tr_1 > tr_2"}, {"variance": "1 + sin(d)/2"}))
+    assert result.verdict == "undecided"
+
+
+def test_counterexample_is_simple_explained_and_replays(seed):
+    conjecture = {"kernel": "polynomial(2)", "claim": {"consistent_if": "Delta_Sigma < Delta"}}
+    result = check(conjecture, seed, 1)
+    assert all(abs(x.numerator) <= 12 and x.denominator <= 4 for x in values(result).values())
+    found = result.counterexample
+    assert "tep" in found.found
+    assert "rho < 1" in found.instead or "beta" in found.instead
+    assert found.case.rungs[-1].lower > 0.01
+    assert check(found.scenario, seed + 1).verdict == "refuted"
+
+
+def test_supported_verdict_shows_both_sides_and_nears_the_boundary(seed):
+    result = check(means_and_variances({"consistent_iff": "rho < 1"}), seed, 0.5)
+    sides = result.strength().rows
+    assert [side[0] for side in sides] == ["the error vanishes", "the error persists"]
+    assert all(cases >= 3 and nearest < 0.01 for _, cases, nearest, _ in sides)
+
+
+def test_effort_buys_cases():
+    conjecture = means_and_variances({"holds": "Delta_k == Delta"})
+    assert check(conjecture, effort=1).screened > 2 * check(conjecture, effort=0.1).screened
+
+
+def test_seed_fixes_the_result_and_json_keeps_it_whole():
+    conjecture = means_and_variances({"consistent_if": "rho < 2"})
+    result = check(conjecture, 3)
+    assert check(conjecture, 3) == result
+    assert Check.from_json(result.to_json()) == result
+
+
+def test_verdict_without_a_rule_says_what_it_rests_on(seed):
+    result = check(means_and_variances({"consistent_if": "rho < 1"}, start="random"), seed)
+    assert result.verdict == "refuted"
+    assert "stopped changing" in result.caveats[0]
+
+
+def test_verdict_on_the_matched_sampler_says_so():
+    result = check(family({"consistent_if": "rho < 1"}, {"mean": 1, "correlation": "phi"}))
+    assert result.verdict == "supported"
+    assert "matched sampler alone" in result.caveats[0]
+
+
+def test_own_clusterer_is_checked_without_analysis():
+    from scipy.cluster.hierarchy import fcluster, linkage
+
+    def ward(data):
+        return fcluster(linkage(data, "ward"), 2, "maxclust")
+
+    case = {"mean": 1, "variance": 3}  # ρ = 2: too much for Lloyd, not for Ward with n_t = 4
+    wrong = hdasym.check(family({"consistent_iff": "rho < 1"}, case), clusterer=ward, jobs=1)
+    right = hdasym.check(family({"consistent_iff": "rho < 4"}, case), clusterer=ward, jobs=1)
+    assert (wrong.verdict, right.verdict) == ("refuted", "supported")
+    assert wrong.counterexample.derivation.prediction == "undecided"
+
+
+def test_ranges_that_describe_no_population_are_bad_input():
+    conjecture = family(
+        {"holds": "Delta >= 0"}, {"variance": "s - 5"}, parameters={"s": reals(0, 1)}
+    )
+    with pytest.raises(hdasym.InputError, match="variance cannot be negative"):
+        check(conjecture)
+
+
+def test_nothing_is_written(tmp_path):
+    check(means_and_variances({"consistent_if": "rho < 2"}))
+    assert list(tmp_path.iterdir()) == []

@@ -1,0 +1,48 @@
+import pytest
+
+import hdasym
+from hdasym.catalog.figure1 import figure1
+from hdasym.execution.workers import Workers
+
+PLANE = {
+    "parameters": {"a": {"reals": [0.5, 3]}, "s": {"reals": [-1, 9]}},
+    "population": [{"n": 4, "mean": "a", "variance": "s"}, {"n": 4}],
+}
+
+
+def test_phase_boundary_is_the_parabola_and_the_error_follows_it(seed):
+    result = hdasym.phase(PLANE, "a", "s", d="2**30", grid=6, replicates=50, seed=seed, jobs=1)
+    assert len(result.boundary) > 5
+    assert all(abs(abs(s - 1) - a * a) < 0.05 for a, s in result.boundary if s > 1)
+    for cell in result.cells:
+        if cell.y < 0:
+            assert cell.rung is None
+        elif abs(cell.y - 1) != cell.x**2:
+            assert cell.rung.failures == (0 if abs(cell.y - 1) < cell.x**2 else 50)
+
+
+@pytest.mark.parametrize(
+    ("x", "y", "message"), [("a", "a", "two different"), ("a", "t", "'t' is no parameter")]
+)
+def test_phase_refuses_wrong_axes(x, y, message):
+    with pytest.raises(hdasym.InputError, match=message):
+        hdasym.phase(PLANE, x, y)
+
+
+def test_compare_answers_the_papers_question_for_setting_a(seed):
+    case = hdasym.load("setting-a").fix({"r": 1})
+    kernels = ["linear", "polynomial(2)", "polynomial(4)"]
+    result = hdasym.compare(case, kernels=kernels, algorithms=["lloyd"], seed=seed, jobs=1)
+    assert [entry.kernel for entry in result.ranking] == kernels[::-1]
+    assert [entry.prediction for entry in result.ranking] == ["consistent"] * 2 + ["inconsistent"]
+    # Full vectors give degree 4 an error of 0.05 at d = 2048.
+    assert 1400 < result.ranking[0].needed[0].d < 3000
+
+
+def test_figure1_has_96_exact_cells_and_its_continuation():
+    result = figure1(Workers(1), seed=0, replicates=4)
+    assert len(result.figure1) == 96
+    assert {cell.sampler for cell in result.figure1} == {"direct"}
+    assert max(cell.d for cell in result.continued) == 2**20
+    consistent = {(c.setting, c.degree) for c in result.curves if c.prediction == "consistent"}
+    assert consistent == {("a", 2), ("a", 3), ("a", 4), ("b", 1), ("b", 2), ("c", 1), ("c", 3)}
