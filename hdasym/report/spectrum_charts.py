@@ -108,7 +108,7 @@ def draw_power_law(
 def draw_sweep(axes: Axes, count: CatalanCount) -> None:
     axes.step(*zip(*count.path, strict=True), where="mid", color=BLUE)
     axes.axhline(count.clusters, color=RED, linestyle="--", linewidth=1, label="the answer")
-    axes.set(xlabel="β", ylabel="eigenvalues removed, C(β)")
+    axes.set(xlabel="β", ylabel="removed, C(β)")
     axes.yaxis.set_major_locator(MaxNLocator(integer=True))
     axes.legend()
     log_scale(axes, "x")
@@ -134,10 +134,13 @@ def _draw_histogram(axes: Axes, bulk: Bulk) -> None:
     span = min(rest[-1], bulk.grid[0]), max(rest[0], bulk.grid[-1])
     bins = min(40, max(6, round(2 * len(rest) ** 0.5)))
     heights, *_ = axes.hist(
-        rest, bins, span, density=True, color=BLUE, alpha=0.45, label="the rest"
+        rest, bins, range=span, density=True, color=BLUE, alpha=0.45, label="the rest"
     )
     axes.plot(bulk.grid, bulk.density, color=INK, label="the law")
     top = max(np.max(heights), np.quantile(bulk.density, 0.75))  # the density may have a pole
+    if bulk.ratio > 1:
+        label = f"its atom, of mass {bulk.cdf[0]:.2f}"
+        axes.axvline(bulk.shift, color=INK, linestyle=":", label=label)
     title = f"Kolmogorov distance {bulk.distance:.2f}"
     axes.set(xlabel="eigenvalue", ylabel="density", title=title, ylim=(0, 1.25 * top))
     axes.legend()

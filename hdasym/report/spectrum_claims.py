@@ -93,7 +93,7 @@ def _draw(axes: Axes, result: LawCheck, cases: list[LawCase]) -> None:
         label = f"slope {look.slope:g}".replace("-", "−")
         axes.plot(ends, curve[0].y * (ends / ends[0]) ** look.slope, "--", color=INK, label=label)
     if look.level is not None:
-        label = "tolerance" if cases[0].rate is not None else None
+        label = "tolerance" if cases[0].rate is not None else ""
         axes.axhline(look.level, color=GREY, linestyle=":", label=label)
     axes.set(xlabel=look.x, ylabel=look.y)
     axes.figure.legend(loc="outside lower center", ncols=2)

@@ -23,8 +23,9 @@ from hdasym.results.spectrum_count import CatalanCount, Count, ValleyCount
 _SPECTRA = {
     "directions": "The eigenvalues of the covariance of the rows, each scaled to length 1, and the "
     "shifted, scaled Marchenko-Pastur law fitted to them. Those beyond its edge are signal.",
-    "walk": "The eigenvalues of the normalised kernel at β = 1, and a Marchenko-Pastur law fitted to "
-    "all but the leading ones. In few dimensions the law does not hold, and the count does not use it.",
+    "walk": "The eigenvalues of the normalised kernel at β = 1, and a Marchenko-Pastur law "
+    "fitted to all but the leading ones. In few dimensions the law does not hold, and the count "
+    "does not use it.",
     "kernel": "The kernel's eigenvalues at the last β that gives this count, and the "
     "Marchenko-Pastur law of ratio 1, whose moments bound those of the rest.",
 }
@@ -58,8 +59,8 @@ def _valley_sections(count: ValleyCount) -> list[Section]:
 
     caption = (
         "Left: the rates at which a random walk on the rows forgets its start. The gap after the "
-        "C-th is the lifetime of count C. Right: lifetime and valley depth add up to evidence, which "
-        "is 0 where some boundary has no valley."
+        "C-th is the lifetime of count C. Right: lifetime and valley depth add up to evidence, "
+        "which is 0 where some boundary has no valley."
     )
     view = Chart(
         "clusters",

@@ -8,7 +8,7 @@ Outcome = Literal["confirmed", "counterexample", "undecided"]
 
 
 class Point(Record, frozen=True):
-    """One point of a curve. Where it is a median of replicates, `low` and `high` bound it at 95%."""
+    """One point of a curve. For a median of replicates, `low` and `high` bound it at 95%."""
 
     x: float
     y: float

@@ -15,8 +15,8 @@ class Bulk(Record, frozen=True):
     """A descending spectrum, and the law of shift + scale · Marchenko-Pastur(ratio) beside it.
 
     `matrix` is "directions" for the covariance of the rows scaled to length 1, "walk" for the
-    default count's kernel and "kernel" for Hirota's. `distance` is Kolmogorov's, between the law and
-    all but the `leading` eigenvalues. The law's `density` and `cdf` are given on `grid`.
+    default count's kernel and "kernel" for Hirota's. `distance` is Kolmogorov's, between the law
+    and all but the `leading` eigenvalues. The law's `density` and `cdf` are given on `grid`.
     """
 
     matrix: Matrix
@@ -122,7 +122,7 @@ class Life(Record, frozen=True):
 
 
 class PowerLaw(Record, frozen=True):
-    """log r = slope · log β + intercept, by least squares. `error` is the slope's standard error."""
+    """log r = slope · log β + intercept, by least squares, with the slope's standard `error`."""
 
     slope: float
     intercept: float

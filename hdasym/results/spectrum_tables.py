@@ -48,8 +48,7 @@ class Rerun(Record, frozen=True):
     def row(self) -> tuple[str, int, str, str, str]:
         slopes = f"{min(self.slopes):.2f} to {max(self.slopes):.2f}" if self.slopes else "–"
         hirota, default = (
-            f"{counts.count(self.clusters)} of {len(counts)}"
-            for counts in (self.catalan_counts, self.default_counts)
+            " ".join(map(str, c)) for c in (self.catalan_counts, self.default_counts)
         )
         return self.name, self.clusters, hirota, default, slopes.replace("-", "−")
 
@@ -82,7 +81,7 @@ class HirotaTables(Result, frozen=True):
             Table("Hirota's tables", ("table", "stated", "recomputed", "follows"), printed),
             Table(
                 "Hirota's experiments, rerun",
-                ("data", "clusters", "Hirota's method right", "default right", "slope"),
+                ("data", "clusters", "Hirota's answers", "the default's", "slope"),
                 tuple(rerun.row() for rerun in self.reruns),
             ),
             Table(
@@ -93,10 +92,10 @@ class HirotaTables(Result, frozen=True):
     def notes(self) -> list[str]:
         derived = max(t.deviation for t in self.printed if t.stated_slope is None)
         return [
-            f"In Tables 3 and 4, r is β^(−1/2) to a relative {derived:.0e}, so they assume the power "
-            "law and do not test it.",
-            "The paper gives neither its data nor its rule for matching moments. The reruns use data "
-            "of the kind that it describes, and hdasym's reading of the rule.",
+            f"In Tables 3 and 4, r is β^(−1/2) to a relative {derived:.0e}, so they assume the "
+            "power law and do not test it.",
+            "The paper gives neither its data nor its rule for matching moments. The reruns use "
+            "data of the kind that it describes, and hdasym's reading of the rule.",
         ]
 
 

@@ -24,7 +24,7 @@ REGRESSED = 5
 def excess(eigenvalues: Floats) -> Floats:
     """For C = 0, 1, …: the largest log(m_k / Catalan_k) with C of the descending values removed."""
     tails = np.cumsum(eigenvalues[::-1, None] ** ORDERS, axis=0)[::-1] / len(eigenvalues)
-    return np.log(np.append((tails / CATALAN).max(axis=1), 0) + 1e-300)
+    return np.asarray(np.log(np.append((tails / CATALAN).max(axis=1), 0) + 1e-300))
 
 
 def leading(eigenvalues: Floats) -> int:
@@ -34,7 +34,7 @@ def leading(eigenvalues: Floats) -> int:
 
 def spectrum(kernel: Floats) -> Floats:
     """The descending eigenvalues, with those that rounding made negative set to 0."""
-    return np.maximum(np.linalg.eigvalsh(kernel)[::-1], 0)
+    return np.asarray(np.maximum(np.linalg.eigvalsh(kernel)[::-1], 0))
 
 
 class Sweep:

@@ -27,9 +27,9 @@ CLEAR_RATIO = 1.5
 def count_clusters(data: ArrayLike, *, method: str = "valley", seed: int = 0) -> Count:
     """The number of clusters among the rows of `data`, with runners-up and the evidence.
 
-    `method` is "valley", which needs no tuning and can answer 1, or "catalan", Hirota's own. Neither
-    changes when the data is rescaled as a whole, rotated, shifted or reordered. `seed` matters only
-    for drawing rows from a long table and for breaking the ties of rounded values.
+    `method` is "valley", which needs no tuning and can answer 1, or "catalan", Hirota's own.
+    Neither changes when the data is rescaled as a whole, rotated, shifted or reordered. `seed`
+    matters only for drawing rows from a long table and for breaking the ties of rounded values.
     """
     if method not in MOST_ROWS:
         raise InputError(f"method must be one of {', '.join(MOST_ROWS)}, got {method!r}.")
@@ -64,7 +64,7 @@ def _by_valleys(samples: Samples, rng: np.random.Generator, facts: dict[str, Any
     best, *others = candidates = evidence.rank(proposals, *bars)
     pieces = proposals[best.count].pieces if best.count > 1 else [np.arange(len(points))]
     if bulk is None:
-        values = np.linalg.eigvalsh(diffusion.walk(local, 1.0))[::-1]
+        values = np.asarray(np.linalg.eigvalsh(diffusion.walk(local, 1.0))[::-1], dtype=float)
         bulk = spikes.FittedLaw.matching(values[best.count :]).beside(values, best.count, "walk")
     return ValleyCount(
         clusters=best.count,

@@ -65,4 +65,5 @@ def kolmogorov_distance(values: Floats, ratio: float) -> float:
 
 def _half_chord(x: Floats, ratio: ArrayLike) -> Floats:
     low, high = edges(ratio)
-    return np.sqrt(np.maximum(high - x, 0) * np.maximum(np.minimum(x, high) - low, 0))
+    inside = np.clip(x, low, high)
+    return np.asarray(np.sqrt((high - inside) * (inside - low)))

@@ -26,14 +26,12 @@ class MarchenkoPastur(rv_continuous):  # type: ignore[misc]
         """The mass at `loc`."""
         return law.atom(ratio)
 
-    def support(self, *args: Any, **kwargs: Any) -> tuple[Floats, Floats]:
-        low, high = super().support(*args, **kwargs)
-        return np.where(np.abs(low) <= _TINY, 0.0, low)[()], high
-
     def _get_support(self, ratio: Floats) -> tuple[Floats, Floats]:
-        low, high = law.edges(ratio)
-        # SciPy takes the cdf to be 0 at the lower end, so that end must lie just below the atom.
-        return np.where(np.greater(ratio, 1), -_TINY, low)[()], high
+        low, high = law.edges(np.abs(ratio))  # SciPy asks before it rejects a negative ratio
+        return np.where(np.greater(ratio, 1), 0.0, low)[()], high
+
+    def _open_support_mask(self, x: Floats, ratio: Floats) -> Any:
+        return self._support_mask(x, ratio)  # or SciPy would take the cdf to be 0 at the atom
 
     def _pdf(self, x: Floats, ratio: Floats) -> Floats:
         return law.density(x, ratio)
@@ -55,7 +53,5 @@ class MarchenkoPastur(rv_continuous):  # type: ignore[misc]
     def _stats(self, ratio: Floats) -> tuple[Floats, Floats, Floats, Floats]:
         return np.ones_like(ratio, dtype=float), ratio, np.sqrt(ratio), ratio - 1
 
-
-_TINY = float(np.finfo(float).tiny)
 
 marchenko_pastur = MarchenkoPastur(name="marchenko_pastur", shapes="ratio")

@@ -70,7 +70,7 @@ DESIGNS = (
     ),
     Design(
         "two near, one far",
-        "As for Tables 2 and 3: one gap much wider than the other, so that 2 outlives 3, as in the paper.",
+        "As for Tables 2 and 3: one gap far wider than the other, so that 2 outlives 3.",
         [(0, 0), (7, 0), (20, 40)],
         60,
     ),

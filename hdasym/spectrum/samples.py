@@ -32,15 +32,15 @@ class Samples:
 def prepare(data: ArrayLike, most: int, rng: np.random.Generator) -> Samples:
     """Check `data`, and keep at most `most` of its rows, drawn at random."""
     table = _checked(data)
-    first, repeats = _distinct(table)
-    if len(first) == 1:
+    rows, repeats = _distinct(table)
+    if len(rows) == 1:
         return Samples(np.zeros((1, 1)), repeats, 0.0, *table.shape)
-    if len(first) < FEWEST_ROWS:
+    if len(rows) < FEWEST_ROWS:
         raise InputError(
-            f"the {len(table)} rows hold only {len(first)} distinct points, and a count needs "
+            f"the {len(table)} rows hold only {len(rows)} distinct points, and a count needs "
             f"{FEWEST_ROWS}. If they are not levels of one scale, each point is its own cluster."
         )
-    rows, unit = _standardised(table[first])
+    rows, unit = _standardised(rows)
     order = _natural_order(rows)
     repeats = repeats[order]
     if len(table) > most:
@@ -79,7 +79,7 @@ def _checked(data: ArrayLike) -> Floats:
     try:
         if np.iscomplexobj(data):
             raise TypeError("some are complex")
-        table = np.ma.filled(np.ma.asarray(data, dtype=float), np.nan)
+        table: Floats = np.ma.filled(np.ma.asarray(data, dtype=float), np.nan)
     except (TypeError, ValueError) as error:
         raise InputError(
             f"data must be a dense table of real numbers ({error}). Leave out names and labels."
@@ -103,12 +103,13 @@ def _checked(data: ArrayLike) -> Floats:
     return table
 
 
-def _distinct(table: Floats) -> tuple[Indices, Indices]:
-    """The first row of each set of identical rows, and the size of the set."""
-    # Comparing rows as bytes is far faster than np.unique(axis=0). Adding 0 turns −0 into 0.
-    rows = np.ascontiguousarray(table + 0.0).view(np.dtype((np.void, 8 * table.shape[1])))
-    _, first, repeats = np.unique(rows.ravel(), return_index=True, return_counts=True)
-    return first, repeats
+def _distinct(table: Floats) -> tuple[Floats, Indices]:
+    """A copy of the distinct rows, and how often each occurs."""
+    # Sorting rows as bytes takes far less time and memory than np.unique. Adding 0 turns −0 into 0.
+    rows = np.add(table, 0.0, order="C")
+    rows = rows[rows.view(np.dtype((np.void, rows[0].nbytes))).ravel().argsort()]
+    starts = np.flatnonzero(np.append(True, (rows[1:] != rows[:-1]).any(axis=1)))
+    return rows[starts], np.diff(starts, append=len(rows))
 
 
 def _standardised(rows: Floats) -> tuple[Floats, float]:
@@ -131,8 +132,13 @@ def _natural_order(rows: Floats) -> Indices:
 def _on_principal_axes(rows: Floats) -> Floats:
     """The same distances in as many columns as the rows have dimensions."""
     rows = rows - rows.mean(axis=0)
-    wide = rows.shape[1] > len(rows)
-    variances, axes = np.linalg.eigh(rows @ rows.T if wide else rows.T @ rows)
-    keep = np.flatnonzero(variances > 1e-14 * variances[-1])[::-1]  # the rest is rounding error
-    points = axes[:, keep] * np.sqrt(variances[keep]) if wide else rows @ axes[:, keep]
+    if rows.shape[1] < len(rows):
+        points = rows @ np.linalg.eigh(rows.T @ rows)[1]
+        rounding = 1e-20
+    else:
+        variances, axes = np.linalg.eigh(rows @ rows.T)
+        points = axes * np.sqrt(np.abs(variances))
+        rounding = 1e-14  # these variances are known only to the precision of the largest
+    variances = points.var(axis=0)
+    points = points[:, np.flatnonzero(variances > rounding * variances.max())[::-1]]
     return np.asarray(points * np.where(np.sum(points**3, axis=0) < 0, -1, 1))

@@ -33,10 +33,10 @@ class FittedLaw:
         return cls(float(skewness**2), float(scale), float(mean - scale))
 
     def threshold(self, size: int) -> float:
-        """The upper edge, plus 2.5 times the Tracy-Widom scale of the largest of `size` values."""
+        """The upper edge, plus four times the Tracy-Widom scale of the largest of `size` values."""
         root = np.sqrt(self.ratio)
         fluctuation = root * (1 + root) ** (4 / 3) * size ** (-2 / 3)
-        return float(self.shift + self.scale * (law.edges(self.ratio)[1] + 2.5 * fluctuation))
+        return float(self.shift + self.scale * (law.edges(self.ratio)[1] + 4 * fluctuation))
 
     def beside(self, eigenvalues: Floats, leading: int, matrix: Matrix) -> Bulk:
         """The record of a descending spectrum, all but `leading` of it compared with this law."""
@@ -73,7 +73,7 @@ def denoise(points: Floats) -> tuple[Floats, Bulk]:
     directions = points / np.maximum(lengths, 1e-9 * lengths.max())  # a row may be at the centre
     directions -= directions.mean(axis=0)
     eigenvalues, axes = np.linalg.eigh(directions.T @ directions)
-    eigenvalues, axes = np.maximum(eigenvalues[::-1], 0), axes[:, ::-1]
+    eigenvalues, axes = np.maximum(eigenvalues[::-1], 1e-12), axes[:, ::-1]
     n_spikes = count_spikes(eigenvalues, len(points))
     along = points @ axes[:, :n_spikes]
     left = np.linalg.norm(points - along @ axes[:, :n_spikes].T, axis=1)
@@ -85,11 +85,10 @@ def count_spikes(eigenvalues: Floats, n_rows: int) -> int:
     """The last of the descending eigenvalues that lies beyond the law fitted to those after it.
 
     The law comes from the spectrum's own moments, because correlated features widen the bulk past
-    the textbook edge. The leading eigenvalues are lowered, not dropped: dropping would narrow it.
+    the textbook edge. Working upward from the bulk keeps spikes of one size from hiding each other.
     """
     size = len(eigenvalues)
     for c in range(min(MOST_SPIKES, n_rows // 2, size - 5), 0, -1):
-        noise = FittedLaw.matching(np.minimum(eigenvalues, max(eigenvalues[c], 1e-12)))
-        if eigenvalues[c - 1] > noise.threshold(size):
+        if eigenvalues[c - 1] > FittedLaw.matching(eigenvalues[c:]).threshold(size - c):
             return c
     return 0

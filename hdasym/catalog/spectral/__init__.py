@@ -17,7 +17,7 @@ class SpectralClaim:
     expected: Verdict
 
     def check(self, *, seed: int = 0, effort: float = 1.0, false_alarm: float = 1e-6) -> LawCheck:
-        """Search for a counterexample. Chance causes a wrong verdict at most `false_alarm` often."""
+        """Search for a counterexample. `false_alarm` bounds the chance of a wrong verdict."""
         from hdasym.catalog.spectral.search import search
 
         module = import_module(f"{__name__}.{self.name.replace('-', '_')}")

@@ -44,8 +44,8 @@ def examine(trial: Trial) -> LawCase:
 
 
 EXPERIMENT = Experiment(
-    statement="For N points of white noise in d dimensions, with N/d → λ and β = b/τ for τ the mean "
-    "squared distance, the kernel's eigenvalues tend in distribution to those of "
+    statement="For N points of white noise in d dimensions, with N/d → λ and β = b/τ for τ the "
+    "mean squared distance, the kernel's eigenvalues tend in distribution to those of "
     "1 − (1 + b)e⁻ᵇ + b·e⁻ᵇ·X, where X is Marchenko-Pastur of ratio λ.",
     about="This is the form in which Hirota's premise, that a kernel matrix behaves like a Wishart "
     "matrix, is true. Distances crowd around τ, so off the diagonal the kernel is close to its "

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import pdist, squareform
 
 from hdasym.catalog.spectral.search import Experiment, Trial
-from hdasym.results.spectrum_claims import Axes, LawCase, Point
+from hdasym.results.spectrum_claims import Axes, LawCase, Outcome, Point
 from hdasym.spectrum.catalan import Sweep, regress
 
 # The paper's own tables give −0.40 and −0.46, and it takes those for −1/2.
@@ -24,10 +24,10 @@ def examine(trial: Trial) -> LawCase:
     if fit is None:
         return LawCase(trial.text(), "undecided", 0.0, "The sweep met too few transitions.", curve)
     finding = (
-        f"For {count} blobs in a row, the first gap {trial['first gap']} deviations and each later "
-        f"one {trial['growth']} times the last, the slope is {fit.slope:.3f}, not −1/2."
+        f"For {count} blobs in a row, with gaps of {', '.join(f'{gap:g}' for gap in gaps)} "
+        f"deviations, the slope is {fit.slope:.3f}."
     ).replace(" -", " −")
-    outcome = "confirmed" if abs(fit.slope + 0.5) <= TOLERANCE else "counterexample"
+    outcome: Outcome = "confirmed" if abs(fit.slope + 0.5) <= TOLERANCE else "counterexample"
     rows = tuple(map(tuple, points.tolist()))
     return LawCase(trial.text(), outcome, fit.slope + 0.5, finding, curve, points=rows)
 

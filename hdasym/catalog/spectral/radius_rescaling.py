@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import pdist, squareform
 
 from hdasym.catalog.spectral.search import Experiment, Trial
-from hdasym.results.spectrum_claims import Axes, LawCase, Point
+from hdasym.results.spectrum_claims import Axes, LawCase, Outcome, Point
 from hdasym.spectrum.catalan import Sweep, power_law
 
 FACTORS = (0.013, 0.37, 1.0, 5.9, 81.0)
@@ -22,7 +22,7 @@ def examine(trial: Trial) -> LawCase:
     fit = power_law([point.x for point in curve], [point.y for point in curve])
     if fit is None:
         return LawCase(trial.text(), "undecided", 0.0, "The sweep met no transition.", curve)
-    outcome = "confirmed" if abs(fit.slope + 0.5) <= TOLERANCE else "counterexample"
+    outcome: Outcome = "confirmed" if abs(fit.slope + 0.5) <= TOLERANCE else "counterexample"
     finding = f"Over five scales of one data set the slope is {fit.slope:.6f}."
     return LawCase(trial.text(), outcome, fit.slope + 0.5, finding, curve)
 

@@ -37,12 +37,13 @@ def examine(trial: Trial) -> LawCase:
 
 
 EXPERIMENT = Experiment(
-    statement="For points in a few dimensions, once enough leading eigenvalues are removed to bring "
-    "the moments within the Catalan numbers, the rest tend to the Marchenko-Pastur law of ratio 1.",
+    statement="For points in a few dimensions, once enough leading eigenvalues are removed to "
+    "bring the moments within the Catalan numbers, the rest tend to the Marchenko-Pastur law of "
+    "ratio 1.",
     about="The points are uniform in the unit cube. In a fixed dimension the kernel is as close as "
-    "one likes to a kernel of finite rank, so almost all its eigenvalues tend to 0 and the distance "
-    "from the law tends to 1. That bound, computed for each case, rules out slow convergence. The "
-    "few eigenvalues that carry the moments say nothing about the shape of the rest.",
+    "one likes to a kernel of finite rank, so almost all its eigenvalues tend to 0 and the "
+    "distance from the law tends to 1. That bound, computed for each case, rules out slow "
+    "convergence. The few eigenvalues that carry the moments say nothing about the rest.",
     formulas=lambda: [
         r"\liminf_{N \to \infty} \sup_x |F_N(x) - F(x)| \geq 1 - \frac{t}{x} - F(x),"
         r" \quad t = P(\mathrm{Poisson}(\beta d / 2) > m)"

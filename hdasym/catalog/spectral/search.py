@@ -65,11 +65,12 @@ def search(
 ) -> LawCheck:
     if not (0 < effort < math.inf and 0 < false_alarm < 1):
         raise InputError(
-            f"effort must be positive and false_alarm between 0 and 1, got {effort} and {false_alarm}."
+            f"effort must be positive and false_alarm in (0, 1), got {effort} and {false_alarm}."
         )
     cases = _examine_cases(experiment, seed, math.ceil(experiment.examples * effort), false_alarm)
     against = [case for case in cases if case.outcome == "counterexample"]
     simplest = min(against, key=lambda case: len("".join(case.parameters.values())), default=None)
+    verdict: Verdict
     verdict, reason = ("refuted", simplest.finding) if simplest else _weigh(cases, experiment.axes)
     return LawCheck(
         name=claim.name,
