@@ -24,7 +24,7 @@ _HOMES = {
     "count_clusters": "hdasym.spectrum.count",
 }
 
-__all__ = ["InputError", "SuiteFault", "__version__", *_HOMES]
+__all__ = ["InputError", "SuiteFault", "__version__", "strategies", *_HOMES]
 
 
 def __getattr__(name: str) -> Any:

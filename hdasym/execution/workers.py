@@ -24,6 +24,9 @@ R = TypeVar("R")
 T = TypeVar("T", bound="Task[Any]")
 _IN_FLIGHT_ELSEWHERE = 512  # enough to keep a cluster busy, and still a bounded queue
 
+# The working precision is shared by a process's threads, and would leak into the last digits.
+_ONE_AT_A_TIME = threading.Lock()
+
 tqdm.monitor_interval = 0  # its watching thread would be forked along
 
 
@@ -165,7 +168,8 @@ class Workers:
 
 
 def _run(task: Task[R]) -> R:
-    return task.run()
+    with _ONE_AT_A_TIME:
+        return task.run()
 
 
 def _cores() -> int:

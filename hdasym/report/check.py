@@ -18,6 +18,8 @@ from hdasym.results.base import show
 from hdasym.results.check import Check, Counterexample
 from hdasym.results.simulation import rung_notes
 
+_TYPESET = ("kernel", "Delta", "Delta_Sigma", "beta_1", "beta_2", "Delta_k", "rho")
+
 
 def write_check(
     folder: Path, result: Check, command: str, *, save_counterexample: bool = True
@@ -73,7 +75,7 @@ def _counterexample(check: Check, found: Counterexample) -> list[Section]:
     values = check.tables()[:1] if found.parameters else []
     errors = [Folded(table) for table in check.tables()[len(values) :]]
     derivation = found.derivation
-    formulas = Formulas(tuple(derivation.latex.values()))
+    formulas = Formulas([derivation.latex[name] for name in _TYPESET if name in derivation.latex])
     replay = f"saved as {found.file}" if found.file else "once saved"
     return [
         Section("The counterexample", [*values, Facts(lines), chart, *errors]),

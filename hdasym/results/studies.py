@@ -122,8 +122,9 @@ class Figure1(Result, frozen=True):
             for curve in self.curves
         )
         return (
-            f"Figure 1: at d = {show_dimension(top)}, {agree} of {len(self.curves)} curves are "
-            "under 1% error if the theorems say consistent, and over it if not."
+            f"{agree} of the {len(self.curves)} curves do what the theorems say: at d = "
+            f"{show_dimension(top)} the error is under 1% where (5) holds, and over 1% "
+            "where it fails."
         )
 
     def tables(self) -> list[Table]:

@@ -1,7 +1,6 @@
 """The search for a counterexample: screen many cases by analysis, then simulate a few."""
 
 import math
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -18,7 +17,7 @@ from hdasym.results.base import Verdict
 from hdasym.results.check import FALSE_ALARM, Case, Check
 from hdasym.simulation.clusterers import Clusterer, with_clusterer
 from hdasym.theory.derive import claim_formulas
-from hdasym.verification import refutation, selection
+from hdasym.verification import refutation, selection, wording
 from hdasym.verification.evidence import Evidence
 from hdasym.verification.screening import Screen
 from hdasym.verification.values import Point
@@ -27,7 +26,6 @@ from hdasym.verification.witness import STRICT_READINGS, Hearing
 MAX_EFFORT = 1000
 _FIRST_LOOK, _SHARD, _SHARDS = 120, 500, 2  # probes; shards grow in number with the effort
 _FULL_ROUNDS, _AMPLE = 3, 90  # the most rounds, and the cases that make another needless
-_CURVES_A_SIDE = 2
 _EVENTS = {
     "recovery": "failing exact recovery",
     "concentration": "an entry straying from its κ by Δ_k/20",
@@ -122,14 +120,10 @@ class Search:
 
     def _hear_others(self, workers: Workers) -> None:
         chosen = selection.evidence(self._evidence.unheard(), self.effort, self.seed)
+        drawn = selection.to_draw(chosen)
         if self.clusterer is not None:  # its replicates cost a thousand times ours
-            chosen = selection.thinned(chosen, self.effort)
-        on_side: Counter[bool] = Counter()
-        hearings = []
-        for case in chosen:
-            on_side[case.claimed] += 1
-            curve = on_side[case.claimed] <= _CURVES_A_SIDE and self.clusterer is None
-            hearings.append(self._hearing(case.parameters, curve=curve))
+            chosen, drawn = selection.thinned(chosen, self.effort), []
+        hearings = [self._hearing(case.parameters, curve=case in drawn) for case in chosen]
         done: dict[int, Case] = {}
         try:
             for hearing, heard in workers.each(hearings, len(hearings), "simulating", heavy=True):
@@ -144,12 +138,12 @@ class Search:
         verdict, reason = evidence.verdict()
         counterexample, curves = None, self._curves
         if case := evidence.counterexample:
-            counterexample = refutation.explained(scenario, case, self.file)
+            counterexample = wording.explained(scenario, case, self.file)
             curves = [case] if case.rungs else []
         return Check(
             name=self.name,
             title=scenario.title,
-            statement=scenario.statement,
+            statement=wording.statement(scenario),
             verdict=verdict,
             reason=reason,
             counterexample=counterexample,

@@ -1,7 +1,7 @@
 """Hypothesis as a source of examples: seeded, silent, and leaving no files behind."""
 
 import tempfile
-import threading
+import warnings
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -11,7 +11,6 @@ from hypothesis.configuration import set_hypothesis_home_dir
 from hypothesis.strategies import SearchStrategy
 
 T = TypeVar("T")
-_HOME_LOCK = threading.RLock()  # the home folder is one setting for the whole process
 
 
 class Enough(BaseException):
@@ -48,7 +47,9 @@ def explore(
         if score is not None:
             hypothesis.target(score)
 
-    with _HOME_LOCK, tempfile.TemporaryDirectory() as home:
+    with tempfile.TemporaryDirectory() as home, warnings.catch_warnings():
+        # Hypothesis blames the strategy when another thread, such as Dask's, uses `random`.
+        warnings.filterwarnings("ignore", "Do not use the `random` module")
         set_hypothesis_home_dir(home)
         try:
             search()

@@ -1,4 +1,4 @@
-"""From a case that refutes a claim to the counterexample that is reported."""
+"""From a case that refutes a claim to the simplest one nearby that still does."""
 
 import random
 from collections.abc import Iterator
@@ -6,10 +6,7 @@ from dataclasses import replace
 from fractions import Fraction
 
 from hdasym.execution.deadline import OutOfTime, time_limit
-from hdasym.model.scenario import Scenario
-from hdasym.results.base import show_dimension
-from hdasym.results.check import Case, Counterexample
-from hdasym.theory.derive import derive
+from hdasym.results.check import Case
 from hdasym.verification.goals import disagreements
 from hdasym.verification.probes import Probe
 from hdasym.verification.screening import SECONDS_A_STEP
@@ -70,44 +67,4 @@ def _simpler_points(hearing: Hearing, case: Case) -> Iterator[Point]:
     budget = _TRIES_BY_ANALYSIS if by_analysis else _TRIES_BY_SIMULATION
     return shrink(
         scenario, hearing.point, refutes, follow if by_analysis else lambda *_: None, budget
-    )
-
-
-def explained(scenario: Scenario, case: Case, file: str | None) -> Counterexample:
-    fixed = scenario.fix(case.parameters)
-    derivation, claim = derive(fixed), scenario.claim
-    assert claim
-    condition = scenario.document["claim"][claim.key]
-    if claim.form.event is None:
-        claimed = f"{condition} holds for all large d."
-    elif case.claimed:
-        claimed = f"{condition} holds here, so the error tends to 0."
-    else:
-        claimed = f"{condition} fails here, so the error does not tend to 0."
-    found = case.reason
-    if case.rungs:
-        top = case.rungs[-1]
-        found += (
-            f" At d = {show_dimension(top.d)}, {top.failures} of {top.replicates} replicates fail"
-        )
-        found += f"; step 2 is wrong in {top.wrong_starts}." if top.wrong_starts else "."
-    instead = None
-    if claim.form.event == "recovery" and case.prediction != "undecided":
-        instead = (
-            derivation.consistent_when
-            and (
-                f"consistent when {derivation.consistent_when}, if the margins outgrow their noise "
-                f"and each class has two points or more. {_here(derivation.limits['rho'])}"
-            ).strip()
-        )
-    return Counterexample(
-        case.parameters, file, fixed.text, claimed, found, instead, derivation, case
-    )
-
-
-def _here(rho: float | str | None) -> str:
-    if rho is None:
-        return ""
-    return (
-        f"Here rho tends to {rho:.6g}." if isinstance(rho, float) else f"Here rho tends to {rho}."
     )

@@ -29,7 +29,7 @@ _BEYOND_DOUBT = 3000.0  # by Chebyshev, no law of finite variance errs here 1 ti
 _LEAST_DIMENSION = 2**24  # where samplers whose cost is free of d apply
 _NO_HORIZON = (2**40, 2**120)
 _PLATEAU_STEP, _OWN_CLUSTERER_REACH = 2**10, 2**50
-_CURVE_RUNGS, _CURVE_NUMBERS, _CURVE_REPLICATES = 8, 4_000_000, 400
+_CURVE_RUNGS, _CURVE_OCTAVES, _CURVE_NUMBERS, _CURVE_REPLICATES = 7, 14, 4_000_000, 400
 
 TOO_SLOW = "The horizon is past the largest d that can be simulated."
 TOO_SMALL = "The error stays positive but is too small to see."
@@ -194,8 +194,10 @@ class _Court:
         """Lower rungs for a figure: most of them before the horizon, where the error changes."""
         top = math.log2(min(self.rungs))
         turn = min(math.log2(self.horizon or _LEAST_DIMENSION) + 2, top)
-        exponents = [2 + (turn - 2) * k / (_CURVE_RUNGS - 2) for k in range(_CURVE_RUNGS - 1)]
-        for d in sorted({2 ** round(x) for x in (*exponents, (turn + top) / 2)} - {*self.rungs}):
+        start = max(2, turn - _CURVE_OCTAVES)
+        exponents = [start + (turn - start) * k / _CURVE_RUNGS for k in range(_CURVE_RUNGS + 1)]
+        exponents += [2, (2 + start) / 2, (turn + top) / 2]
+        for d in sorted({2 ** round(x) for x in exponents} - {*self.rungs}):
             if self._can_draw(d):
                 experiment = self._experiment(d)
                 affordable = _CURVE_NUMBERS // experiment.drawn_by.numbers

@@ -1,0 +1,60 @@
+"""A claim and its counterexample, in words."""
+
+import re
+
+from hdasym.model.scenario import Scenario
+from hdasym.results.base import show_dimension
+from hdasym.results.check import Case, Counterexample
+from hdasym.results.derivation import Derivation
+from hdasym.theory.derive import derive
+
+_LONGEST_FORMULA = 240
+
+
+def statement(scenario: Scenario) -> str:
+    """The claim, with the paper's conditions under their printed names."""
+    numbered = re.sub(r"\bcond_([1245])\b", r"(\1)", scenario.statement)
+    return re.sub(r"\b(A_ii?|C_i{1,3})\b", lambda name: f"({name[0].replace('_', '-')})", numbered)
+
+
+def explained(scenario: Scenario, case: Case, file: str | None) -> Counterexample:
+    fixed, claim = scenario.fix(case.parameters), scenario.claim
+    assert claim
+    condition, derivation = scenario.document["claim"][claim.key], derive(fixed)
+    if claim.form.event is None:
+        claimed = f"{condition} holds for all large d."
+    elif case.claimed:
+        claimed = f"{condition} holds here, so the error tends to 0."
+    else:
+        claimed = f"{condition} fails here, so the error does not tend to 0."
+    by_rule = claim.form.event == "recovery" and case.prediction != "undecided"
+    instead = _instead(scenario, derivation) if by_rule else None
+    found = f"{case.reason} {_measured(case) or _rho(derivation)}".strip()
+    return Counterexample(
+        case.parameters, file, fixed.text, claimed, found, instead, derivation, case
+    )
+
+
+def _measured(case: Case) -> str:
+    if not case.rungs:
+        return ""
+    top = case.rungs[-1]
+    failures = f"At d = {show_dimension(top.d)}, {top.failures} of {top.replicates} replicates fail"
+    return failures + (f"; step 2 is wrong in {top.wrong_starts}." if top.wrong_starts else ".")
+
+
+def _instead(scenario: Scenario, derivation: Derivation) -> str | None:
+    rule = derivation.consistent_when
+    if rule is None:
+        return None
+    sentences = [f"consistent when {rule}, if the margins outgrow their noise."]
+    formula = derive(scenario, abstract=True).quantities.get("rho", "")
+    if "rho" in rule and 0 < len(formula) <= _LONGEST_FORMULA:
+        sentences.append(f"For this kernel rho = {formula}.")
+    return " ".join([*sentences, _rho(derivation)]).strip()
+
+
+def _rho(derivation: Derivation) -> str:
+    rho = derivation.limits["rho"]
+    shown = f"{rho:.6g}" if isinstance(rho, float) else rho
+    return "" if rho is None else f"Here rho tends to {shown}."
