@@ -49,30 +49,13 @@ class Partitions(NamedTuple):
 
 
 @compiled
-def squared_distances(kernel: Floats, out: Floats) -> None:
-    """Squared distances in kernel space, less the twice-counted ridge."""
-    for i in range(len(kernel)):
-        for j in range(len(kernel)):
-            out[i, j] = (kernel[i, i] + kernel[j, j]) - 2 * kernel[i, j]
-
-
-@compiled
-def take_roots(squares: Floats, ridge: float) -> None:
-    """Turn `squared_distances` into distances, up to a shift and a scale, without cancellation.
-
-    An indefinite kernel's negative squares keep their sign.
-    """
-    shift = np.sqrt(max(2 * ridge, 0.0))
-    largest = 0.0
-    for square in squares.flat:
-        largest = max(largest, abs(2 * ridge + square))
-    scale = shift + np.sqrt(largest)  # keeps the units, so that `slack` still applies
-    for i in range(len(squares)):
-        for j in range(i):
-            whole = 2 * ridge + squares[i, j]
-            root = np.sqrt(abs(whole))
-            if ridge > 0 and whole > 0:
-                squares[i, j] *= scale / (root + shift)
-            else:
-                squares[i, j] = scale * (np.sign(whole) * root - shift)
-            squares[j, i] = squares[i, j]
+def renumbered(labels: Ints) -> Ints:
+    """Each row's clusters, numbered in order of first appearance."""
+    out, names = np.empty(labels.shape, np.intp), np.empty(labels.max() + 1, np.intp)
+    for b in range(len(labels)):
+        names[:], count = -1, 0
+        for i in range(labels.shape[1]):
+            if names[labels[b, i]] < 0:
+                names[labels[b, i]], count = count, count + 1
+            out[b, i] = names[labels[b, i]]
+    return out

@@ -18,6 +18,8 @@ from hdasym.clustering.base import (
     compiled,
 )
 
+_FEW_DIGITS_LEFT = 1e-6
+
 
 def lloyd(kernels: Kernels, starts: Ints) -> Partitions:
     """Step 2 from the points `starts`, then step 3 until nothing changes."""
@@ -152,12 +154,26 @@ def _move_singly(
             if cost < best - slack:
                 best, target = cost, c
         if target != home:
-            totals[home] += own - 2 * sums[home, i]
-            totals[target] += own + 2 * sums[target, i]
-            for j in range(len(labels)):
-                sums[home, j] -= kernel[i, j]
-                sums[target, j] += kernel[i, j]
-            sizes[home] -= 1
-            sizes[target] += 1
-            labels[i], moved = target, True
+            _transfer(kernel, i, target, labels, sums, totals, sizes)
+            moved = True
     return moved, tied
+
+
+@compiled
+def _transfer(
+    kernel: Floats, i: int, target: int, labels: Ints, sums: Floats, totals: Floats, sizes: Floats
+) -> None:
+    """Move point i and update the tally, or redo it if the point took nearly all of some sum."""
+    home, labels[i] = labels[i], target
+    before = totals[home]
+    totals[home] += kernel[i, i] - 2 * sums[home, i]
+    totals[target] += kernel[i, i] + 2 * sums[target, i]
+    sizes[home] -= 1
+    sizes[target] += 1
+    cancelled = abs(totals[home]) < _FEW_DIGITS_LEFT * abs(before)
+    for j in range(len(labels)):
+        sums[home, j] -= kernel[i, j]
+        sums[target, j] += kernel[i, j]
+        cancelled |= abs(sums[home, j]) < _FEW_DIGITS_LEFT * abs(kernel[i, j])
+    if cancelled:
+        _tally(kernel, labels, sums, totals, sizes)

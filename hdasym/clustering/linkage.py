@@ -1,21 +1,12 @@
 """Agglomerative clustering in kernel space, cut at K clusters.
 
 The merges come from the nearest-neighbour chain, in O(N²). A tie goes to the cluster that the
-chain came from, and then to the first point.
+chain came from, and then to the first point. Of two equally high merges, the later is undone.
 """
 
 import numpy as np
 
-from hdasym.clustering.base import (
-    TIE,
-    Floats,
-    Ints,
-    Kernels,
-    Partitions,
-    compiled,
-    squared_distances,
-    take_roots,
-)
+from hdasym.clustering.base import TIE, Floats, Ints, Kernels, Partitions, compiled
 
 _SINGLE, _COMPLETE, _AVERAGE, _WARD, _MADD = range(5)
 
@@ -52,18 +43,51 @@ def _agglomerate(
     batch, n, _ = matrices.shape
     labels, events = np.empty((batch, n), np.intp), np.zeros(batch, np.intp)
     gaps, spare = np.empty((n, n)), np.empty((n, n if rule == _MADD else 0))
-    heights, sizes = np.empty(n), np.empty(n)
-    parents, chain = np.empty(n, np.intp), np.empty(n, np.intp)
+    heights, sizes = np.empty(n - 1), np.empty(n)
+    pairs, chain = np.empty((n - 1, 2), np.intp), np.empty(n, np.intp)
     for b in range(batch):
         distances = spare if rule == _MADD else gaps
-        squared_distances(matrices[b], distances)
+        _squared_distances(matrices[b], distances)
         if rule in (_AVERAGE, _MADD):
-            take_roots(distances, ridges[b])
+            _take_roots(distances, ridges[b], slack)
         if rule == _MADD:
             _distance_profiles(distances, gaps)
-        events[b] = _merge_all(gaps, slack, rule, heights, parents, sizes, chain)
-        _cut(heights, parents, k, labels[b])
+        tied = _merge_all(gaps, slack, rule, heights, pairs, sizes, chain)
+        tied |= _cut(heights, pairs, k, slack, labels[b])
+        events[b] = TIE * tied
     return labels, events
+
+
+@compiled
+def _squared_distances(kernel: Floats, out: Floats) -> None:
+    """Squared distances in kernel space, less the twice-counted ridge."""
+    for i in range(len(kernel)):
+        for j in range(len(kernel)):
+            out[i, j] = (kernel[i, i] + kernel[j, j]) - 2 * kernel[i, j]
+
+
+@compiled
+def _take_roots(squares: Floats, ridge: float, slack: float) -> None:
+    """Turn `_squared_distances` into distances, up to a shift and a scale, without cancellation.
+
+    An indefinite kernel's negative squares keep their sign.
+    """
+    shift = np.sqrt(max(2 * ridge, 0.0))
+    largest = 0.0
+    for square in squares.flat:
+        largest = max(largest, abs(2 * ridge + square))
+    scale = shift + np.sqrt(largest)  # keeps the units, so that `slack` still applies
+    for i in range(len(squares)):
+        for j in range(i):
+            whole = 2 * ridge + squares[i, j]
+            root = np.sqrt(abs(whole))
+            if abs(whole) <= slack:  # the root would turn a rounded zero into 1e-8
+                squares[i, j] = -scale * shift
+            elif ridge > 0 and whole > 0:
+                squares[i, j] *= scale / (root + shift)
+            else:
+                squares[i, j] = scale * (np.sign(whole) * root - shift)
+            squares[j, i] = squares[i, j]
 
 
 @compiled
@@ -83,35 +107,36 @@ def _merge_all(
     slack: float,
     rule: int,
     heights: Floats,
-    parents: Ints,
+    pairs: Ints,
     sizes: Floats,
     chain: Ints,
-) -> int:
-    """Build the whole tree: cluster i joins `parents[i]` < i at `heights[i]`."""
+) -> bool:
+    """Build the whole tree, and say whether it met a tie. A cluster is named by its first point."""
     n, length, tied = len(gaps), 0, False
     sizes[:] = 1
     for i in range(n):
         gaps[i, i] = np.inf
-    for _ in range(n - 1):
+    for merge in range(n - 1):
         if length == 0:
             chain[0], length = 0, 1
         while True:
             tip = chain[length - 1]
             nearest = previous = chain[length - 2] if length > 1 else tip
-            best = gaps[tip, previous]
+            best, shared = gaps[tip, previous], False
             for j in range(n):
                 gap = gaps[tip, j]
-                tied |= (abs(gap - best) <= slack) & (j != nearest)
+                shared |= (gap <= best + slack) & (j != nearest)
                 if gap < best - slack:
-                    best, nearest = gap, j
+                    best, nearest, shared = gap, j, False
+            tied |= shared
             if nearest == previous or length == n:
                 break
             chain[length], length = nearest, length + 1
         length = max(length - 2, 0)
         kept, gone = min(tip, previous), max(tip, previous)
-        heights[gone], parents[gone] = gaps[kept, gone], kept
+        heights[merge], pairs[merge, 0], pairs[merge, 1] = gaps[kept, gone], kept, gone
         _fuse(gaps, sizes, kept, gone, rule)
-    return TIE * tied
+    return tied
 
 
 @compiled
@@ -136,13 +161,29 @@ def _fuse(gaps: Floats, sizes: Floats, a: int, b: int, rule: int) -> None:
 
 
 @compiled
-def _cut(heights: Floats, parents: Ints, k: int, labels: Ints) -> None:
-    """Undo the k − 1 highest merges, and number the clusters by their first points."""
-    parents[0], heights[0] = -1, -np.inf
+def _cut(heights: Floats, pairs: Ints, k: int, slack: float, labels: Ints) -> bool:
+    """Split the highest cluster k − 1 times, and number the clusters by their first points.
+
+    Only a cluster's last merge may be undone: heights alone do not order tied merges.
+    """
+    n, tied = len(labels), False
+    parents, seen = np.full(n, -1), np.empty(n, np.bool_)
+    for merge in range(n - 1):
+        parents[pairs[merge, 1]] = pairs[merge, 0]
     for _ in range(k - 1):
-        highest = np.argmax(heights)
-        parents[highest], heights[highest] = -1, -np.inf
+        seen[:], highest, tied = False, -1, False
+        for merge in range(n - 2, -1, -1):
+            kept, gone = pairs[merge, 0], pairs[merge, 1]
+            if parents[gone] < 0 or parents[kept] >= 0 or seen[kept]:
+                continue
+            seen[kept] = True
+            if highest < 0 or heights[merge] > heights[highest] + slack:
+                highest, tied = merge, False
+            elif heights[merge] >= heights[highest] - slack:
+                tied = True
+        parents[pairs[highest, 1]] = -1
     count = 0
-    for i in range(len(labels)):
+    for i in range(n):
         labels[i] = count if parents[i] < 0 else labels[parents[i]]
         count += parents[i] < 0
+    return tied

@@ -64,7 +64,7 @@ def argument(name: Expr, tile: Tile, sampler: Sampler, tape: Tape, pilot: Draw) 
         return out
 
     typical = float(np.abs(read(pilot)).mean()) if tile.size else 0.0
-    if typical == 0 and not (sampler.discrete and tile.size and (trace_x or trace_y)):
+    if typical == 0 and not (sampler.discrete and tile.size):
         return Offset(base)
     typical = typical if 0 < typical < np.inf else 1.0
     weights /= typical

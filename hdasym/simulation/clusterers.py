@@ -1,42 +1,21 @@
 """A user's own clusterer, run on a small data set with the inner products of the large one."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from hdasym.clustering.base import Floats, Ints
+from hdasym.clustering.base import Floats, Ints, renumbered
 from hdasym.errors import InputError
 from hdasym.model.kernels import xy
-from hdasym.model.numbers import mp
 from hdasym.model.scenario import Scenario
 from hdasym.simulation.draws import Draw, Sampler
 from hdasym.simulation.events import Outcomes, scored
-from hdasym.simulation.matrices import Jitter
+from hdasym.simulation.jitter import Jitter
+from hdasym.simulation.suitability import Clusterer as Clusterer
+from hdasym.simulation.suitability import is_repeatable, labels_from, require_invariant
 
-Clusterer = Callable[[Floats], Any] | Any  # data to labels, or an estimator with `fit_predict`
-_PROBES = 24
-
-
-def labels_from(clusterer: Clusterer, data: Floats, seed: int) -> Ints:
-    """The clusterer's labels, renumbered in order of first appearance."""
-    if hasattr(clusterer, "fit_predict"):
-        from sklearn.base import clone
-
-        estimator = clone(clusterer, safe=False)
-        if getattr(estimator, "random_state", 0) is None:
-            estimator.random_state = seed
-        labels = np.asarray(estimator.fit_predict(data))
-    else:
-        labels = np.asarray(clusterer(data))
-    if labels.shape != (len(data),):
-        raise InputError(
-            f"clusterer: it must give one label for each of the {len(data)} rows, but gave an "
-            f"array of shape {labels.shape}."
-        )
-    _, first, inverse = np.unique(labels, return_index=True, return_inverse=True)
-    return np.asarray(np.argsort(np.argsort(first))[inverse])
+_TOY_SETS, _TOY_POINTS, _REAL_SETS = 24, 40, 4
+_FEW_DIGITS = 1e-11  # noise this small beside the data's squares is close to their rounding
 
 
 def with_clusterer(scenario: Scenario, clusterer: Clusterer) -> Scenario:
@@ -46,52 +25,55 @@ def with_clusterer(scenario: Scenario, clusterer: Clusterer) -> Scenario:
             f"kernel: a clusterer gets the data itself, so {scenario.kernel.text!r} would be "
             "ignored. Leave the kernel out, and apply it inside the clusterer."
         )
-    _require_suitable(
-        clusterer, tuple(int(p.n) if p.n.is_number else 10 for p in scenario.populations)
-    )
+    if isinstance(clusterer, type):
+        raise InputError(f"clusterer: give an instance, as in {clusterer.__name__}(...).")
+    if not (callable(clusterer) or hasattr(clusterer, "fit_predict")):
+        raise InputError(f"clusterer: expected a function or an estimator, got {clusterer!r}.")
+    sizes = [int(p.n) if p.n.is_number else 10 for p in scenario.populations]
+    require_invariant(clusterer, _toy_data(sum(sizes), len(sizes)))
     return replace(scenario, algorithm="own")
 
 
-def _require_suitable(clusterer: Clusterer, sizes: tuple[int, ...]) -> None:
-    """Refuse a clusterer whose answer depends on more than the inner products."""
-    if not (callable(clusterer) or hasattr(clusterer, "fit_predict")):
-        raise InputError(f"clusterer: expected a function or an estimator, got {clusterer!r}.")
-    rng, n, k = np.random.default_rng(0), min(sum(sizes), 40), len(sizes)
-    changed = {"repeat": 0, "rotate": 0, "pad": 0}
-    for probe in range(_PROBES):
-        # From no structure to clear classes, so that any dependence has some case to show in.
-        centres = rng.normal(size=(k, n)) * probe / _PROBES
-        data = centres[np.arange(n) * k // n] + rng.normal(size=(n, n))
-        versions = {
-            "repeat": data.copy(),
-            "rotate": data @ np.linalg.qr(rng.normal(size=(n, n)))[0],
-            "pad": np.hstack([data, np.zeros((n, 9 * n))]),
-        }
-        labels = labels_from(clusterer, data, probe)
-        for name, version in versions.items():
-            changed[name] += not np.array_equal(labels, labels_from(clusterer, version, probe))
-    reasons = {
-        "repeat": "are the same, so it cannot be tested or repeated. Fix its random seed",
-        "rotate": "are rotated, so it depends on the coordinates and not only on inner products. "
-        "Only a rotation-invariant clusterer can be run on the small equivalent data set",
-        "pad": "gain columns of zeros, so it depends on the number of columns, which is not d "
-        "here. Fix any bandwidth that it takes from the shape",
-    }
-    for name, count in changed.items():
-        if count > 1:  # one change may be a near tie that rounding decided
-            raise InputError(
-                f"clusterer: its answer changed in {count} of {_PROBES} trials when the data "
-                f"{reasons[name]}."
-            )
+def _toy_data(n: int, k: int) -> list[Floats]:
+    """From no structure to clear classes, so that any dependence has some case to show in.
+
+    In every other set a few columns carry the classes, and the columns differ in scale.
+    """
+    rng, sets, n = np.random.default_rng(0), [], min(n, _TOY_POINTS)
+    for i in range(_TOY_SETS):
+        centres, noise = rng.normal(size=(k, n)) * i / _TOY_SETS, rng.normal(size=(n, n))
+        if i % 2:
+            centres[:, 0], centres[:, 1:] = 12 * np.arange(k), 0
+            noise[:, 1:] *= 0.1 if i % 4 == 1 else 1
+        sets.append(centres[np.arange(n) * k // n] + noise)
+    return sets
+
+
+def _spread(data: Floats) -> float:
+    return float(np.sqrt(data.var(axis=0).sum()))
 
 
 class OwnClusterer:
-    """Work under `precision_for(d)` when making one."""
+    """Work under `precision_for(d)` when making one. `pilot` is a draw to try the clusterer on."""
 
-    def __init__(self, clusterer: Clusterer, sampler: Sampler, truth: Ints) -> None:
+    delicate = False
+
+    def __init__(self, clusterer: Clusterer, sampler: Sampler, truth: Ints, pilot: Draw) -> None:
         self.clusterer, self.truth, self.unit = clusterer, truth, float(sampler.unit)
         self.means = np.array([[float(x) for x in mean] for mean in sampler.means])[truth]
-        self.traces = np.array([float(t / mp.mpf(self.unit) ** 2) for t in sampler.traces])[truth]
+        self.traces = np.array([float(t / sampler.unit**2) for t in sampler.traces])[truth]
+        real = self.data(pilot)[:_REAL_SETS]
+        toys = _toy_data(len(truth), len(sampler.sizes))[:_REAL_SETS]
+        spread = _spread(real[0]) or 1.0
+        self._tried_on = [*real, *(toy * (spread / _spread(toy)) for toy in toys)]
+        self._repeatable = is_repeatable(clusterer, self._tried_on)
+        noise = self.unit**2 * np.abs(np.tril(pilot.products)).max()
+        self._resolved = bool(noise > _FEW_DIGITS * np.abs(real).max() ** 2)
+
+    def require_suitable(self) -> None:
+        """Try again at the real data's scale, to which the clusterer may be tuned."""
+        labels_from(self.clusterer, self._tried_on[0], 0)
+        require_invariant(self.clusterer, self._tried_on)
 
     def data(self, draw: Draw) -> Floats:
         """The axes that carry the means, and a square root of what is left of the Gram matrix."""
@@ -103,10 +85,11 @@ class OwnClusterer:
     def __call__(self, draw: Draw, starts: Ints, jitter: Jitter) -> Outcomes:
         """`starts` holds seeds. The rows are shuffled, so that their order gives nothing away."""
         batch, n = len(starts), len(self.truth)
-        labels = np.empty((batch, n), np.intp)
-        for b, (data, seed) in enumerate(
-            zip(jitter(self.data(draw)), starts[:, 0].tolist(), strict=True)
-        ):
+        labels, datasets = np.empty((batch, n), np.intp), jitter(self.data(draw))
+        for b, seed in enumerate(starts[:, 0].tolist()):
             order = np.random.default_rng(seed).permutation(n)
-            labels[b, order] = labels_from(self.clusterer, data[order], seed)
-        return scored(np.ones(batch, bool), labels, np.zeros(batch, np.intp), None, self.truth)
+            labels[b, order] = labels_from(self.clusterer, datasets[b, order], seed)
+        valid, events = np.full(batch, self._repeatable or self._resolved), np.zeros(batch, np.intp)
+        outcomes = scored(valid, renumbered(labels), events, None, self.truth)
+        # What cannot be repeated cannot be audited: it is scored only while floats hold the noise.
+        return outcomes if self._repeatable else outcomes._replace(answers=0 * labels)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from numbers import Integral
 
 import numpy as np
 from numpy.random import Generator
@@ -22,30 +23,48 @@ class Source:
     n: int
     draw: Callable[[Generator, int], ArrayLike]
 
+    def __post_init__(self) -> None:
+        if not (isinstance(self.n, Integral) and self.n >= 1 and callable(self.draw)):
+            raise InputError(
+                "Source(n, draw) takes a sample size, 1 or more, and a function draw(rng, n), but "
+                f"got {self.n!r} and a {type(self.draw).__name__}."
+            )
+
     @classmethod
     def normal(cls, n: int, mean: ArrayLike, covariance: ArrayLike) -> "Source":
         """N(mean, covariance). The covariance is a matrix, or its diagonal, or one variance."""
-        centre, spread = np.asarray(mean, float), np.asarray(covariance, float)
+        centre, spread = _numbers(mean, "mean"), _numbers(covariance, "covariance")
         if centre.ndim != 1 or spread.shape != centre.shape * spread.ndim or spread.ndim > 2:
             raise InputError(
                 f"covariance: shape {spread.shape} does not fit a mean of shape {centre.shape}. "
                 "Give a vector of length d and a d × d matrix."
             )
-        if not np.isfinite(spread).all() or not np.allclose(spread, spread.T):
-            raise InputError("covariance: it must be finite and symmetric.")
+        if np.abs(spread - spread.T).max() > 1e-6 * np.abs(spread).max():  # past single precision
+            raise InputError("covariance: it must be symmetric.")
         values, vectors = np.linalg.eigh(spread) if spread.ndim == 2 else (spread, None)
         if values.min() < -1e-10 * np.abs(values).max():  # beyond the rounding of a singular matrix
             raise InputError(f"covariance: it has the negative eigenvalue {values.min():.3g}.")
         return cls(n, _Normal(centre, np.sqrt(np.maximum(values, 0)), vectors))
 
-    def rows(self, rng: Generator, count: int) -> Floats:
-        rows = np.asarray(self.draw(rng, count), dtype=float)
-        if rows.ndim != 2 or len(rows) != count or not np.isfinite(rows).all():
+    def rows(self, rng: Generator, d: int | None = None) -> Floats:
+        """One sample. `d` is the number of columns, once that is known."""
+        rows = _numbers(self.draw(rng, self.n), f"draw(rng, {self.n})")
+        if rows.ndim != 2 or rows.shape != (self.n, d or rows.shape[1]):
             raise InputError(
-                f"draw(rng, {count}) must give {count} rows of finite numbers, but gave an array "
-                f"of shape {rows.shape}" + ("." if np.isfinite(rows).all() else " with NaN or ∞.")
+                f"draw(rng, {self.n}): it must give {self.n} rows of {d or 'd'} numbers, the same "
+                f"for every class and every call, but gave an array of shape {rows.shape}."
             )
         return rows
+
+
+def _numbers(given: ArrayLike, name: str) -> Floats:
+    try:
+        array = np.array(given, float)  # a copy, as a function may fill the same buffer again
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name}: expected an array of numbers ({error}).") from None
+    if not (array.size and np.isfinite(array).all()):
+        raise InputError(f"{name}: expected finite numbers, but got none, NaN or ∞.")
+    return array
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,15 +81,18 @@ class _Normal:
 class DataSampler(Sampler):
     """Its `means` and `traces` are rough estimates. They only centre the sums, so any would do."""
 
-    name, discrete, unit = "direct", True, mp.one
+    name = "direct"
 
     def __init__(self, sources: Sequence[Source]) -> None:
         rng = np.random.default_rng(0)
-        pilots = [source.rows(rng, _PILOT_ROWS) for source in sources]
-        widths = {pilot.shape[1] for pilot in pilots}
-        if len(widths) > 1:
-            raise InputError(f"the classes must share one dimension, but have {sorted(widths)}.")
-        self.sources, self.sizes, self.d = sources, tuple(s.n for s in sources), widths.pop()
+        self.sources, self.sizes = sources, tuple(int(source.n) for source in sources)
+        self.d = sources[0].rows(rng).shape[1]
+        pilots = [
+            np.vstack([source.rows(rng, self.d) for _ in range(-(-_PILOT_ROWS // source.n))])
+            for source in sources
+        ]
+        self.discrete = any(len(np.unique(pilot)) < pilot.size for pilot in pilots)
+        self.unit = mp.one
         centres = np.array([pilot.mean(axis=0) for pilot in pilots])
         traces = [float(pilot.var(axis=0).sum()) for pilot in pilots]
         self._basis = np.linalg.qr(centres.T)[0]
@@ -83,6 +105,6 @@ class DataSampler(Sampler):
         self.numbers = sum(self.sizes) * (self.d + sum(self.sizes))
 
     def draw(self, rng: Generator, batch: int) -> Draw:
-        data = [np.vstack([s.rows(rng, s.n) for s in self.sources]) for _ in range(batch)]
+        data = [np.vstack([s.rows(rng, self.d) for s in self.sources]) for _ in range(batch)]
         e = np.array(data) - self._centres
         return Draw(e @ e.transpose(0, 2, 1) - np.diag(self._traces), e @ self._basis)

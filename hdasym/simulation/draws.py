@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hdasym.clustering.base import Floats
+from hdasym.clustering.base import Floats, Ints
 from hdasym.model.numbers import Real
 
 
@@ -22,8 +22,8 @@ class Draw(NamedTuple):
     products: Floats
     axes: Floats
 
-    def head(self, count: int) -> "Draw":
-        return Draw(self.products[:count], self.axes[:count])
+    def take(self, replicates: Ints) -> "Draw":
+        return Draw(self.products[replicates], self.axes[replicates])
 
 
 class Sampler(ABC):

@@ -6,10 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hdasym.clustering.algorithms import Algorithm
-from hdasym.clustering.base import CYCLE, Floats, Ints, compiled
+from hdasym.clustering.base import CYCLE, TIE, Floats, Ints, Kernels, compiled, renumbered
 from hdasym.model.claims import CONCENTRATION_TOLERANCE
 from hdasym.simulation.draws import Draw
-from hdasym.simulation.matrices import Entries, Jitter, Plan
+from hdasym.simulation.jitter import Jitter
+from hdasym.simulation.matrices import Entries, Plan
 from hdasym.simulation.offsets import clipped
 
 Flags = NDArray[np.bool_]
@@ -27,6 +28,10 @@ class Outcomes(NamedTuple):
 
 
 class Observer(Protocol):
+    @property
+    def delicate(self) -> bool:
+        """Whether every replicate must be audited, and not only a sample."""
+
     def __call__(self, draw: Draw, starts: Ints, jitter: Jitter) -> Outcomes: ...
 
 
@@ -46,10 +51,14 @@ def misclustered(labels: Ints, truth: Ints) -> Ints:
     table, best = np.empty((clusters, k), np.intp), np.empty(1 << k, np.intp)
     wrong = np.empty(batch, np.intp)
     for b in range(batch):
-        table[:], best[:] = 0, 0
+        table[:] = 0
         for i in range(n):
             table[labels[b, i], truth[i]] += 1
+        wrong[b] = n - _plainly_matched(table)
+        if wrong[b] <= n:
+            continue
         # best[s]: the most points that the clusters so far can match with the set of classes s.
+        best[:] = 0
         for cluster in range(clusters):
             for s in range((1 << k) - 1, 0, -1):
                 for c in range(k):
@@ -59,6 +68,19 @@ def misclustered(labels: Ints, truth: Ints) -> Ints:
     return wrong
 
 
+@compiled
+def _plainly_matched(table: Ints) -> int:
+    """The points matched if every class has a different favourite cluster, and otherwise −1."""
+    matched = 0
+    for c in range(table.shape[1]):
+        favourite = np.argmax(table[:, c])
+        matched += table[favourite, c]
+        for earlier in range(c):
+            if np.argmax(table[:, earlier]) == favourite:
+                return -1
+    return matched
+
+
 class Recovery(NamedTuple):
     """The algorithm does not find the true partition."""
 
@@ -66,15 +88,36 @@ class Recovery(NamedTuple):
     algorithm: Algorithm
     truth: Ints
 
+    @property
+    def delicate(self) -> bool:
+        return self.plan.delicate
+
     def __call__(self, draw: Draw, starts: Ints, jitter: Jitter) -> Outcomes:
         kernels = self.plan.matrices(draw, jitter)
         valid = np.isfinite(kernels.matrices.sum(axis=(1, 2)) + kernels.ridge)
         kernels.matrices[~valid], kernels.ridge[~valid] = 0, 0
+        if jitter.rng and not kernels.slack:
+            return self._distrusting_ties(valid, kernels, starts)
         return scored(valid, *self.algorithm.run(kernels, starts), self.truth)
+
+    def _distrusting_ties(self, valid: Flags, kernels: Kernels, starts: Ints) -> Outcomes:
+        """A tie that outlives a jitter is one large term swallowing what tells two costs apart.
+
+        A run from starts is void after one. A tree meets many harmless ones, so it is built from
+        the other end instead, which breaks them the other way.
+        """
+        if self.algorithm.uses_starts:
+            labels, events, first = self.algorithm.run(kernels, starts)
+            return scored(valid & (events & TIE == 0), labels, events, first, self.truth)
+        backwards = np.ascontiguousarray(kernels.matrices[:, ::-1, ::-1])
+        labels, events, _ = self.algorithm.run(kernels._replace(matrices=backwards), starts)
+        return scored(valid, renumbered(labels[:, ::-1].copy()), events, None, self.truth)
 
 
 class _AroundKappa:
     """An event about the entries' deviations from their κ."""
+
+    delicate = False
 
     def __init__(self, entries: Entries, truth: Ints) -> None:
         self.entries, self.truth, kappas = entries, truth, entries.kappas()
@@ -113,6 +156,7 @@ class Thresholds(_AroundKappa):
         t_k1 = beta[0] + beta[1] + (delta_k + abs(beta[0] - beta[1])) / 2
         self.across = clipped(t_k1 - (delta_k + beta[0] + beta[1]))
         self.within = [clipped(t_k1 - 2 * b) for b in beta]
+        self.t_k1_positive = bool(t_k1 > 0)  # the maxima within a class take in j = j′ as well
         self.half_star = clipped((delta_k + beta[0] / n[0] + beta[1] / n[1]) / 2)
 
     def fails(self, deviations: Floats) -> Flags:
@@ -121,7 +165,7 @@ class Thresholds(_AroundKappa):
         pairs = own[:, :, None] + own[:, None, :] - 2 * deviations
         rows = [slice(0, n[0]), slice(n[0], None)]
         across = pairs[:, rows[0], rows[1]].min(axis=(1, 2))
-        holds = across > self.across
+        holds = (across > self.across) & self.t_k1_positive
         for a, b in ((0, 1), (1, 0)):
             within = pairs[:, rows[a], rows[a]][:, ~np.eye(n[a], dtype=bool)]
             holds &= (within < self.within[a]).all(axis=1)

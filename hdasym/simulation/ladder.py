@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import chain
+from numbers import Integral
 
 from hdasym.errors import InputError
 from hdasym.execution.workers import Workers
@@ -60,12 +61,19 @@ def measure_all(experiments: Sequence[Experiment], replicates: int, workers: Wor
 
 
 def require_replicates(replicates: int) -> None:
-    if not 1 <= replicates <= MAX_REPLICATES:
-        raise InputError(f"replicates: it must be from 1 to {MAX_REPLICATES:,}, not {replicates}.")
+    if not (isinstance(replicates, Integral) and 1 <= replicates <= MAX_REPLICATES):
+        raise InputError(
+            f"replicates: it must be an integer from 1 to {MAX_REPLICATES:,}, not {replicates!r}."
+        )
 
 
-def dimensions(given: Iterable[int | float | str]) -> list[int]:
-    """Dimensions such as 4096, 1e12 or "2**40", each once, in the order given."""
+def dimensions(given: Iterable[int | float | str] | int | float) -> list[int]:
+    """Dimensions such as 4096, 1e12 or "2**40", each once, in the order given.
+
+    One number, or text with commas, will do as well.
+    """
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        given = [item for item in str(given).split(",") if item.strip()]
     found = []
     for item in given:
         try:

@@ -1,7 +1,9 @@
 """A block of correlated or non-normal coordinates, replaced by one with the same two moments."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -10,95 +12,144 @@ from hdasym.clustering.base import Floats, Ints
 from hdasym.model.moments import Moments
 from hdasym.model.populations import INDEPENDENT, Law
 from hdasym.simulation.draws import Draw
+from hdasym.simulation.shared import skew_kept
 from hdasym.simulation.stretches import Stretch, Wishart
+from hdasym.simulation.vectors import Laws
 
-# Effective coordinates from which the tests see no difference from full vectors.
-_ENOUGH_IF_NORMAL = 500
-_ENOUGH_OTHERWISE = 1500
+# Effective coordinates, (tr Σ)²/tr Σ², from which no difference from full vectors was measured.
+_ENOUGH_IF_NORMAL = 2000
+_ENOUGH_IF_T = 6000
+_ENOUGH_IF_T3 = 24_000
+# Two-point noise: how often one point takes the rarer value, and how often two points share it.
+_ENOUGH_RARE_VALUES, _ENOUGH_SHARED_RARE_VALUES = 3000, 400
 _HEAVY_BELOW = 10.0  # for t(nu) under this, ‖e‖² owes its shape to a few large coordinates
-_LIGHTEST_TAIL_REFUSED = 3.0
 _LARGE_COORDINATES = 8.0
 
 
-@dataclass(frozen=True)
-class HeavyTail:
-    """The few largest squares among m coordinates of t(nu), drawn one by one for ‖e‖².
+class Tail(NamedTuple):
+    """The few largest squares among a class's coordinates of t(nu), drawn one by one.
 
-    Past the threshold, P(t² > x) is close to a multiple of (nu + x)^(−nu/2).
+    Past the threshold, P(t² > x) is close to a multiple of (nu + x)^(−nu/2). `weights` bound the
+    coordinates' variances, which Φ spreads evenly, as shares of their sum `trace`.
     """
 
     points: Ints
     nu: float
     threshold: float
-    variance: float
-    numbers: int = 0
+    weights: tuple[float, float]
+    trace: float
 
-    def add_to(self, draw: Draw, rng: Generator) -> None:
-        counts = rng.poisson(_LARGE_COORDINATES, (len(draw.axes), len(self.points)))
+    def growth(self, rng: Generator, batch: int) -> Floats:
+        """The share by which they take each ‖e‖² past its expectation."""
+        counts = rng.poisson(_LARGE_COORDINATES, (batch, len(self.points)))
         nu, floor = self.nu, self.nu + self.threshold**2
         squares = floor * (1 + rng.pareto(nu / 2, counts.sum())) - nu
+        squares *= rng.uniform(*self.weights, len(squares))
         owners = np.repeat(np.arange(counts.size), counts.ravel())
         totals = np.bincount(owners, squares, counts.size).reshape(counts.shape)
-        centred = totals - _LARGE_COORDINATES * (floor * nu / (nu - 2) - nu)
-        draw.products[:, self.points, self.points] += self.variance * (1 - 2 / nu) * centred
+        expected = _LARGE_COORDINATES * (floor * nu / (nu - 2) - nu) * sum(self.weights) / 2
+        return np.asarray((1 - 2 / nu) * (totals - expected))
+
+
+@dataclass(frozen=True)
+class HeavyTailed:
+    """A block with `tails`. A point that they lengthen varies more in every inner product."""
+
+    bulk: Wishart
+    tails: tuple[Tail, ...]
+
+    @property
+    def numbers(self) -> int:
+        return self.bulk.numbers
+
+    def add_to(self, draw: Draw, rng: Generator) -> None:
+        part = Draw(*map(np.zeros_like, draw))
+        self.bulk.add_to(part, rng)
+        lengths, scales = np.einsum("bii->bi", part.products).copy(), np.ones(part.axes.shape[:2])
+        for tail in self.tails:
+            growth = tail.growth(rng, len(scales))
+            lengths[:, tail.points] += tail.trace * growth
+            scales[:, tail.points] = np.sqrt(np.maximum(1 + growth, 0))
+        part.products[:] *= scales[:, :, None] * scales[:, None, :]
+        np.einsum("bii->bi", part.products)[:] = lengths
+        draw.products[:] += part.products
+        draw.axes[:] += part.axes * scales[:, :, None]
 
 
 class MatchedBlock:
-    """`variances` are by class, in the sampler's unit. `laws` leave out any shared factor."""
+    """`correlations` leave out any shared factor. `variances` are by class, in the sampler's unit.
 
-    def __init__(self, moments: Moments, block: int, laws: list[Law], variances: Floats) -> None:
-        self.moments, self.block, self.variances = moments, block, variances
+    The block's axis takes its share of each covariance, and a Wishart matrix the `rest`.
+    """
+
+    def __init__(
+        self,
+        moments: Moments,
+        block: int,
+        correlations: Sequence[Law],
+        laws: Sequence[Laws],
+        variances: Floats,
+    ) -> None:
+        self.moments, self.block, self.laws, self.variances = moments, block, laws, variances
         self.size = m = float(moments.sizes[block])
-        self.square_weights = [
-            float(moments.mean_weight(block, 2 * (x.name == "phi"))) for x in laws
-        ]
-        self.along = np.array([self._sum(law) / m for law in laws])
-        overlaps = np.array([[self._sum(a, b) for b in laws] for a in laws])
+        self.along = np.array([self._sum(law) / m for law in correlations])
+        overlaps = np.array([[self._sum(a, b) for b in correlations] for a in correlations])
         self.rest = np.maximum(overlaps - np.outer(self.along, self.along), 0)
-        traces = np.array([self._sum(law, INDEPENDENT) for law in laws]) - self.along
+        traces = np.array([self._sum(law, INDEPENDENT) for law in correlations]) - self.along
         with np.errstate(all="ignore"):
-            self.freedoms = np.nan_to_num(traces * (traces / np.diag(self.rest)))
+            self.freedoms = np.nan_to_num(traces * (traces / np.diag(self.rest)), posinf=0)
 
     def _sum(self, *laws: Law) -> float:
         return float(self.moments.block_sums(*laws)[self.block, self.block])
 
     def is_close(self) -> bool:
         """Whether the block is so large that its first two moments fix its law."""
-        for population, freedom in zip(self.moments.populations, self.freedoms, strict=True):
-            name, shape = (
-                population.noise.name,
-                float(self.moments.field.of(population.noise.argument)),
-            )
-            needed: float = (
-                _ENOUGH_IF_NORMAL if population.conditionally_normal else _ENOUGH_OTHERWISE
-            )
-            if name == "two_point":
-                needed /= 4 * shape * (1 - shape)
-            elif name == "t" and shape < _HEAVY_BELOW:
-                needed *= 4 if shape >= _LIGHTEST_TAIL_REFUSED else math.inf
-            if freedom < needed:
-                return False
-        return True
+        return all(m >= _enough(laws) for m, laws in zip(self.freedoms, self.laws, strict=True))
 
-    def stretches(self, classes: Ints) -> list[Stretch]:
+    def stretch(self, classes: Ints) -> Stretch:
         v, m, of = self.variances, self.size, self.moments.field.of
         freedom = float(np.floor(self.freedoms.min()))
-        own, skew = np.empty(len(v)), np.empty(len(v))
-        tails: list[Stretch] = []
+        own, skew, tails = np.empty(len(v)), np.empty(len(v)), []
         for a, population in enumerate(self.moments.populations):
-            name, nu = population.noise.name, float(of(population.noise.argument))
-            if name == "t" and nu < _HEAVY_BELOW:
+            mean, square = self._weights(a)
+            if _is_heavy(self.laws[a]):
+                nu, reach = self.laws[a].shape, math.sqrt(3 * max(square / mean**2 - 1, 0))
                 threshold, kurtosis = _split_tail(nu, m)
-                tails.append(HeavyTail(np.flatnonzero(classes == a), nu, threshold, v[a]))
+                weights, trace = ((1 - reach) / m, (1 + reach) / m), v[a] * mean * m
+                tails.append(Tail(np.flatnonzero(classes == a), nu, threshold, weights, trace))
             else:
                 kurtosis = float(of(population.excess_kurtosis))
-            skewness = float(of(population.skewness))
-            spread = 2 * self.rest[a, a] / m + kurtosis * self.square_weights[a] - skewness**2
+            # The mean of weight^(3/2) over the root of the mean weight, to second order.
+            skewness = float(of(population.skewness)) * (5 * mean + 3 * square / mean) / 8
+            skewness *= skew_kept(self.laws[a], float(self.moments.d))
+            spread = 2 * self.rest[a, a] / m + kurtosis * square - skewness**2
             own[a] = v[a] * math.sqrt(max(spread, 0) * (m / freedom) / 2)
             skew[a] = v[a] * skewness * math.sqrt(m)
-        across = np.sqrt(np.outer(v, v) * (self.rest / freedom))
-        along = np.sqrt(v * self.along)
-        return [Wishart(self.block, classes, freedom, along, across, own, skew), *tails]
+        across = np.outer(np.sqrt(v), np.sqrt(v)) * np.sqrt(self.rest / freedom)
+        bulk = Wishart(self.block, classes, freedom, np.sqrt(v * self.along), across, own, skew)
+        return HeavyTailed(bulk, tuple(tails)) if tails else bulk
+
+    def _weights(self, a: int) -> tuple[float, float]:
+        """The mean over the block of the correlation matrix's diagonal, and of its square."""
+        if self.laws[a].correlation != "phi":
+            return 1.0, 1.0
+        mean, square = (float(self.moments.mean_weight(self.block, power)) for power in (1, 2))
+        return mean, square
+
+
+def _is_heavy(laws: Laws) -> bool:
+    return laws.noise == "t" and laws.shape < _HEAVY_BELOW
+
+
+def _enough(laws: Laws) -> float:
+    if laws.normal:
+        return _ENOUGH_IF_NORMAL
+    if laws.noise == "two_point":
+        rarity = 1 / (laws.shape * (1 - laws.shape))
+        return rarity * max(_ENOUGH_RARE_VALUES, _ENOUGH_SHARED_RARE_VALUES * rarity)
+    # One coordinate outweighs the rest with a chance of order m^(1 − nu/2); keep to that of t(3).
+    power = 1 / max(laws.shape - 2, 0.0145)  # by then the result is past every d
+    return max(_ENOUGH_IF_T, float(_ENOUGH_IF_T3**power))
 
 
 def _split_tail(nu: float, m: float) -> tuple[float, float]:

@@ -4,7 +4,7 @@ No algorithm here changes when the kernel is scaled, or when f(x) + f(y) is adde
 freedom removes the large parts that all entries share, before anything is rounded to a float.
 """
 
-from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -12,29 +12,21 @@ import sympy as sp
 
 from hdasym.clustering.base import Floats, Kernels
 from hdasym.model.expressions import Expr, d
-from hdasym.model.kernels import ARGUMENTS, Kernel, dist2, xy
+from hdasym.model.kernels import ARGUMENTS, Kernel, dist2, xx, xy, yy
 from hdasym.model.numbers import Real, evaluate, mp
 from hdasym.simulation.arguments import Tile, argument, scatter, tiles
 from hdasym.simulation.draws import Draw, Sampler
-from hdasym.simulation.offsets import Offset, Tape, clipped
+from hdasym.simulation.jitter import UNDERFLOW, Jitter
+from hdasym.simulation.offsets import Offset, Tape, clipped, doubt_in
 
-_TIE = 1e-11  # of the noise's size: wider than rounding, narrower than any step of discrete data
-_UNDERFLOW = 1e-300
-_NARROW = 8  # past e^8 between entries, the small ones are better kept by their logarithms
+# Shares of the noise's range. Discrete data's entries are within _ROUNDED or past _COARSE of each
+# other, and _TIE lies between. Entries as close as _BUNCHED are few digits from being lost.
+_ROUNDED, _TIE, _COARSE, _BUNCHED = 1e-14, 1e-11, 1e-9, 1e-10
+_SWALLOWED = 1e-13  # noise this small beside its base keeps three digits
+# With exponents that vary, or lie apart, by more than this, entries are kept as logarithms.
+_WIDE_NOISE, _WIDE_GAP = 4, 30
 _TOP, _RIDGE_TOP, _LOG_RANGE = 500.0, 660.0, 1200.0  # e^-700 to e^660 fits in a float
-
-
-@dataclass(frozen=True)
-class Jitter:
-    """Rounding errors of a chosen relative size, to see whether an answer depends on them."""
-
-    size: float = 0.0
-    rng: np.random.Generator | None = None
-
-    def __call__(self, values: Floats, floor: float = 0.0) -> Floats:
-        if self.rng is None:
-            return values
-        return values + (self.size * np.abs(values) + floor) * self.rng.uniform(-1, 1, values.shape)
+_NEVER_BRIDGED = 1e6  # times the noise: tiles this far apart keep their order in every replicate
 
 
 class Row(NamedTuple):
@@ -69,11 +61,8 @@ class Entries:
     def rows(self, bases: dict[Tile, Real]) -> tuple[Real, dict[Tile, Row]]:
         """A unit in which these bases and the scales are at most 1, and the rows in that unit."""
         unit = max(abs(y) for t, x in self.offsets.items() for y in (bases[t], x.scale)) or mp.one
-        doubt = mp.eps * 2**20 / unit
         return unit, {
-            tile: Row(
-                clipped(bases[tile] / unit), clipped(x.scale / unit), clipped(abs(x.base) * doubt)
-            )
+            tile: Row(*(clipped(y / unit) for y in (bases[tile], x.scale, doubt_in(x.base))))
             for tile, x in self.offsets.items()
         }
 
@@ -85,12 +74,14 @@ class Entries:
             u = values[x.slot] if x.scale else np.zeros((batch, tile.size))
             base, scale, doubt = rows[tile]
             if jitter.rng and not (tile.diagonal and self.steady):
-                u, base, scale = jitter(base + scale * u, doubt + _UNDERFLOW), 0.0, 1.0
+                u, base, scale = jitter(base + scale * u, doubt + UNDERFLOW), 0.0, 1.0
             scatter(u, base, scale, *tile.bounds, tile.diagonal, matrices)
         return matrices
 
 
 class Plan(Protocol):
+    delicate: bool  # whether rounding may decide the odd replicate outright, and spare the others
+
     def matrices(self, draw: Draw, jitter: Jitter) -> Kernels: ...
 
 
@@ -101,15 +92,13 @@ def plan_for(kernel: Kernel, dimension: int, sampler: Sampler, pilot: Draw) -> P
         plan = _ByLogarithms(Entries(varying.args[0], dimension, sampler, pilot))
         if plan.needed:
             return plan
-    return _ByValues(
-        Entries(expression, dimension, sampler, pilot), pilot if sampler.discrete else None
-    )
+    return _ByValues(Entries(expression, dimension, sampler, pilot), pilot, sampler.discrete)
 
 
 class _ByValues:
-    """With a `pilot` draw of discrete data, costs within a hair of each other count as tied."""
+    """On `discrete` data, costs within a hair of each other count as tied."""
 
-    def __init__(self, entries: Entries, pilot: Draw | None) -> None:
+    def __init__(self, entries: Entries, pilot: Draw, discrete: bool) -> None:
         bases = {tile: x.base for tile, x in entries.offsets.items()}
         kappas = [base for tile, base in bases.items() if not tile.diagonal]
         # Centring helps where the classes' κ agree, and would drown the smaller where they do not.
@@ -118,13 +107,21 @@ class _ByValues:
             bases = {t: base - (within[t.a] + within[t.b]) / 2 for t, base in bases.items()}
         ridge = min((base for tile, base in bases.items() if tile.diagonal), key=abs)
         unit, self._rows = entries.rows({t: base - ridge * t.diagonal for t, base in bases.items()})
-        self._entries, self._ridge, self._slack = entries, clipped(ridge / unit), 0.0
-        if pilot is not None:
-            values, offsets = entries.tape.run(pilot, Jitter()), entries.offsets.items()
-            noises = (
-                abs(self._rows[t].scale) * values[x.slot].std() for t, x in offsets if x.scale
-            )
-            self._slack = _TIE * min((float(noise) for noise in noises if noise > 0), default=0.0)
+        self._entries, self._ridge = entries, clipped(ridge / unit)
+        values = entries.tape.run(pilot, Jitter())
+        noises = [
+            np.sort(self._rows[tile].scale * values[x.slot], axis=None)
+            for tile, x in entries.offsets.items()
+            if x.scale
+        ]
+        noises = [noise for noise in noises if noise[0] != noise[-1]]
+        swallowed = any(0 < abs(x.scale) < _SWALLOWED * abs(x.base) for x in self._rows.values())
+        self.delicate = swallowed or any(map(_is_bunched, noises))
+        self._slack = 0.0
+        if discrete and all(map(_is_coarse, noises)):
+            steps = [abs(row.base) for row in self._rows.values()] + [abs(self._ridge)]
+            ranges = [float(noise[-1] - noise[0]) for noise in noises]
+            self._slack = _TIE * min(ranges or filter(None, steps), default=1.0)
 
     def matrices(self, draw: Draw, jitter: Jitter) -> Kernels:
         matrices = self._entries.fill(draw, self._rows, jitter)
@@ -134,12 +131,24 @@ class _ByValues:
 class _ByLogarithms:
     """For entries exp(g) that lie so far apart that only the exponents g fit in floats."""
 
+    delicate = True
+
     def __init__(self, exponents: Entries) -> None:
         offsets = exponents.offsets
-        varying = [x for tile, x in offsets.items() if not (tile.diagonal and exponents.steady)]
-        top = max(x.base for x in varying)
-        self.needed = any(top - x.base > _NARROW or abs(x.scale) > 1 for x in varying)
-        self._rows = {t: Row(clipped(x.base - top), clipped(x.scale)) for t, x in offsets.items()}
+        varying = [
+            x for t, x in offsets.items() if t.size and not (t.diagonal and exponents.steady)
+        ]
+        top, noise = max(x.base for x in varying), max(abs(x.scale) for x in varying)
+        self.needed = noise > _WIDE_NOISE or any(top - x.base > _WIDE_GAP for x in varying)
+        # Only the order of far-apart tiles matters, and a gap of 1e20 would swallow their noise.
+        levels = sorted({x.base for x in offsets.values()})
+        moved = {levels[0]: mp.zero}
+        for low, high in pairwise(levels):
+            moved[high] = moved[low] + min(high - low, _NEVER_BRIDGED * max(noise, 1))
+        self._rows = {
+            t: Row(*map(clipped, (moved[x.base] - moved[top], x.scale, doubt_in(x.base))))
+            for t, x in offsets.items()
+        }
         self._exponents = exponents
 
     def matrices(self, draw: Draw, jitter: Jitter) -> Kernels:
@@ -155,11 +164,25 @@ class _ByLogarithms:
         return Kernels(matrices, ridge, 0.0)
 
 
+def _is_bunched(ordered: Floats) -> bool:
+    """Whether a tenth of the values all but coincide, as under a high power."""
+    deciles = ordered[:: max(len(ordered) // 10, 1)]
+    return bool(np.diff(deciles).min() < _BUNCHED * (ordered[-1] - ordered[0]))
+
+
+def _is_coarse(ordered: Floats) -> bool:
+    """Whether values are either equal or well apart, so that a tie can be told from a near one."""
+    gaps = np.diff(ordered) / (ordered[-1] - ordered[0])
+    return not ((gaps > _ROUNDED) & (gaps < _COARSE)).any()
+
+
 def _equivalent(expression: Expr) -> Expr:
-    """The kernel less any constant, and with x·y as −‖x − y‖²/2 where that keeps all distances."""
+    """The kernel less its terms f(x) + f(y), and with x·y as −‖x − y‖²/2 where that is the same."""
     if not expression.diff(xy).has(*ARGUMENTS):
         expression = expression.xreplace({xy: -dist2 / 2})
-    return expression.as_independent(*ARGUMENTS, as_Add=True)[1]
+    terms = sp.Add.make_args(expression)
+    joint = [term for term in terms if term.has(xy, dist2) or (term.has(xx) and term.has(yy))]
+    return sp.Add(*joint)
 
 
 def _squeezed(logs: Floats, room: float) -> Floats:

@@ -15,12 +15,17 @@ import sympy as sp
 from hdasym.clustering.base import Floats
 from hdasym.model.expressions import Expr
 from hdasym.model.numbers import Real, evaluate, mp
+from hdasym.simulation.jitter import UNDERFLOW, Jitter
 
-_X = sp.Dummy("x", real=True)
+_X, _Y = sp.symbols("x y", real=True, cls=sp.Dummy)
 _SMALL = 0.01  # a relative change under this takes the route through log1p
 _TINY = 1e-100  # a smaller step gives the same first-order change, and might underflow
 _TAYLOR_BELOW, _TAYLOR_TERMS = 1e-4, 6  # either side of this step, both routes keep 12 digits
+_LARGEST = 1e290  # leaves room for sums
 _MODERATE = 30  # exp(30 u) is still a float
+_SATURATED = 3  # past this, tanh and erf are better kept by their distance from ±1
+_MOST_SQUARINGS = 10
+_WIDE = 2  # a power whose logarithm varies by this much has no typical value to centre on
 
 
 class Offset(NamedTuple):
@@ -35,7 +40,12 @@ class Offset(NamedTuple):
 
 
 def clipped(x: Real) -> float:
-    return float(max(min(x, 1e290), -1e290))
+    return float(max(min(x, _LARGEST), -_LARGEST))
+
+
+def doubt_in(base: Real) -> Real:
+    """A bound on the rounding in a base, with room for many operations."""
+    return abs(base) * mp.eps * 2**20
 
 
 class Tape:
@@ -43,16 +53,18 @@ class Tape:
 
     def __init__(self) -> None:
         self._steps: list[tuple[Callable[..., Floats], tuple[int, ...]]] = []
+        self._doubts: list[float] = []  # how far each value may be off, beside its own rounding
 
     def record(self, operation: Callable[..., Floats], *inputs: Offset) -> int:
         self._steps.append((operation, tuple(x.slot for x in inputs)))
+        self._doubts.append(UNDERFLOW)
         return len(self._steps) - 1
 
-    def run(self, source: Any, disturb: Callable[[Floats], Floats]) -> list[Floats]:
+    def run(self, source: Any, jitter: Jitter) -> list[Floats]:
         values: list[Floats] = []
-        for operation, slots in self._steps:
+        for (operation, slots), doubt in zip(self._steps, self._doubts, strict=True):
             inputs = [values[slot] for slot in slots] if slots else [source]
-            values.append(disturb(operation(*inputs)))
+            values.append(jitter(operation(*inputs), doubt))
         return values
 
     def compile(self, expression: Expr, known: Mapping[Expr, Offset]) -> Offset:
@@ -61,6 +73,14 @@ class Tape:
             return known[expression]
         if not any(known[name].scale for name in expression.free_symbols):
             return Offset(evaluate(expression, {name: x.base for name, x in known.items()}))
+        x = self._operation(expression, known)
+        # A base has many digits but not all: in log(1 + exp(−1000)) the sum's are too few.
+        if x.scale:
+            doubt = clipped(doubt_in(x.base) / abs(x.scale))
+            self._doubts[x.slot] = max(self._doubts[x.slot], doubt)
+        return x
+
+    def _operation(self, expression: Expr, known: Mapping[Expr, Offset]) -> Offset:
         parts = [self.compile(part, known) for part in expression.args]
         kind = expression.func
         if kind is sp.Add:
@@ -73,6 +93,8 @@ class Tape:
             side = -1 if kind is sp.Min else 1
             rivals = [parts[0], parts[0].times(-1)] if kind is sp.Abs else parts
             return reduce(self._maximum, (x.times(side) for x in rivals)).times(side)
+        if kind in (sp.tanh, sp.erf) and abs(parts[0].base) > _SATURATED > abs(parts[0].scale):
+            return self._saturated(kind, parts[0])
         special = {sp.exp: self._exp, sp.log: self._log}
         return special[kind](parts[0]) if kind in special else self._function(kind, parts[0])
 
@@ -105,43 +127,78 @@ class Tape:
         if exponent.scale:
             return self._exp(self._product(exponent, self._log(x)))
         p = exponent.base
-        if mp.isint(p) and p >= 1:
-            if p == 1:
-                return x
-            half = self._power(x, Offset(mp.floor(p / 2)), nonnegative)
-            square = self._product(half, half)
-            return self._product(square, x) if p % 2 else square
+        if not x.scale:
+            return Offset(evaluate(_X**_Y, {_X: x.base, _Y: p}))
+        if mp.isint(p) and 1 <= p < 2**_MOST_SQUARINGS:
+            # Where the power spans orders of magnitude, its small values would cancel the base.
+            if x.base and p * abs(x.scale) > _WIDE * abs(x.base):
+                x = self._whole(x)
+            return self._by_squaring(x, int(p))
         if (x.base > 0 or mp.isint(p)) and abs(x.scale) < _SMALL * abs(x.base):
             relative = self._log(x.times(1 / x.base))
             return self._exp(relative.times(p)).times(x.base**p)
-        size, plain = _normalised(x)
+        x = self._whole(x)
         least = 0.0 if nonnegative else -np.inf  # rounding can take a zero distance below zero
-        slot = self.record(lambda u: np.maximum(plain(u), least) ** float(p), x)
-        return Offset(mp.zero, size**p, slot)
+        slot = self.record(lambda u: np.maximum(u, least) ** float(p), x)
+        return Offset(mp.zero, x.scale**p, slot)
+
+    def _by_squaring(self, x: Offset, p: int) -> Offset:
+        if p == 1:
+            return x
+        half = self._by_squaring(x, p // 2)
+        square = self._product(half, half)
+        return self._product(square, x) if p % 2 else square
 
     def _exp(self, x: Offset) -> Offset:
         if abs(x.scale) <= 1:
             return self._near(_apply(sp.exp, x.base), _apply(sp.exp, x.base), x, np.expm1)
         top = x.base if abs(x.scale) < _MODERATE else mp.zero
-        base, scale = clipped(x.base - top), clipped(x.scale)
-        slot = self.record(lambda u: np.exp(base + scale * u), x)
-        return Offset(mp.zero, _apply(sp.exp, top), slot)
+        exponent = self._whole(x._replace(base=x.base - top), mp.one)
+        return Offset(mp.zero, _apply(sp.exp, top), self.record(np.exp, exponent))
 
     def _log(self, x: Offset) -> Offset:
+        if not x.scale:
+            return Offset(_apply(sp.log, x.base))
         if abs(x.scale) < _SMALL * x.base:
             return self._near(mp.log(x.base), mp.one, x.times(1 / x.base), np.log1p)
-        size, plain = _normalised(x)
-        return Offset(mp.log(size), mp.one, self.record(lambda u: np.log(plain(u)), x))
+        x = self._whole(x)
+        return Offset(mp.log(x.scale), mp.one, self.record(np.log, x))
+
+    def _saturated(self, kind: Any, x: Offset) -> Offset:
+        """tanh or erf far from 0, as ±(1 − its small complement)."""
+        sign = mp.sign(x.base)
+        if kind is sp.erf:
+            rest = self._function(sp.erfc, x.times(sign))
+        else:
+            small = self._exp(x.times(-2 * sign))
+            inverse = self._power(self._sum(Offset(mp.one), small), Offset(-mp.one), True)
+            rest = self._product(small, inverse).times(2)
+        return self._sum(Offset(sign), rest.times(-sign))
 
     def _function(self, kind: Any, x: Offset) -> Offset:
-        if abs(x.scale) < _TAYLOR_BELOW and kind not in (sp.ceiling, sp.floor):
+        # erfc and its slopes change by a factor e over a step of 1/(2x).
+        pace = max(1, abs(x.base)) if kind is sp.erfc else 1
+        if abs(x.scale) * pace < _TAYLOR_BELOW and kind not in (sp.ceiling, sp.floor):
             value, *slopes = (evaluate(term, {_X: x.base}) for term in _taylor_terms(kind))
             weights = [slope * x.scale**k for k, slope in enumerate(slopes, 1)]
             if not any(weights):
                 return Offset(value)
             return self._combine(value, weights, lambda *w: np.polyval([*w[-2::-1], 0], w[-1]), x)
-        base, scale, function = clipped(x.base), clipped(x.scale), _on_arrays(kind)
-        return Offset(mp.zero, mp.one, self.record(lambda u: function(base + scale * u), x))
+        if kind in (sp.sin, sp.cos, sp.tan) and doubt_in(x.base) < 1e-20:
+            x = x._replace(base=x.base - 2 * mp.pi * mp.nint(x.base / (2 * mp.pi)))
+        return Offset(mp.zero, mp.one, self.record(_on_arrays(kind), self._whole(x, mp.one)))
+
+    def _whole(self, x: Offset, unit: Real = None) -> Offset:
+        """x with its base moved into the floats, in a unit that by default makes them about 1.
+
+        This rounds, so it is a step of its own that a `Jitter` disturbs.
+        """
+        unit = unit or max(abs(x.base), abs(x.scale))
+        base, scale = clipped(x.base / unit), clipped(x.scale / unit)
+        slot = self.record(lambda u: base + scale * u, x)
+        if max(abs(x.base), abs(x.scale)) > _LARGEST * unit:  # clipped: only the sign is left
+            self._doubts[slot] = max(abs(base), abs(scale)) / 2
+        return Offset(mp.zero, unit, slot)
 
     def _near(self, value: Real, slope: Real, x: Offset, change: np.ufunc) -> Offset:
         """value + slope · change(h), where h is x's offset and change(h) is about h."""
@@ -159,13 +216,6 @@ class Tape:
         return Offset(
             top, scale, self.record(lambda u, v: np.maximum(a + s * u, b + t * v), *inputs)
         )
-
-
-def _normalised(x: Offset) -> tuple[Real, Callable[[Floats], Floats]]:
-    """x as size · plain(u), with plain(u) about 1."""
-    size = max(abs(x.base), abs(x.scale))
-    base, scale = float(x.base / size), float(x.scale / size)
-    return size, lambda u: base + scale * u
 
 
 def _apply(kind: Any, x: Real) -> Real:

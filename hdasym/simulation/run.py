@@ -69,9 +69,13 @@ def simulate_sources(
     replicates: int,
     seed: int,
 ) -> Simulation:
-    tables = [{"n": source.n} for source in sources]
+    require_replicates(replicates)
+    if not (isinstance(sources, Sequence) and all(isinstance(x, Source) for x in sources)):
+        raise InputError("sources: give a list with one hdasym.Source for each class.")
+    tables = [{"n": int(source.n)} for source in sources]
     document = {"kernel": kernel, "algorithm": algorithm, "start": start, "population": tables}
     case = from_document(document, "populations given from Python")
     experiment = Experiment(case, DataSampler(sources).d, seed, sources=tuple(sources))
+    experiment.prepare()
     rows = measure_all([experiment], replicates, workers)
     return Simulation(case.title, "", tuple(rows), needed(rows), seed)

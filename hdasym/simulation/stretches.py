@@ -1,5 +1,6 @@
 """Ways to draw one stretch of coordinates. Each adds its part to a `Draw`."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Protocol
@@ -87,6 +88,12 @@ def _centred_chi_square(rng: Generator, freedom: float) -> float:
 
 
 @compiled
+def centred_chi_squares(rng: Generator, freedom: float, count: int) -> Floats:
+    """Chi-square draws less their mean, with all their digits at any `freedom`."""
+    return np.array([_centred_chi_square(rng, freedom) for _ in range(count)])
+
+
+@compiled
 def _add_block(
     products: Floats,
     axes: Floats,
@@ -107,7 +114,8 @@ def _add_block(
             y[i] = axes[b, i, axis] = along[i] * normals[b, i]
             for j in range(i):
                 products[b, i, j] += across[classes[i], j] * wishart[b, i, j] + y[i] * y[j]
-            on_axis = y[i] * y[i] - along[i] * along[i] + skew[i] * normals[b, i]
+            # Without an `own` part the noise is two-point, and ‖e‖² is linear in the axis.
+            on_axis = (y[i] * y[i] - along[i] * along[i]) * (own[i] > 0) + skew[i] * normals[b, i]
             products[b, i, i] += own[i] * diagonal[b, i] + on_axis
 
 
@@ -127,18 +135,16 @@ class Vectors:
     def numbers(self) -> int:
         return sum(self.sizes) * (self.edges[-1] - self.edges[0] + sum(self.sizes))
 
-    def add_to(self, draw: Draw, rng: Generator) -> None:
+    def add_to(self, draw: Draw, rng: Generator, given: Mapping[int, Floats] = {}) -> None:
+        """`given` has the standardised vectors of any classes that were drawn elsewhere."""
         batch, n, _ = draw.products.shape
-        span, lengths = (
-            range(self.edges[0], self.edges[-1]),
-            [b - a for a, b in pairwise(self.edges)],
-        )
+        span = range(self.edges[0], self.edges[-1])
+        lengths = [b - a for a, b in pairwise(self.edges)]
         e, rows = np.empty((batch, n, len(span))), np.cumsum([0, *self.sizes])
-        for a, size in enumerate(self.sizes):
-            z = noise_vectors(rng, self.laws[a], batch * size, span, self.d).reshape(
-                batch, size, -1
-            )
-            np.multiply(z, np.repeat(self.deviations[a], lengths), out=e[:, rows[a] : rows[a + 1]])
+        for a, (laws, size) in enumerate(zip(self.laws, self.sizes, strict=True)):
+            z = given[a] if a in given else noise_vectors(rng, laws, batch * size, span, self.d)
+            deviations = np.repeat(self.deviations[a], lengths)
+            np.multiply(z.reshape(batch, size, -1), deviations, out=e[:, rows[a] : rows[a + 1]])
         draw.products[:] += e @ e.transpose(0, 2, 1) - np.diag(np.repeat(self.traces, self.sizes))
         for block, (low, high) in enumerate(pairwise(np.cumsum([0, *lengths])), self.axis):
             draw.axes[:, :, block] = e[:, :, low:high].sum(axis=2) / np.sqrt(max(high - low, 1))
@@ -161,6 +167,9 @@ class Patterns:
         p, n = self.chances, len(self.chances)
         bits = (np.arange(2**n)[:, None] >> np.arange(n)) & 1
         chances = np.where(bits, p, 1 - p).prod(axis=1)
+        # NumPy gives the last pattern whatever is left over, so that must be the commonest.
+        order = np.argsort(chances, kind="stable")
+        bits, chances = bits[order], chances[order]
         columns = self.deviations * (bits - p) / np.sqrt(p * (1 - p))
         excess = rng.multinomial(self.size, chances, len(draw.axes)) - self.size * chances
         draw.products[:] += (excess[:, None, :] * columns.T) @ columns

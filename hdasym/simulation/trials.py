@@ -1,11 +1,14 @@
 """Replicates of one case at one d, in chunks that any worker can run in any order."""
 
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
+import sympy as sp
 from numpy.random import SFC64, Generator
 
 from hdasym.clustering.algorithms import find_algorithm
@@ -16,6 +19,7 @@ from hdasym.model.claims import Event
 from hdasym.model.finite import at_dimension
 from hdasym.model.numbers import NotReal, precision_for
 from hdasym.model.scenario import Scenario
+from hdasym.simulation.audit import Audit
 from hdasym.simulation.clusterers import Clusterer, OwnClusterer
 from hdasym.simulation.custom import DataSampler, Source
 from hdasym.simulation.draws import Draw, Sampler
@@ -27,15 +31,13 @@ from hdasym.simulation.events import (
     Recovery,
     Thresholds,
 )
-from hdasym.simulation.matrices import Entries, Jitter, plan_for
+from hdasym.simulation.jitter import Jitter
+from hdasym.simulation.matrices import Entries, plan_for
 from hdasym.simulation.samplers import choose_sampler
 
 _BATCH_NUMBERS = 100_000  # a batch's arrays then stay in the processor's cache
 _CHUNK_NUMBERS = 8_000_000  # some tens of milliseconds
-_LEAST_CHUNK, _OWN_CLUSTERER_CHUNK, _PILOT, _AUDITED = 8, 64, 8, 32
-# An audit disturbs a few replicates far more than rounding does. Only if that changes an answer
-# is every replicate tried again, under disturbances that just cover rounding.
-_AUDIT_JITTER, _ROUNDING_JITTER, _RETRIES = 2.0**-38, 2.0**-47, 3
+_LEAST_CHUNK, _OWN_CLUSTERER_CHUNK, _PILOT = 8, 64, 8
 
 
 class Counts(msgspec.Struct, frozen=True, array_like=True):
@@ -67,7 +69,7 @@ class Experiment:
 
     @cached_property
     def drawn_by(self) -> Sampler:
-        with precision_for(self.d):
+        with self._precision():
             if self.sources:
                 return DataSampler(self.sources)
             return choose_sampler(at_dimension(self.case, self.d), self.sampler)
@@ -76,10 +78,10 @@ class Experiment:
     def observer(self) -> Observer:
         sampler, case = self.drawn_by, self.case
         truth = np.repeat(np.arange(len(case.sizes)), case.sizes)
-        with precision_for(self.d), np.errstate(all="ignore"):
-            if self.clusterer is not None:
-                return OwnClusterer(self.clusterer, sampler, truth)
+        with self._precision(), np.errstate(all="ignore"):
             pilot = sampler.draw(Generator(SFC64(0)), min(_PILOT, self.batch))
+            if self.clusterer is not None:
+                return OwnClusterer(self.clusterer, sampler, truth, pilot)
             try:
                 if self.event == "recovery":
                     plan = plan_for(case.kernel, self.d, sampler, pilot)
@@ -92,9 +94,16 @@ class Experiment:
                     "Change the kernel or the means."
                 ) from None
 
+    def _precision(self) -> AbstractContextManager[None]:
+        """A mean of 1e100 or a bandwidth of 1e-100 calls for more digits, as a large d does."""
+        values = [x for p in self.case.populations for x in (*p.mean, *p.variance)]
+        numbers = sp.Tuple(self.case.kernel.expression, *values).atoms(sp.Rational)
+        return precision_for(self.d * max((abs(x.p) * x.q for x in numbers if x), default=1))
+
     def prepare(self) -> None:
         """Plan now, so that bad input is refused before any work is handed out."""
-        _ = self.observer
+        if isinstance(self.observer, OwnClusterer):
+            self.observer.require_suitable()
 
     @property
     def batch(self) -> int:
@@ -140,6 +149,13 @@ def _prepared(identity: str) -> list[Experiment]:
     return []
 
 
+class Batch(NamedTuple):
+    draw: Draw
+    starts: Ints
+    outcomes: Outcomes
+    scored: Flags
+
+
 @dataclass(frozen=True)
 class Chunk(Task[Counts]):
     experiment: Experiment
@@ -152,6 +168,10 @@ class Chunk(Task[Counts]):
         return known and f"{known} {self.index} {self.size}"
 
     def run(self) -> Counts:
+        with np.errstate(all="ignore"):  # whatever is not a number is counted as unscored
+            return sum(map(_count, self.batches()), Counts())
+
+    def batches(self) -> Iterator[Batch]:
         experiment = self.experiment
         if experiment.identity:
             copies = _prepared(experiment.identity)
@@ -159,32 +179,17 @@ class Chunk(Task[Counts]):
             experiment = copies[0]
         key = [experiment.seed, experiment.d, self.index]
         rng, shaker = (Generator(SFC64([stream, *key])) for stream in range(2))
-        counts, fragile = Counts(), None
-        with np.errstate(all="ignore"):
-            for first in range(0, self.size, experiment.batch):
-                batch = min(experiment.batch, self.size - first)
-                draw, starts = experiment.drawn_by.draw(rng, batch), experiment.starts(rng, batch)
-                outcomes = experiment.observer(draw, starts, Jitter())
-                trial = (experiment.observer, draw, starts, outcomes)
-                if fragile is None:
-                    audited = min(batch, _AUDITED, max(1, self.size // 8))
-                    fragile = not _steady(*trial, Jitter(_AUDIT_JITTER, shaker), audited).all()
-                kept = outcomes.valid
-                for _ in range(_RETRIES * fragile):
-                    kept = kept & _steady(*trial, Jitter(_ROUNDING_JITTER, shaker), batch)
-                counts += _count(outcomes, kept)
-        return counts
+        # Where a chunk is only a few large replicates, a share of them keeps the cost in bounds.
+        audit = Audit(experiment.observer, min(self.size, experiment.chunk_size // 8), shaker)
+        for first in range(0, self.size, experiment.batch):
+            batch = min(experiment.batch, self.size - first)
+            draw, starts = experiment.drawn_by.draw(rng, batch), experiment.starts(rng, batch)
+            outcomes = experiment.observer(draw, starts, Jitter())
+            yield Batch(draw, starts, outcomes, audit.passed(draw, starts, outcomes))
 
 
-def _steady(
-    observe: Observer, draw: Draw, starts: Ints, outcomes: Outcomes, jitter: Jitter, count: int
-) -> Flags:
-    """Whether each of the first replicates keeps its answer when the rounding is disturbed."""
-    again = observe(draw.head(count), starts[:count], jitter)
-    return np.asarray((again.answers == outcomes.answers[:count]).all(axis=1))
-
-
-def _count(outcomes: Outcomes, kept: Flags) -> Counts:
+def _count(batch: Batch) -> Counts:
+    outcomes, kept = batch.outcomes, batch.scored
     events, scored = outcomes.events[kept], int(np.count_nonzero(kept))
     return Counts(
         scored,

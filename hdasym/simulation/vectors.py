@@ -8,7 +8,9 @@ from numpy.random import Generator
 
 from hdasym.clustering.base import Floats, compiled
 
-LARGEST_FACTOR = 4096  # Φ's Cholesky factor, which non-normal noise needs, is dense
+# Non-normal noise needs Φ's Cholesky factor itself. By this row its entries at longer lags are
+# under 1e-8, and each later row repeats it one place along.
+_FACTOR_ROWS = 4096
 _FASTER_BY_FFT = 256
 
 
@@ -34,7 +36,7 @@ def noise_vectors(rng: Generator, laws: Laws, count: int, span: range, d: int) -
         if laws.correlation == "ar1":
             _autoregress(z, laws.p)
         elif laws.correlation == "equal":
-            _equicorrelate(z, laws.p)
+            equicorrelate(z, laws.p)
         return z
     if laws.normal and m > _FASTER_BY_FFT:
         amplitudes = _circulant_amplitudes(m)
@@ -42,7 +44,7 @@ def noise_vectors(rng: Generator, laws: Laws, count: int, span: range, d: int) -
         waves *= amplitudes
         stationary = np.fft.irfft(waves.view(complex))[:, :m]
     else:
-        stationary = innovations(rng, laws, count, m) @ _toeplitz_factor(m).T
+        stationary = _by_toeplitz_factor(innovations(rng, laws, count, m))
     b = 0.5 + (float(span.start) + np.arange(1, m + 1)) / float(d + 1)
     return np.asarray(stationary * np.sqrt(b))
 
@@ -86,7 +88,8 @@ def equal_columns(p: float, m: int) -> Floats:
     return np.asarray(p * np.sqrt((1 - p) / ((1 + (j - 1) * p) * (1 + j * p))))
 
 
-def _equicorrelate(z: Floats, p: float) -> None:
+def equicorrelate(z: Floats, p: float) -> None:
+    """Multiply each row by equal(p)'s Cholesky factor, in place."""
     below = equal_columns(p, z.shape[1])
     shared = np.cumsum(z[:, :-1] * below[:-1], axis=1)
     z *= np.sqrt(1 - (np.cumsum(below**2) - below**2))
@@ -95,6 +98,16 @@ def _equicorrelate(z: Floats, p: float) -> None:
 
 def _decay(lags: Floats) -> Floats:
     return np.asarray(0.3 ** np.cbrt(lags))
+
+
+def _by_toeplitz_factor(z: Floats) -> Floats:
+    factor = _toeplitz_factor(min(z.shape[1], _FACTOR_ROWS))
+    head = z[:, : len(factor)] @ factor.T
+    if z.shape[1] == len(factor):
+        return head
+    from scipy.signal import fftconvolve
+
+    return np.hstack([head, fftconvolve(z[:, 1:], factor[-1:, ::-1], "valid", axes=1)])
 
 
 @lru_cache(maxsize=2)

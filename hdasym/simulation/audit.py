@@ -1,0 +1,57 @@
+"""Which replicates are scored: those whose answer does not depend on rounding.
+
+A few replicates are first disturbed far more than rounding could. Only if that changes an answer,
+or the observer is delicate, is every replicate tried again under errors that just cover rounding.
+"""
+
+import numpy as np
+from numpy.random import SFC64, Generator
+
+from hdasym.clustering.base import TIE, Ints
+from hdasym.simulation.draws import Draw
+from hdasym.simulation.events import Flags, Observer, Outcomes
+from hdasym.simulation.jitter import Jitter
+
+_SAMPLED = 32
+_COARSE, _FINE = 2.0**-38, 2.0**-47  # a float's own rounding is 2^-53
+# One error leaves a coin toss as it was half of the time; an error and its opposite do not. A toss
+# among many answers can still repeat itself, so more pairs follow once one replicate has changed.
+_PAIRS, _PAIRS_AFTER_A_CHANGE = 2, 6
+
+
+class Audit:
+    """For one chunk, batch after batch. It samples `size` replicates, up to a limit."""
+
+    def __init__(self, observer: Observer, size: int, rng: Generator) -> None:
+        self._observer, self._rng, self._in_full = observer, rng, observer.delicate
+        self._to_sample = self._ties_to_sample = min(_SAMPLED, size)
+
+    def passed(self, draw: Draw, starts: Ints, outcomes: Outcomes) -> Flags:
+        if not self._in_full and len(sample := self._sample(outcomes)):
+            trial = draw.take(sample), starts[sample], outcomes.answers[sample]
+            steady = self._steady(*trial, Jitter(_COARSE, self._rng))
+            self._in_full = bool((outcomes.valid[sample] & ~steady).any())
+        kept = outcomes.valid.copy()
+        for pair in range(_PAIRS_AFTER_A_CHANGE * self._in_full):
+            left, seed = np.flatnonzero(kept), int(self._rng.integers(2**63))
+            if not len(left) or (pair >= _PAIRS and np.array_equal(kept, outcomes.valid)):
+                break
+            trial = draw.take(left), starts[left], outcomes.answers[left]
+            for size in (_FINE, -_FINE):
+                kept[left] &= self._steady(*trial, Jitter(size, Generator(SFC64(seed))))
+        return kept
+
+    def _sample(self, outcomes: Outcomes) -> Ints:
+        """The chunk's first valid replicates, and its first that met a tie."""
+        valid = np.flatnonzero(outcomes.valid)
+        first, rest = valid[: self._to_sample], valid[self._to_sample :]
+        tied = outcomes.events & TIE > 0
+        self._ties_to_sample -= int(np.count_nonzero(tied[first]))
+        suspects = rest[tied[rest]][: max(self._ties_to_sample, 0)]
+        self._to_sample -= len(first)
+        self._ties_to_sample -= len(suspects)
+        return np.concatenate([first, suspects])
+
+    def _steady(self, draw: Draw, starts: Ints, answers: Ints, jitter: Jitter) -> Flags:
+        again = self._observer(draw, starts, jitter)
+        return np.asarray(again.valid & (again.answers == answers).all(axis=1))
