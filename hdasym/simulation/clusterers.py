@@ -63,10 +63,10 @@ class OwnClusterer:
         self.means = np.array([[float(x) for x in mean] for mean in sampler.means])[truth]
         self.traces = np.array([float(t / sampler.unit**2) for t in sampler.traces])[truth]
         real = self.data(pilot)[:_REAL_SETS]
-        toys = _toy_data(len(truth), len(sampler.sizes))[:_REAL_SETS]
+        toys = _toy_data(len(truth), len(sampler.sizes))[: _TOY_SETS // 2]
         spread = _spread(real[0]) or 1.0
         self._tried_on = [*real, *(toy * (spread / _spread(toy)) for toy in toys)]
-        self._repeatable = is_repeatable(clusterer, self._tried_on)
+        self._repeatable = is_repeatable(clusterer, self._tried_on[: 2 * _REAL_SETS])
         noise = self.unit**2 * np.abs(np.tril(pilot.products)).max()
         self._resolved = bool(noise > _FEW_DIGITS * np.abs(real).max() ** 2)
 
