@@ -7,57 +7,38 @@ import ast
 import difflib
 import inspect
 import keyword
-import math
 import re
-from collections.abc import Callable, Iterable, Mapping
-from fractions import Fraction
-from typing import Any, TypeAlias
+from collections.abc import Callable, Iterable
 
 import sympy as sp
 
 from hdasym.errors import InputError
+from hdasym.model.arithmetic import FUNCTIONS, Calls, Expr, Names, d, exact, modest, power, real
 
-Expr: TypeAlias = Any  # a sympy expression; sympy has no usable annotations
-Names = Mapping[str, Expr]
-Calls = Mapping[str, Callable[..., Expr]]
+__all__ = ["Calls", "Expr", "Names", "Source", "d", "exact", "parse", "suggestion", "symbol"]
 
 MAX_LENGTH = 2000
 MAX_NODES = 300
 MAX_DEPTH = 16
-MAX_EXPONENT = 200
-MAX_DIGITS = 300
 
-d = sp.Symbol("d", positive=True)
-
-FUNCTIONS: Calls = {
-    "abs": lambda x: sp.Abs(x),
-    "min": lambda x, y, *more: sp.Min(x, y, *more),
-    "max": lambda x, y, *more: sp.Max(x, y, *more),
-    "sqrt": lambda x: sp.sqrt(x),
-    "exp": lambda x: power(sp.E, x),
-    "log": lambda x, base=sp.E: sp.log(x, base),
-    "log2": lambda x: sp.log(x, 2),
-    "log10": lambda x: sp.log(x, 10),
-    "ceil": lambda x: sp.ceiling(x),
-    "floor": lambda x: sp.floor(x),
-    "sin": lambda x: sp.sin(x),
-    "cos": lambda x: sp.cos(x),
-    "tan": lambda x: sp.tan(x),
-    "asin": lambda x: sp.asin(x),
-    "acos": lambda x: sp.acos(x),
-    "atan": lambda x: sp.atan(x),
-    "sinh": lambda x: sp.sinh(x),
-    "cosh": lambda x: sp.cosh(x),
-    "tanh": lambda x: sp.tanh(x),
-    "erf": lambda x: sp.erf(x),
-}
 CONSTANTS: Names = {"pi": sp.pi}
 
 # Python's own keywords are ordinary names here: `lambda` is a natural parameter.
 _KEYWORDS = re.compile(rf"\b({'|'.join(sorted({*keyword.kwlist} - {'and', 'or', 'not'}))})\b")
 _ESCAPE = "ǀ"
 _TYPOGRAPHY = str.maketrans(
-    {"^": "**", "−": "-", "×": "*", "·": "*", "≤": "<=", "≥": ">=", "≠": "!="}
+    {
+        "²": "**2",
+        "³": "**3",
+        "–": "-",
+        "^": "**",
+        "−": "-",
+        "×": "*",
+        "·": "*",
+        "≤": "<=",
+        "≥": ">=",
+        "≠": "!=",
+    }
 )
 
 
@@ -72,73 +53,12 @@ def parse(text: str, names: Names, calls: Calls | None = None) -> Expr:
     return source.number(source.tree)
 
 
-def exact(text: str) -> Expr:
-    """A decimal as the fraction that it spells."""
-    mantissa, _, exponent = text.lower().replace("_", "").partition("e")
-    if len(mantissa) > MAX_DIGITS or abs(int(exponent or 0)) > MAX_DIGITS:
-        raise InputError(f"a number may have at most {MAX_DIGITS} digits. Use a smaller one.")
-    return sp.Rational(Fraction(text))
-
-
-def power(base: Expr, exponent: Expr) -> Expr:
-    """base**exponent, unless it is too large to work with."""
-    towering = (
-        any(node.as_base_exp()[1].has(d) for node in exponent.atoms(sp.Pow, sp.exp))
-        or _storeys(exponent) > 1
-    )
-    if exponent.is_number and exponent.is_finite:
-        size = abs(exponent.evalf(5))
-        digits = max((math.log10(max(abs(q.p), q.q)) for q in base.atoms(sp.Rational)), default=0)
-        towering |= size * digits > 40 * MAX_DIGITS
-        if not base.is_number:
-            inner = (abs(node.exp) for node in base.atoms(sp.Pow) if node.exp.is_number)
-            towering |= size * max(inner, default=1) > MAX_EXPONENT
-        towering |= size > 100 * MAX_DIGITS
-    if towering:
-        raise InputError(
-            f"this power is too large: a tower of powers is refused, as is an exponent over "
-            f"{MAX_EXPONENT}. Use a smaller exponent."
-        )
-    return base**exponent
-
-
-def substitute(expression: Expr, values: Mapping[Expr, Expr]) -> Expr:
-    """Put in values for symbols, under the same rules as the parser."""
-    if expression.is_Atom:
-        return values.get(expression, expression)
-    parts = tuple(substitute(part, values) for part in expression.args)
-    if parts == expression.args:
-        return expression
-    if expression.is_Add or expression.is_Mul:
-        return expression.func(*parts)
-    if expression.is_Pow or isinstance(expression, sp.exp):
-        value = power(*parts) if expression.is_Pow else power(sp.E, *parts)
-    else:
-        value = expression.func(*parts)
-    return _real(value, str(expression))
-
-
-def _real(value: Expr, spelling: str) -> Expr:
-    if value.has(sp.nan, sp.zoo, sp.I) or (value.is_number and value.is_extended_real is False):
-        raise InputError(
-            f"{spelling!r} is not a real number. Look for a division by zero, or the root or "
-            "logarithm of a negative number."
-        )
-    return value
-
-
 def suggestion(word: str, known: Iterable[str]) -> str:
     """The likely fix for a misspelt word."""
     known = list(known)
     by_case = {name.lower(): name for name in known}
     close = difflib.get_close_matches(word.lower(), by_case, n=1)
     return f"Did you mean {by_case[close[0]]!r}?" if close else f"Use one of: {', '.join(known)}."
-
-
-def _storeys(expression: Expr) -> int:
-    """How deeply exponents that are not plain numbers are nested."""
-    exponents = (node.as_base_exp()[1] for node in expression.atoms(sp.Pow, sp.exp))
-    return max((1 + _storeys(e) for e in exponents if not e.is_number), default=0)
 
 
 class Source:
@@ -170,7 +90,7 @@ class Source:
         return (ast.get_source_segment(self._code, node) or "").replace(_ESCAPE, "")
 
     def number(self, node: ast.expr) -> Expr:
-        return _real(self._build(node), self.spelling(node))
+        return real(modest(self._build(node)), self.spelling(node))
 
     def call(self) -> tuple[str, list[Expr]]:
         """The text read as a name with arguments, such as ar1(p)."""
@@ -223,7 +143,12 @@ class Source:
         except TypeError as error:
             usage = ", ".join(signature.parameters)
             raise InputError(f"{name}: {error}. Write {name}({usage}).") from None
-        return self.calls[name](*values, **named)
+        try:
+            return self.calls[name](*values, **named)
+        except InputError:
+            raise
+        except (ValueError, TypeError, ArithmeticError):  # as when min cannot order its arguments
+            raise InputError(f"{name} has no real value at these arguments. Change them.") from None
 
 
 def _depth(node: ast.AST) -> int:

@@ -28,6 +28,9 @@ class Finite(Field):
     def size(self, expression: Expr) -> Real:
         return self.of(sp.ceiling(expression, evaluate=False))
 
+    def decay(self, q: Expr, size: Real, fixed: int | None) -> Real:
+        return self.power(self.of(q), size)
+
     def phi_sums(self, moments: Moments, q: Expr, power: int) -> BlockSums:
         sizes = tuple(map(int, moments.sizes))
         return {pair: mp.mpf(x) for pair, x in _phi_sums(sizes, float(self.of(q)), power).items()}
@@ -60,7 +63,7 @@ def at_dimension(case: Scenario, dimension: int) -> Moments:
     field, where = Finite(dimension), f" at d = {dimension}"
     try:
         for requirement in case.requirements():
-            requirement.enforce(int(mp.sign(field.of(requirement.room))), where)
+            requirement.enforce(field.sign(requirement.room), where)
         moments = Moments(case, field)
     except NotReal as error:
         raise InputError(f"population: {error}{where}. Change it, or use another d.") from None

@@ -10,7 +10,8 @@ import sympy as sp
 from numpy.typing import ArrayLike, NDArray
 
 from hdasym.errors import InputError
-from hdasym.model.expressions import Calls, Expr, Names, d, parse, power
+from hdasym.model.arithmetic import power
+from hdasym.model.expressions import Calls, Expr, Names, d, parse
 from hdasym.model.numbers import NotReal, evaluate, mp, precision_for
 
 xy = sp.Symbol("xy", real=True)
@@ -55,6 +56,8 @@ class Kernel:
         slope = base.diff(xy)
         if slope == 0 or slope.has(*ARGUMENTS) or base.has(xx, yy, dist2) or r.has(*ARGUMENTS, d):
             return None
+        if r.is_number and not (r.is_Integer and r > 0):
+            return None
         return r, base.xreplace({xy: 0}) / slope
 
 
@@ -74,7 +77,7 @@ def parse_kernel(text: str, parameters: Names | None = None) -> Kernel:
             f"k(x, x) must be a number, but {text!r} is not one at dist2 = 0. Add a constant to "
             "dist2."
         )
-    return Kernel(text.strip(), expression)
+    return Kernel(" ".join(text.split()), expression)
 
 
 @cache

@@ -4,7 +4,8 @@ The same formulas give sympy expressions, series in d, or values at one d, accor
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from fractions import Fraction
 from functools import cache, cached_property, wraps
 from itertools import accumulate, product
 from typing import Any, TypeAlias, TypeVar, cast
@@ -15,7 +16,7 @@ from numpy.typing import NDArray
 
 from hdasym.model.expressions import Expr, d
 from hdasym.model.numbers import mp
-from hdasym.model.populations import INDEPENDENT, Law
+from hdasym.model.populations import INDEPENDENT, STUDENT, Law
 from hdasym.model.scenario import Scenario
 
 Value: TypeAlias = Any  # a number of the field: it has + − and ×
@@ -24,6 +25,7 @@ BlockSums: TypeAlias = dict[tuple[int, int], Value]  # absent pairs are zero
 
 _X, _Y = sp.Dummy("x"), sp.Dummy("y")
 _ROOT, _RATIO, _POWER = sp.sqrt(_X), _X / _Y, _X**_Y
+_LONGEST_EXACT_DECAY = 2000  # q^size is kept as a fraction, with digits in proportion to the size
 M = TypeVar("M", bound=Callable[..., Any])
 
 
@@ -61,16 +63,39 @@ class Field(ABC):
     def size(self, expression: Expr) -> Value:
         """A block's size, rounded up."""
 
+    def rational(self, x: Fraction | int) -> Value:
+        return self.of(sp.Rational(x.numerator, x.denominator))
+
+    def fixed_size(self, expression: Expr) -> int | None:
+        """A block's size, if it does not grow with d."""
+        return int(sp.ceiling(expression)) if expression.is_number else None
+
+    def sign(self, expression: Expr) -> int:
+        return int(mp.sign(self.of(expression)))
+
+    def key(self, value: Value) -> Hashable:
+        """Values with equal keys are equal."""
+        return cast(Hashable, value)
+
+    def decay(self, q: Expr, size: Value, fixed: int | None) -> Value:
+        """q^size, for a block whose size may be `fixed`."""
+        if (fixed or 0) > _LONGEST_EXACT_DECAY:
+            raise NotImplementedError(f"ar1(p) over a fixed block of over {_LONGEST_EXACT_DECAY}")
+        return self.power(self.of(q), size)
+
     def leading(self, value: Value) -> Value:
         """Mark a value of which only the leading term is right."""
         return value
 
     def order_only(self, value: Value) -> Value:
-        """Mark a value that is right only up to a positive constant."""
+        """Mark a value that is only a bound, up to a constant."""
         return value
 
     def sqrt(self, x: Value) -> Value:
         return self.of(_ROOT, {_X: x})
+
+    def power(self, x: Value, y: Value) -> Value:
+        return self.of(_POWER, {_X: x, _Y: y})
 
     def ratio(self, x: Value, y: Value) -> Value:
         return self.of(_RATIO, {_X: x, _Y: y})
@@ -124,7 +149,7 @@ class Moments:
     def fixed_sizes(self) -> list[int | None]:
         """The size of each block that does not depend on d."""
         sizes = (*self.scenario.blocks, d - sum(self.scenario.blocks))
-        return [int(sp.ceiling(size)) if size.is_number else None for size in sizes]
+        return [self.field.fixed_size(size) for size in sizes]
 
     def _total(self, *factors: Vector) -> Value:
         """The sum over all coordinates of the product of the factors."""
@@ -178,11 +203,24 @@ class Moments:
         return v[i] if texts[i] == texts[j] else self.field.sqrt(v[i] * v[j])
 
     @remembered
+    def still(self, a: int) -> bool:
+        """Whether every point of the class lies at its mean."""
+        return all(v == 0 for v in self.populations[a].variance)
+
+    @remembered
+    def heavy_tailed(self, a: int) -> bool:
+        """Whether the noise has no fourth moment."""
+        name, nu = self.populations[a].noise
+        return name in STUDENT and self.field.sign(nu - 4) <= 0 and not self.still(a)
+
+    @remembered
     def norm_variance(self, a: int) -> Value | None:
         """L = Var ‖x − μ‖², or None if it is infinite."""
         population, of = self.populations[a], self.field.of
-        if population.infinite_fourth_moment:
+        if self.heavy_tailed(a):
             return None
+        if self.still(a):
+            return self.zero
         twice = self.trace_product(a, a) * 2
         if population.noise.name == "elliptical_t":
             excess = of(2 / (population.noise.argument - 4))
@@ -193,13 +231,16 @@ class Moments:
             return self.trace_product(a, a) * of(2 + population.excess_kurtosis)
         squares = self._column_squares(a)
         if squares is None:
-            return self.field.order_only(twice)
+            # Σ_j (AᵀVA)_jj² is at most tr Σ², and the excess kurtosis is at least −2.
+            return self.field.order_only(twice * of(3 + population.excess_kurtosis))
         return self.field.leading(twice + of(population.excess_kurtosis) * squares)
 
     def _column_squares(self, a: int) -> Value | None:
         """Σ_j (AᵀVA)_jj² to leading order, where that is known."""
         (name, p), fixed = self.populations[a].correlation, self.fixed_sizes
         if not p.is_number or any(fixed[1:]) or (fixed[0] or 0) > (name != "equal"):
+            return None
+        if name == "equal" and p < 0:
             return None
         if name == "equal":  # column j of A is constant below the diagonal, and Σ c_j⁴ telescopes
             x = 1 / mp.mpf(float(p)) - 1
@@ -239,7 +280,9 @@ class Moments:
             return {(i, j): sizes[i] * sizes[j] for i in blocks for j in blocks}
         of, sums = self.field.of, {}
         one, ends = of(sp.S.One), of(q / (1 - q) ** 2)
-        decays = [of(_POWER, {_X: of(q), _Y: size}) for size in sizes]
+        decays = [
+            self.field.decay(q, *block) for block in zip(sizes, self.fixed_sizes, strict=True)
+        ]
         for i in blocks:
             reach = ends * (one - decays[i])
             sums[i, i] = sizes[i] * of((1 + q) / (1 - q)) - reach * 2

@@ -12,6 +12,7 @@ from hdasym.model.expressions import Expr, Names, Source, d, suggestion
 # The name of each law, and of its argument if it takes one.
 CORRELATIONS = {"independent": None, "phi": None, "ar1": "p", "equal": "p"}
 NOISES = {"normal": None, "t": "nu", "two_point": "p", "elliptical_t": "nu"}
+STUDENT = ("t", "elliptical_t")
 
 
 class Law(NamedTuple):
@@ -81,13 +82,8 @@ class Population:
         if name == "two_point":
             return 1 / (argument * (1 - argument)) - 6
         if name == "t":
-            return sp.oo if self.infinite_fourth_moment else 6 / (argument - 4)
+            return sp.oo if (argument - 4).is_nonpositive else 6 / (argument - 4)
         return sp.S.Zero
-
-    @property
-    def infinite_fourth_moment(self) -> bool:
-        name, nu = self.noise
-        return name in ("t", "elliptical_t") and bool((nu - 4).is_nonpositive)
 
     def requirements(self, key: str) -> Iterator[Requirement]:
         for v in self.variance:

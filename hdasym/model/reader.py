@@ -5,18 +5,20 @@ import math
 import re
 import tomllib
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
+import sympy as sp
+
 from hdasym.errors import InputError
-from hdasym.model.claims import ALWAYS, FORMS, Claim, is_reserved, parse_condition
+from hdasym.model.arithmetic import FUNCTIONS, TooLarge, substitute
+from hdasym.model.claims import ALWAYS, FORMS, Claim, comparisons, is_reserved, parse_condition
+from hdasym.model.documents import at, tidied
 from hdasym.model.expressions import (
     CONSTANTS,
-    FUNCTIONS,
     MAX_LENGTH,
     Expr,
     Names,
@@ -25,20 +27,18 @@ from hdasym.model.expressions import (
     suggestion,
     symbol,
 )
-from hdasym.model.kernels import ARGUMENTS, NAMED_KERNELS, Kernel, parse_kernel
+from hdasym.model.kernels import ARGUMENTS, NAMED_KERNELS, Kernel, parse_kernel, xy
 from hdasym.model.populations import CORRELATIONS, NOISES, Population, parse_law
 from hdasym.model.scenario import Range, Scenario
+
+__all__ = ["MAX_CLASSES", "at", "from_document", "from_kernel", "from_text", "read", "variant"]
 
 MAX_FILE_BYTES = 65_536
 MAX_CLASSES = 12
 MAX_BLOCKS = 16
-MAX_PARAMETERS = 32
 
 STANDARD_FAMILY = Path(__file__).with_name("standard-family.toml")
 STARTS = ("one-per-class", "random")
-_WORDS = ("title", "about", "topic", "expected")
-_KEYS = (*_WORDS, "kernel", "algorithm", "start", "blocks", "parameters", "population", "claim")
-_POPULATION_KEYS = ("n", "mean", "variance", "correlation", "noise")
 
 
 def read(path: Path, origin: str | None = None) -> Scenario:
@@ -68,20 +68,25 @@ def from_text(text: str, origin: str = "scenario") -> Scenario:
 def from_document(document: Mapping[str, Any], origin: str = "scenario") -> Scenario:
     """The scenario with these keys. If it names no populations, it takes the standard family's."""
     with at(origin):
-        tidy = _tidy(document)
+        tidy = tidied(document)
         if "population" not in tidy:
             tidy = _with_standard_family(tidy)
         return _build(tidy, origin)
 
 
 def from_kernel(text: str) -> Scenario:
-    """A kernel alone. Any name in it that means nothing yet is a parameter, 0 or more."""
+    """A kernel alone. Any name in it that means nothing yet is a parameter, 0 or more.
+
+    The degree of a power of x·y is a whole number, 1 or more.
+    """
     taken = {*map(str, ARGUMENTS), "d", *NAMED_KERNELS, *FUNCTIONS, *CONSTANTS}
     names = re.findall(r"(?<![\w.])([^\W\d]\w*)(?!\w|\s*[(=])", text[:MAX_LENGTH])
     free = {name: {"reals": [0, 1]} for name in names if not {name, name.lower()} & taken}
-    return from_document(
-        {"kernel": text, "parameters": free, "population": [{"n": 2}] * 2}, "derive"
-    )
+    document = {"kernel": text, "parameters": free, "population": [{"n": 2}] * 2}
+    powers = from_document(document, "derive").kernel.expression.atoms(sp.Pow)
+    for degree in (x.exp for x in powers if x.base.has(xy) and x.exp.is_Symbol):
+        free[str(degree)] = {"integers": [1, 2]}
+    return from_document(document, "derive")
 
 
 def variant(
@@ -96,78 +101,6 @@ def variant(
     if "kernel" in keys:
         document.pop("claim", None)  # it may name conditions that the new kernel lacks
     return from_document(document, scenario.origin)
-
-
-@contextmanager
-def at(key: str) -> Iterator[None]:
-    """Name the place in any complaint about it."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{key}: {error}") from None
-
-
-def _table(value: Any, keys: Iterable[str]) -> dict[str, Any]:
-    if not isinstance(value, Mapping):
-        raise InputError(f"expected a table of keys, got {value!r}. Put it under a [header].")
-    table = {}
-    for key, item in value.items():
-        name = key.strip().lower()
-        if name not in keys:
-            misplaced = name in _KEYS and keys is not _KEYS
-            hint = "Move it above the first [header]." if misplaced else suggestion(key, keys)
-            raise InputError(f"the key {key!r} is unknown here. {hint}")
-        if name in table:
-            raise InputError(f"the key {name!r} is given twice. Keep one.")
-        table[name] = item
-    return table
-
-
-def _text(key: str, value: Any, *, lists: bool = False) -> Any:
-    """A value as the text of an expression, or as a list of them."""
-    if lists and isinstance(value, list | tuple):
-        return [_text(key, item) for item in value]
-    if not isinstance(value, str | int | float | Decimal | Fraction):
-        raise InputError(f"{key}: expected a number or text in quotes, got {value!r}. Change it.")
-    return str(value)
-
-
-def _tidy(document: Mapping[str, Any]) -> dict[str, Any]:
-    """The same document with known, lower-case keys, and text for every value."""
-    tidy: dict[str, Any] = {}
-    for key, value in _table(document, _KEYS).items():
-        if key == "population":
-            tables = value if isinstance(value, list | tuple) else [value]
-            tidy[key] = [
-                _texts(f"{key}[{i}]", t, _POPULATION_KEYS) for i, t in enumerate(tables, 1)
-            ]
-        elif key == "claim":
-            tidy[key] = _texts(key, value, ("assume", *FORMS))
-        elif key == "parameters":
-            tidy[key] = _tidy_parameters(value)
-        else:
-            tidy[key] = _text(key, value, lists=key == "blocks")
-    return tidy
-
-
-def _texts(place: str, value: Any, keys: tuple[str, ...]) -> dict[str, Any]:
-    with at(place):
-        table = _table(value, keys)
-    listed = ("mean", "variance", "integers", "reals")
-    return {k: _text(f"{place}.{k}", item, lists=k in listed) for k, item in table.items()}
-
-
-def _tidy_parameters(table: Any) -> dict[str, Any]:
-    if not isinstance(table, Mapping) or len(table) > MAX_PARAMETERS:
-        raise InputError(f"parameters: expected a [parameters] table of at most {MAX_PARAMETERS}.")
-    tidy = {}
-    for name, value in table.items():
-        key = f"parameters.{name}"
-        if isinstance(value, list | tuple):
-            raise InputError(f"{key}: say what kind of range it is, as in {{ reals = [0, 1] }}.")
-        ranged = isinstance(value, Mapping)
-        tidy[name] = _texts(key, value, ("integers", "reals")) if ranged else _text(key, value)
-    return tidy
 
 
 def _with_standard_family(document: dict[str, Any]) -> dict[str, Any]:
@@ -212,7 +145,32 @@ def _build(document: dict[str, Any], origin: str) -> Scenario:
         kernel, algorithm, start, blocks, populations, claim, ranges, {}, document, origin
     )
     scenario.validate()
+    scenario.validate_ranges()
+    _require_small_powers(scenario)
     return scenario
+
+
+def _require_small_powers(scenario: Scenario) -> None:
+    """A tower of powers may also be built of ranges, so try their ends."""
+    places = [("kernel", scenario.kernel.expression), *scenario.numbers()]
+    for i, population in enumerate(scenario.populations, 1):
+        laws = {"correlation": population.correlation, "noise": population.noise}
+        places += [(f"population[{i}].{key}", law.argument) for key, law in laws.items()]
+        places += [(f"population[{i}].n", population.n)]
+    if claim := scenario.claim:
+        for key, condition in (("assume", claim.assume), (claim.key, claim.condition)):
+            places += [(f"claim.{key}", x.left - x.right) for x in comparisons(condition)]
+    for end in (min, max) if scenario.ranges else ():
+        ends = {
+            symbol(name): sp.Rational(end(r.low, r.high)) for name, r in scenario.ranges.items()
+        }
+        for key, expression in places:
+            try:
+                substitute(expression, ends)
+            except TooLarge as error:
+                raise InputError(f"{key}: at the ends of the ranges, {error}") from None
+            except (ValueError, TypeError):
+                continue  # one point without a value does not spoil a range
 
 
 def _parameters(

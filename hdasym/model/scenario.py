@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 import sympy as sp
 
 from hdasym.errors import InputError
+from hdasym.model.arithmetic import substitute
 from hdasym.model.claims import Claim
-from hdasym.model.expressions import Expr, substitute, suggestion, symbol
+from hdasym.model.expressions import Expr, parse, suggestion, symbol
 from hdasym.model.kernels import Kernel
 from hdasym.model.populations import Population, Requirement
 
@@ -60,7 +61,7 @@ class Scenario:
     def fix(self, values: Mapping[str, Fraction | int | float | str]) -> "Scenario":
         """The scenario with these parameters given values."""
         self._require_ranges(values)
-        exact = {name: Fraction(str(value)) for name, value in values.items()}
+        exact = {name: _fraction(name, value) for name, value in values.items()}
         table = {symbol(name): sp.Rational(value) for name, value in exact.items()}
 
         def change(expression: Expr) -> Expr:
@@ -91,6 +92,23 @@ class Scenario:
             hint = suggestion(name, self.ranges) if self.ranges else "None has one."
             raise InputError(f"{self.origin}: {name!r} is no parameter with a range. {hint}")
 
+    def least(self, expression: Expr) -> Expr | None:
+        """The least value over the ranges, of an expression that is linear in the parameters."""
+        corner = {}
+        for name in expression.free_symbols:
+            slope, span = expression.diff(name), self.ranges.get(str(name))
+            if span is None or not slope.is_Rational:
+                return None
+            corner[name] = sp.Rational(span.low if slope > 0 else span.high)
+        return expression.xreplace(corner)
+
+    def numbers(self) -> Iterator[tuple[str, Expr]]:
+        """Each block size, mean and variance, with its key."""
+        yield from (("blocks", size) for size in self.blocks)
+        for i, population in enumerate(self.populations, 1):
+            yield from ((f"population[{i}].mean", x) for x in set(population.mean))
+            yield from ((f"population[{i}].variance", x) for x in set(population.variance))
+
     def requirements(self) -> Iterator[Requirement]:
         for i, size in enumerate(self.blocks, 1):
             yield Requirement(f"blocks[{i}]", size, size, False, "a size cannot be negative")
@@ -115,6 +133,22 @@ class Scenario:
             raise InputError(
                 f"population.n: the classes may have at most {MAX_POINTS} points in all, but they "
                 f"have {total}. Use fewer."
+            )
+
+    def validate_ranges(self) -> None:
+        """Refuse ranges that pass a limit, or in which no value keeps a rule."""
+        for requirement in self.requirements():
+            least = self.least(-requirement.room)
+            if least is not None and least.is_Rational:
+                requirement.enforce(-int(sp.sign(least)), " over its whole range")
+        for i, population in enumerate(self.populations, 1):
+            if (least := self.least(-population.n)) is not None and -least < 1:
+                raise InputError(f"population[{i}].n: a sample size is 1 or more. Raise its range.")
+        least = self.least(-sp.Add(*(population.n for population in self.populations)))
+        if least is not None and -least > MAX_POINTS:
+            raise InputError(
+                f"population.n: the classes may have at most {MAX_POINTS} points in all, but the "
+                f"ranges allow {-least}. Narrow them."
             )
 
     @property
@@ -143,6 +177,15 @@ class Scenario:
 
     def __repr__(self) -> str:
         return self.text
+
+
+def _fraction(name: str, value: Fraction | int | float | str) -> Fraction:
+    if isinstance(value, Fraction | int):
+        return Fraction(value)
+    number = parse(str(value), {})
+    if not number.is_Rational:
+        raise InputError(f"{name}: {value!r} is not a decimal or a fraction. Round it.")
+    return Fraction(number.p, number.q)
 
 
 def _lines(table: Mapping[str, Any]) -> str:

@@ -29,6 +29,7 @@ class Derivation(Result, frozen=True):
     reason: str
     horizon: int | None = None
     consistent_when: str | None = None
+    caveats: tuple[str, ...] = ()
 
     def headline(self) -> str:
         sentence = f"Prediction: {self.prediction}. {self.reason}"
@@ -53,14 +54,16 @@ class Derivation(Result, frozen=True):
     def notes(self) -> list[str]:
         notes = [f"The kernel {self.kernel} is {self.definiteness}."]
         if self.consistent_when:
-            notes.append(f"Where the kernel entries concentrate, consistent when "
-                         f"{self.consistent_when}.")  # fmt: skip
+            notes.append(
+                f"Where the kernel entries concentrate, consistent when {self.consistent_when}, "
+                "by more than the noise."
+            )
         if self.provisos:
             notes.append(
                 f"The limits are generic. They do not apply where {' or '.join(self.provisos)} "
                 "is zero: fix the parameters to decide such a case."
             )
-        return notes
+        return [*notes, *self.caveats]
 
     def to_latex(self) -> str:
         lines = " \\\\\n".join(f"  {equation}" for equation in self.latex.values())

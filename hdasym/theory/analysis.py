@@ -13,7 +13,7 @@ from hdasym.model.moments import Moments, remembered
 from hdasym.model.numbers import mp
 from hdasym.model.scenario import Scenario
 from hdasym.theory.asymptotic import Asymptotic, Extended, Infinite, limit_of
-from hdasym.theory.constants import Undecided, approximate, to_sympy
+from hdasym.theory.constants import NoValue, Undecided, approximate, to_sympy
 from hdasym.theory.findings import Finding
 from hdasym.theory.judge import Judge
 from hdasym.theory.rules import Predictor
@@ -48,14 +48,25 @@ class Analysis:
 
     def validate(self) -> None:
         """Refuse a case that describes no populations once d is large."""
+        self._require_values()
         rooms = [(r.room, r) for r in self.case.requirements() if not r.room.is_Rational]
         for room, requirement in rooms:
             requirement.enforce(self._sign(room), " for large d")
         if self.case.blocks and self._sign(d - sp.Add(*self.case.blocks)) < 0:
             raise InputError("blocks: they must fit in d, but outgrow it. Make them smaller.")
 
+    def _require_values(self) -> None:
+        for key, value in self.case.numbers():
+            try:
+                if not value.is_Rational:
+                    self.field.of(value)
+            except NoValue as error:
+                raise InputError(f"{key}: {error} for large d, in {value}. Change it.") from None
+            except Undecided:
+                continue
+
     def _sign(self, expression: Expr) -> int:
-        return self._deeply(lambda _: self.field.of(expression).sign())
+        return deepening(lambda _: self.field.sign(expression))
 
     @remembered
     def finding(self, event: Event = "recovery") -> Finding:

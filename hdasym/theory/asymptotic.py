@@ -1,6 +1,7 @@
 """Expressions in d as asymptotic series, and their limits."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
+from fractions import Fraction
 from functools import reduce
 from typing import NamedTuple, TypeAlias
 
@@ -54,6 +55,8 @@ class Asymptotic(Field):
             return Infinite(1 if expression > 0 else -1)
         if expression.is_Atom:
             raise Undecided("a quantity is not a real number")
+        if isinstance(expression, sp.Derivative | sp.Subs):
+            raise Undecided("the kernel has no derivative")
         parts = [self.of(part, values) for part in expression.args]
         if expression.func is limit:
             return limit_of(parts[0])
@@ -72,6 +75,20 @@ class Asymptotic(Field):
         if plain and x.error is None and stays.denominator == 1:
             return x
         return expansions.rounded(sp.ceiling, x)
+
+    def rational(self, x: Fraction | int) -> Series:
+        return Series.constant(mpq(x.numerator, x.denominator))
+
+    def fixed_size(self, expression: Expr) -> int | None:
+        size = self.size(expression)
+        constant = size.as_constant() if isinstance(size, Series) else None
+        return None if constant is None else int(constant)
+
+    def sign(self, expression: Expr) -> int:
+        return self.of(expression).sign()
+
+    def key(self, value: Series) -> Hashable:
+        return tuple(value.terms) if value.error is None else value
 
     def leading(self, value: Series) -> Series:
         return value + Series(error=product(value.bound, _A_SHADE_LESS))

@@ -7,16 +7,22 @@ import sympy as sp
 from gmpy2 import mpq
 from sympy.core.evalf import PrecisionExhausted
 
+from hdasym.model.arithmetic import is_costly_root
 from hdasym.model.expressions import Expr
 from hdasym.model.numbers import Real, mp
 
 Constant: TypeAlias = Any
 
 _DIGITS_TO_TRY = 400
+_MOST_BITS = 1_000_000
 
 
 class Undecided(Exception):
     """The analysis cannot establish this. The message says why."""
+
+
+class NoValue(Undecided):
+    """An expression is not a real number once d is large."""
 
 
 def from_sympy(value: Expr) -> Constant:
@@ -45,10 +51,21 @@ def times(a: Constant, b: Constant) -> Constant:
     return from_sympy(sp.Add(*(sp.Mul(x, y) for x in left for y in right)))
 
 
+def require_modest(a: Constant, exponent: Constant) -> None:
+    """Refuse a power whose exact value would fill the memory."""
+    bits = max(a.numerator.bit_length(), a.denominator.bit_length()) if type(a) is mpq else 8
+    if abs(exponent) * (bits - 1) > _MOST_BITS:
+        raise Undecided("a power is too large to keep exactly")
+
+
 def raised(a: Constant, exponent: Constant) -> Constant:
+    require_modest(a, exponent)
     if type(a) is mpq and type(exponent) is mpq and exponent.denominator == 1:
         return a ** int(exponent)
-    return from_sympy(to_sympy(a) ** to_sympy(exponent))
+    base, p = to_sympy(a), to_sympy(exponent)
+    if p.is_Rational and is_costly_root(base.as_coeff_Mul()[0], p):
+        raise Undecided("an exponent has too many digits for an exact root")
+    return from_sympy(base**p)
 
 
 def sign(value: Constant) -> int:

@@ -38,12 +38,15 @@ def step_two(sizes: Sizes) -> list[Margin]:
     return [nearer_start(a, a, b) for a, b in _rivals(sizes)]
 
 
+def apart(a: int, b: int) -> Margin:
+    return margin(
+        f"step 2 merges the starts of classes {a + 1} and {b + 1}", (1, point(a), point(b))
+    )
+
+
 def starts_stay(sizes: Sizes) -> list[Margin]:
     """Only an indefinite kernel can put a start nearer another start than itself."""
-    return [
-        margin(f"step 2 merges the starts of classes {a + 1} and {b + 1}", (1, point(a), point(b)))
-        for a, b in combinations(range(len(sizes)), 2)
-    ]
+    return [apart(a, b) for a, b in combinations(range(len(sizes)), 2)]
 
 
 def nearer_centre(x: Group, near: Cluster, far: Cluster, failure: str = "") -> Margin:
@@ -119,7 +122,7 @@ def mean_gap(a: int, b: int, share: Fraction) -> Form:
 def concentration(sizes: Sizes, side: int) -> list[Margin]:
     """Every entry is within a small share of |Δ_k| of its κ. `side` is the sign of Δ_k."""
     classes = range(len(sizes))
-    forms = [Form((), ((Group(a, "x"), Fraction(1)),)) for a in classes]
+    forms = [Form((), ((Group(a, "x"), Fraction(-1)),)) for a in classes]
     for a, b in combinations_with_replacement(classes, 2):
         x, y, half = Group(a, "x"), Group(b, "y"), Fraction(1, 2)
         forms += [Form(((x, y, half), (y, x, half)), ())] if a != b or sizes[a] > 1 else []
@@ -137,10 +140,10 @@ def thresholds(sizes: Sizes, wide: int) -> list[Margin]:
         own, other = (point(a), whole(a, sizes[a])), (point(a), whole(b, sizes[b]))
         room = distances((half, *other), (-half, *own))
         failure = f"t_K{a + 2} does not separate class {a + 1}'s distances to the two centres"
-        margins.append(Margin(room, (distances((1, *own)), distances((1, *other))), failure))
+        margins.append(Margin(room, (distances((-1, *own)), distances((1, *other))), failure))
     for a in _crowded(sizes):
         within = (point(a), point(a, "y"))
         room = distances((half, *across), (half, point(wide), point(wide, "y")), (-1, *within))
         failure = f"a distance within class {a + 1} is above t_K1"
-        margins.append(Margin(room, (distances((1, *within)),), failure))
+        margins.append(Margin(room, (distances((-1, *within)),), failure))
     return margins

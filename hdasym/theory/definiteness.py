@@ -23,6 +23,14 @@ def decreases_with_distance(kernel: Kernel) -> bool:
     return radial and (gives_distances(kernel) or _falls(sp.Add(*terms)))
 
 
+def is_a_norm_power(kernel: Kernel) -> bool:
+    """Whether its squared distance is a multiple of a power of the Euclidean one."""
+    terms = _coupling_terms(kernel)
+    shape = terms[0].as_independent(*ARGUMENTS, as_Add=False)[1] if len(terms) == 1 else sp.S.One
+    base, exponent = shape.as_base_exp()
+    return bool(shape == xy or (base == dist2 and exponent.is_positive))
+
+
 def describe(kernel: Kernel) -> str:
     if _positive(kernel.expression):
         return "positive definite"
@@ -77,7 +85,7 @@ def _positive(x: Expr) -> bool:
     def member(y: Expr) -> bool:
         if not y.has(xy, dist2) and (own := y.as_independent(yy, as_Add=False)[0]) != 1:
             return bool(y == own * own.xreplace({xx: yy}))
-        if y.is_Mul:
+        if y.is_Mul and y.has(xy, dist2):
             alone, coupled = y.as_independent(xy, dist2, as_Add=False)
             return _positive(alone) and all(map(_positive, sp.Mul.make_args(coupled)))
         if isinstance(y, sp.exp):

@@ -18,18 +18,21 @@ from hdasym.model.claims import (
     quantity,
     quantity_names,
 )
-from hdasym.model.expressions import Expr
+from hdasym.model.expressions import Expr, d
+from hdasym.model.populations import STUDENT
 from hdasym.model.reader import at
 from hdasym.model.scenario import Scenario
 from hdasym.results.derivation import Derivation
 from hdasym.theory import notation
 from hdasym.theory.analysis import Analysis
 from hdasym.theory.constants import Undecided, approximate
+from hdasym.theory.criteria import consistency_rule
 from hdasym.theory.crosscheck import series_agrees
-from hdasym.theory.definiteness import decreases_with_distance, describe, gives_distances
+from hdasym.theory.definiteness import describe, gives_distances
 from hdasym.theory.findings import Finding
 from hdasym.theory.generic import GenericLimit
 from hdasym.theory.horizon import Horizon
+from hdasym.theory.rules import RULES
 from hdasym.theory.symbolic import Formulas
 
 T = TypeVar("T")
@@ -43,17 +46,30 @@ _DERIVED = (
     "beta_1", "beta_2", "Delta_k", "rho",
 )  # fmt: skip
 _RHO = quantity("rho", 0, 1)
+_DISTINCT_MEANS = Comparison(quantity("Delta", 0, 1), ">", sp.S.Zero)
 _POSITIVE_GAP = Comparison(quantity("Delta_k", 0, 1), ">", sp.S.Zero)
 
 
 def derive(scenario: Scenario, *, abstract: bool = False) -> Derivation:
     """Decide a case exactly; give formulas where symbols remain, or for `abstract` populations."""
+    if not abstract:
+        _require_algorithm(scenario)
     work = _Work(scenario, abstract)
     if abstract or scenario.ranges:
         work.keep_symbols()
     else:
         work.decide()
     return work.record()
+
+
+def _require_algorithm(scenario: Scenario) -> None:
+    """Ask the algorithms' own table, unless a rule shows the answer: it loads Numba."""
+    name, n_classes = scenario.algorithm, len(scenario.populations)
+    if name not in RULES or (name == "kernel_pca" and n_classes > 2):
+        from hdasym.clustering.algorithms import find_algorithm
+
+        with at(scenario.origin):
+            find_algorithm(name, n_classes)
 
 
 def claim_formulas(scenario: Scenario) -> tuple[str, ...]:
@@ -64,23 +80,6 @@ def claim_formulas(scenario: Scenario) -> tuple[str, ...]:
     return tuple(equation for name, equation in latex.items() if name in shown)
 
 
-def consistency_rule(scenario: Scenario) -> str | None:
-    """The known condition for the scenario's algorithm, where the kernel entries concentrate."""
-    pairs = list(combinations(range(1, len(scenario.populations) + 1), 2))
-    algorithm = (
-        "" if (scenario.algorithm, scenario.start) == ("lloyd", "random") else scenario.algorithm
-    )
-    if len(pairs) > 1:
-        return (
-            " and ".join(f"rho({a}, {b}) < 1" for a, b in pairs) if algorithm == "lloyd" else None
-        )
-    if algorithm in ("ward", "hartigan", "kernel_pca"):
-        return "beta_1 - beta_2 < n_2*Delta_k and beta_2 - beta_1 < n_1*Delta_k"
-    if algorithm in ("lloyd", "single", "complete", "average"):
-        return "Delta_Sigma < Delta" if decreases_with_distance(scenario.kernel) else "rho < 1"
-    return "Delta_k != 0 or beta_1 != beta_2" if algorithm == "madd" else None
-
-
 @dataclass
 class _Work:
     scenario: Scenario
@@ -89,6 +88,7 @@ class _Work:
     limit_formulas: dict[str, Expr] = field(default_factory=dict)
     truths: dict[str, Expr | bool | None] = field(default_factory=dict)
     provisos: list[Expr] = field(default_factory=list)
+    caveats: list[str] = field(default_factory=list)
     horizon: int | None = None
     timeouts: int = 0
 
@@ -134,22 +134,41 @@ class _Work:
         self.truths = {n: c and self.attempt(analysis.truth, c) for n, c in self.conditions.items()}
         if self.finding.prediction != "undecided":
             self.horizon = self.attempt(Horizon(self.finding).dimension)
-        if self.attempt(analysis.decide, _POSITIVE_GAP) is False:
-            self.shown["rho"] = sp.oo
+        for name in (name for name in self.names if name.startswith("rho")):
+            gap = self.names[name.replace("rho", "Delta_k")]
+            if self.attempt(analysis.decide, _POSITIVE_GAP._replace(left=gap)) is False:
+                self.shown[name] = sp.oo
 
     def keep_symbols(self) -> None:
         self.truths = {n: c and self.attempt(self._formula, c) for n, c in self.conditions.items()}
+        self._allow_for_heavy_tails()
         definite = gives_distances(self.formulas.kernel)
+        if not definite:
+            self.caveats.append("rho is infinite unless Delta_k > 0.")
         for name, formula in self.shown.items() if not self.abstract else ():
             generic = GenericLimit()
             value = self.attempt(generic.of, formula)
-            if value is None or (name.startswith("rho") and not definite):
+            unsure = name.startswith("L_") and any(c.startswith(name) for c in self.caveats)
+            if value is None or unsure or (name.startswith("rho") and not definite):
                 continue
             if value.is_number and not generic.provisos:
                 self.limits[name] = value
             elif not value.has(sp.oo, -sp.oo) and value != formula:
                 self.limit_formulas[name] = value
                 self._note(generic)
+
+    def _allow_for_heavy_tails(self) -> None:
+        """The formula for L needs a fourth moment. Where a range allows none, say so."""
+        for a, population in enumerate(() if self.abstract else self.scenario.populations):
+            name, nu = population.noise
+            least = self.scenario.least(nu)
+            if name not in STUDENT or nu.is_number or (least is not None and least > 4):
+                continue
+            finite = sp.Gt(nu.xreplace(self.formulas.symbols), 4)
+            self.caveats.append(f"L_{a + 1} is infinite unless {notation.text(finite)}.")
+            for key in ("A_ii", "C_ii") if a < 2 else ():
+                if self.truths[key] is not None:
+                    self.truths[key] = sp.And(self.truths[key], finite)
 
     def _note(self, generic: GenericLimit) -> None:
         self.provisos += [x for x in generic.provisos if x not in self.provisos]
@@ -158,14 +177,13 @@ class _Work:
         """The condition with its limits worked out where possible, and left standing if not."""
         if not isinstance(condition, Comparison):
             return sp.And(*map(self._formula, condition.parts))  # the paper's are all conjunctions
-        if not (condition.left.has(limit) or condition.right.has(limit)):
-            # Δ > 0, which the formula's denominator implies.
+        if condition == _DISTINCT_MEANS:  # the next comparison divides by Δ, and so shows it
             return sp.false if self.formulas.of(condition.left) == 0 else sp.true
         generic = GenericLimit()
         standing = [
             notation.tidy(self.formulas.of(side)) for side in (condition.left, condition.right)
         ]
-        if any(side.has(sp.nan, sp.zoo) for side in standing):
+        if any(side.has(sp.nan, sp.zoo, sp.oo) for side in standing[:1]):  # L or ρ is infinite
             return sp.false
         sides = [side.replace(limit, lambda x: self._limit(x, generic)) for side in standing]
         unknown = any(side.has(limit, sp.sign) for side in sides)
@@ -182,8 +200,7 @@ class _Work:
         return relation
 
     def _limit(self, x: Expr, generic: GenericLimit) -> Expr:
-        known = {*self.formulas.symbols.values(), *self.formulas.kernel.expression.free_symbols}
-        moving = self.abstract and any(str(s) != "d" and s not in known for s in x.free_symbols)
+        moving = self.abstract and x.free_symbols - {d}  # any of these may depend on d
         value = None if moving else self.attempt(generic.of, x)
         return limit(notation.tidy(x)) if value is None else value
 
@@ -202,7 +219,8 @@ class _Work:
             prediction=self.finding.prediction,
             reason=self.finding.reason,
             horizon=self.horizon,
-            consistent_when=consistency_rule(self.scenario),
+            caveats=tuple(self.caveats),
+            consistent_when=self.attempt(consistency_rule, self.scenario),
         )
 
 

@@ -1,5 +1,6 @@
 """Elementary functions of asymptotic series."""
 
+import math
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
@@ -10,9 +11,11 @@ from gmpy2 import mpq
 from hdasym.model.expressions import Expr
 from hdasym.theory.constants import (
     Constant,
+    NoValue,
     Undecided,
     from_sympy,
     raised,
+    require_modest,
     sign,
     to_sympy,
 )
@@ -60,14 +63,19 @@ def power(x: Series, exponent: Series) -> Series:
             return Series(error=exp(exponent * log(-x)).bound)
         return exp(exponent * log(x))
     if p.denominator == 1 and p >= 0:
+        require_modest(x.terms[0][1] if x.terms else mpq(1), p)
         return _whole_power(x, int(p))
     if not x.terms and p > 0:
         return Series(error=x.error and x.error.raised(p))
     order, c, small = _factor(x)
     if p.denominator != 1 and sign(c) < 0:
-        raise Undecided("an expression takes a root of a negative number")
-    binomial = _taylor(lambda k: from_sympy(sp.binomial(to_sympy(p), k)), small)
+        raise NoValue("an expression takes a root of a negative number")
+    binomial = _taylor(lambda k: _binomial(p, k), small)
     return binomial.scaled(raised(c, p), order.raised(p))
+
+
+def _binomial(p: Constant, k: int) -> Constant:
+    return math.prod(((p - i) / (i + 1) for i in range(k)), start=mpq(1))
 
 
 def _whole_power(x: Series, p: int) -> Series:
@@ -93,14 +101,14 @@ def exp(x: Series) -> Series:
     order = Order(growth, exponent, mpq(0))
     if large.error is not None:
         return Series(error=order)
-    series = _taylor(lambda k: 1 / mpq(int(sp.factorial(k))), small)
+    series = _taylor(lambda k: mpq(1, math.factorial(k)), small)
     return series.scaled(from_sympy(sp.exp(to_sympy(c))), order)
 
 
 def log(x: Series) -> Series:
     order, c, small = _factor(x)
     if sign(c) < 0:
-        raise Undecided("an expression takes the logarithm of a negative number")
+        raise NoValue("an expression takes the logarithm of a negative number")
     if order.logs:
         raise Undecided("a quantity grows as log(log(d))")
     growth = [(Order(Growth(), *key), coefficient) for key, coefficient in order.growth]

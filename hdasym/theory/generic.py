@@ -7,6 +7,15 @@ from hdasym.theory.constants import Undecided
 from hdasym.theory.symbolic import leading_term, order_of
 
 
+def _decays(term: Expr) -> bool:
+    """Whether it is c·q^d with |q| < 1, as at the ends of an ar1 block."""
+    varying = term.as_independent(d, as_Add=False)[1]
+    if not (varying.is_Pow and varying.exp.has(d) and not varying.base.has(d)):
+        return False
+    rate = varying.exp / d
+    return bool(rate.is_number and varying.base.is_number and abs(varying.base) ** rate < 1)
+
+
 class GenericLimit:
     """Limits that keep symbols. They hold where no expression in `provisos` is zero.
 
@@ -18,6 +27,8 @@ class GenericLimit:
 
     def of(self, expression: Expr) -> Expr:
         c, exponent = self._lead(expression)
+        if c.has(sp.zoo, sp.nan):
+            raise Undecided("a formula divides by zero")
         if exponent == 0 or exponent.is_negative or c == 0:
             return c if exponent == 0 else sp.S.Zero
         if exponent.is_positive:
@@ -37,6 +48,9 @@ class GenericLimit:
     def _lead(self, x: Expr) -> tuple[Expr, Expr]:
         """(c, p) with x = (c + o(1)) · d^p."""
         if not x.has(d):
+            for divisor in sp.ordered(x.atoms(sp.Pow)):
+                if divisor.exp.is_negative:
+                    self._require(divisor.base)
             return x, sp.S.Zero
         if x == d:
             return sp.S.One, sp.S.One
@@ -44,6 +58,10 @@ class GenericLimit:
             raise Undecided("only the order of a moment is known")
         if x.is_Pow and x.exp.has(d):
             return self._lead(sp.exp(x.exp * sp.log(x.base), evaluate=False))
+        if x.is_Add and any(map(_decays, x.args)):
+            rest = sp.Add(*(term for term in x.args if not _decays(term)))
+            if rest != 0:
+                return self._lead(rest)
         parts = [self._lead(part) for part in x.args]
         if x.is_Mul:
             return sp.Mul(*(c for c, _ in parts)), sp.expand(sp.Add(*(p for _, p in parts)))
@@ -53,6 +71,8 @@ class GenericLimit:
         if x.is_Pow:
             if not x.exp.is_positive:
                 self._require(c)
+            if c == 0:
+                raise Undecided("a power's base vanishes")
             return c**x.exp, sp.expand(p * x.exp)
         if isinstance(x, sp.Abs | leading_term):
             return (abs(c) if isinstance(x, sp.Abs) else c), p

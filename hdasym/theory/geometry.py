@@ -1,6 +1,7 @@
 """The pattern that the kernel matrix tends to, derived from the kernel's expression."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Iterable
+from fractions import Fraction
 from functools import cache
 from typing import NamedTuple
 
@@ -31,6 +32,7 @@ class Geometry:
 
     def __init__(self, moments: Moments, kernel: Kernel) -> None:
         self.moments, self.kernel, self.field = moments, kernel, moments.field
+        self._first_with: dict[Hashable, Entry] = {}
 
     def formula(self, entry: Entry) -> Expr:
         return self.kernel.diagonal if entry.b is None else self.kernel.expression
@@ -48,26 +50,51 @@ class Geometry:
         used = self.formula(entry).free_symbols
         return {name: expected[name]() for name in ARGUMENTS if name in used}
 
+    def at(self, formula: Expr, entry: Entry) -> Value:
+        """A formula in the kernel's arguments, at their expected values."""
+        return self.field.of(formula, self.arguments(entry))
+
     @remembered
     def kappa(self, entry: Entry) -> Value:
-        """The kernel at the expected inner products."""
-        return self.field.of(self.formula(entry), self.arguments(entry))
+        return self.at(self.formula(entry), entry)
 
     @remembered
     def slope(self, entry: Entry, argument: Expr) -> Value:
-        return self.field.of(derivative(self.formula(entry), argument), self.arguments(entry))
+        return self.at(derivative(self.formula(entry), argument), entry)
+
+    @remembered
+    def _twin(self, entry: Entry) -> Entry:
+        """The first entry met that has the same formula and arguments, and so the same κ."""
+        values = map(self.field.key, self.arguments(entry).values())
+        return self._first_with.setdefault((self.formula(entry), *values), entry)
+
+    def combination(self, terms: Iterable[tuple[Entry, Fraction | int]]) -> Value:
+        """Σ weight · κ. Equal κs cancel first, as truncated or rounded ones would not."""
+        weights: dict[Entry, Fraction | int] = {}
+        for entry, weight in terms:
+            twin = self._twin(entry)
+            weights[twin] = weights[twin] + weight if twin in weights else weight
+        parts = (self.kappa(entry) * self.field.rational(w) for entry, w in weights.items() if w)
+        return sum(parts, self.moments.zero)
 
     @remembered
     def beta(self, a: int) -> Value:
-        return self.kappa(Entry(a, None)) - self.kappa(Entry(a, a))
+        return self.combination(((Entry(a, None), 1), (Entry(a, a), -1)))
+
+    @remembered
+    def beta_gap(self, a: int, b: int) -> Value:
+        """β_a − β_b."""
+        return self.combination(
+            ((Entry(a, None), 1), (Entry(b, None), -1), (Entry(a, a), -1), (Entry(b, b), 1))
+        )
 
     @remembered
     def delta_k(self, a: int, b: int) -> Value:
-        return self.kappa(Entry(a, a)) + self.kappa(Entry(b, b)) - self.kappa(Entry(a, b)) * 2
+        return self.combination(((Entry(a, a), 1), (Entry(b, b), 1), (Entry(a, b), -2)))
 
     def imbalance(self, a: int, b: int) -> Value:
         """|β_a − β_b|, the numerator of ρ."""
-        return self.field.of(_ABS, {_X: self.beta(a) - self.beta(b)})
+        return self.field.of(_ABS, {_X: self.beta_gap(a, b)})
 
     def quantity(self, kind: str, classes: tuple[int, ...]) -> Value:
         """A quantity that claims can name. ρ is |β_1 − β_2|/Δ_k here, whatever Δ_k's sign."""

@@ -90,6 +90,6 @@ def _noise(finite: Fluctuations, form: Form) -> Real:
         variances = finite.argument_variances(entry)
         for u, v in finite.second_order(entry):
             if (formula := derivative(finite.formula(entry), u, v)) != 0:
-                curvature = finite.field.of(formula, finite.arguments(entry))
+                curvature = finite.at(formula, entry)
                 noise += abs(curvature) * mp.sqrt(abs(variances[u] * variances[v])) / 2
     return noise

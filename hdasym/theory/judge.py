@@ -1,11 +1,13 @@
 """Whether a margin outgrows its noise as d → ∞."""
 
+from contextlib import suppress
 from enum import Enum
 
 from gmpy2 import mpq
 
 from hdasym.model.expressions import Expr, d
 from hdasym.model.moments import remembered
+from hdasym.theory.asymptotic import Extended
 from hdasym.theory.constants import Undecided
 from hdasym.theory.geometry import Entry, derivative
 from hdasym.theory.margins import Fluctuations, Form, Margin, PointNoise, entries
@@ -25,8 +27,17 @@ def _root(order: Order | None) -> Order | None:
     return order and order.raised(mpq(1, 2))
 
 
+def _finite(value: Extended) -> Series:
+    if not isinstance(value, Series):
+        raise Undecided("the kernel is not smooth at the expected inner products")
+    return value
+
+
 class Judge(Fluctuations):
     """Fluctuations as series in d. O(·) around a random quantity is O_P(·), by Chebyshev."""
+
+    def at(self, formula: Expr, entry: Entry) -> Series:
+        return _finite(super().at(formula, entry))
 
     @remembered
     def call(self, margin: Margin) -> Call:
@@ -36,10 +47,11 @@ class Judge(Fluctuations):
         except Shallow:
             order = None
         decided = Call.RIGHT if order and mean.sign() > 0 else Call.WRONG
-        try:
+        with suppress(Undecided):
             crude = (self._deviation(entry) for form in margin.noisy for entry, _ in entries(form))
             if outgrows(order, largest(crude)):
                 return decided
+        try:
             # That bound ignores noise that cancels between entries. The delta method does not.
             noises = [_root(self.variance(form).bound) for form in margin.noisy]
             remainders = [self._remainder(form) for form in margin.noisy]
@@ -64,10 +76,7 @@ class Judge(Fluctuations):
         blurred = {
             name: x + Series(error=scatter[name]) for name, x in self.arguments(entry).items()
         }
-        value = self.field.of(formula, blurred)
-        if not isinstance(value, Series):
-            raise Undecided("the kernel is not smooth at the expected inner products")
-        return value
+        return _finite(self.field.of(formula, blurred))
 
     @remembered
     def _deviation(self, entry: Entry) -> Order | None:
@@ -86,34 +95,45 @@ class Judge(Fluctuations):
             bounds.append(product(curvature, product(scatter[u], scatter[v])))
         return largest(bounds)
 
+    def noise(self, form: Form) -> Order | None:
+        """A bound on the form's distance from its mean."""
+        return largest((_root(self.variance(form).bound), self._remainder(form)))
+
     def _can_overturn(self, form: Form, mean: Order | None) -> bool:
         """Whether some noise as large as the mean is unbounded in the harmful direction."""
         points = list(self.point_noise(form))
         if not all(self._regular(point.cls) for point in points):
             return False
-        harmful = [self.pair_noise(form)]
+        # Products of two spikes may only complete a square, which is bounded below.
+        harmful = [part for a, b, part in self.pair_noise(form) if self._diffuse(a, b)]
         for point in points:
             harmful += self._harmful(point)
         return any(part.terms and not outgrows(mean, _root(part.bound)) for part in harmful)
 
+    def _diffuse(self, a: int, b: int) -> bool:
+        """Whether e·e', for points of these classes, is a sum of many small terms."""
+        overlap = self.moments.trace_product(a, b).bound
+        return outgrows(overlap, product(self.spike(a), self.spike(b)))
+
     def _harmful(self, point: PointNoise) -> list[Series]:
         """A spike's square is bounded below, so it can only help where its weight is positive."""
-        spike = self.spike(point.cls)
+        spike, linear, quadratic = self.spike(point.cls), point.linear, point.quadratic
+        if outgrows(linear.bound, quadratic.bound):
+            return [linear]
+        population = self.moments.populations[point.cls]
+        if population.skewness != 0 and linear.bound == quadratic.bound:
+            return []  # with two values z² is linear in z, so the two parts may cancel
         diffuse = outgrows(self.spread(point.cls).bound, product(spike, spike))
-        if diffuse or (point.weight.terms and point.weight.sign() < 0):
-            return [point.linear, point.quadratic]
-        return [point.linear] if outgrows(point.linear.bound, point.quadratic.bound) else []
+        lowers = bool(point.weight.terms) and point.weight.sign() < 0
+        return [linear, quadratic] if diffuse or lowers else []
 
     def _regular(self, a: int) -> bool:
         """Whether class a's noise is of the size of its deviation, with no bound on its range."""
-        population = self.moments.populations[a]
-        if population.noise.name == "elliptical_t" or population.infinite_fourth_moment:
+        m, population = self.moments, self.moments.populations[a]
+        (noise, shape), (name, p) = population.noise, population.correlation
+        if shape.has(d) or (name == "ar1" and p.has(d)) or (noise == "t" and m.heavy_tailed(a)):
             return False
-        name, p = population.correlation
-        if population.noise.argument.has(d) or (name == "ar1" and p.has(d)):
-            return False
-        lumpy = name == "equal" or any(self.moments.fixed_sizes)
-        return not (population.noise.name == "two_point" and lumpy)
+        return noise != "two_point" or (name != "equal" and not any(m.fixed_sizes))
 
     @remembered
     def spike(self, a: int) -> Order | None:

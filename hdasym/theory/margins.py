@@ -17,6 +17,8 @@ from hdasym.model.kernels import dist2, xx, xy, yy
 from hdasym.model.moments import Value, remembered
 from hdasym.theory.geometry import Entry, Geometry
 
+_NEARLY_TWO = sp.Rational(40, 21)  # t(4) itself would need a logarithm
+
 
 class Group(NamedTuple):
     """`size` points of class `cls` that play the same part. `tag` tells groups apart."""
@@ -43,7 +45,7 @@ class Margin(NamedTuple):
     """It is positive when the decision goes the right way. `failure` says what happens if not.
 
     The mean of `form` must outgrow the noise of each form in `noisy`, which is `form` itself
-    unless a threshold is involved.
+    unless a threshold is involved. Each is signed so that a fall in it does the harm.
     """
 
     form: Form
@@ -81,14 +83,14 @@ def _partners(g: Group, h: Group) -> int:
 
 
 @lru_cache(maxsize=4096)
-def entries(form: Form) -> tuple[tuple[Entry, Expr], ...]:
+def entries(form: Form) -> tuple[tuple[Entry, Fraction], ...]:
     """Each kind of entry in the form with its total weight, which may be zero."""
     totals: dict[Entry, Fraction] = defaultdict(Fraction)
     for g, h, weight in form.pairs:
         totals[Entry(*sorted((g.cls, h.cls)))] += weight * g.size * _partners(g, h)
     for g, weight in form.selves:
         totals[Entry(g.cls, None)] += weight * g.size
-    return tuple((entry, sp.Rational(total)) for entry, total in totals.items())
+    return tuple(totals.items())
 
 
 class PointNoise(NamedTuple):
@@ -105,14 +107,20 @@ class Fluctuations(Geometry):
 
     @remembered
     def mean(self, form: Form) -> Value:
-        terms = (self.kappa(entry) * self.field.of(w) for entry, w in entries(form) if w)
-        return sum(terms, self.moments.zero)
+        return self.combination(entries(form))
 
     @remembered
     def spread(self, a: int) -> Value:
-        """L, or where that is infinite the square of the bound tr Σ on ‖e‖²'s size."""
-        variance, trace = self.moments.norm_variance(a), self.moments.trace(a)
-        return trace * trace if variance is None else variance
+        """L, or where that is infinite the square of a bound on ‖e‖² − tr Σ in probability."""
+        m, (name, nu) = self.moments, self.moments.populations[a].noise
+        if (variance := m.norm_variance(a)) is not None:
+            return variance
+        trace = m.trace(a)
+        if name != "t" or not nu.is_Rational:
+            return trace * trace
+        # A weighted sum of z² − 1 is of the order of the weights' q-norm. Hölder bounds that.
+        q, of, power = min(nu / 2, _NEARLY_TWO), self.field.of, self.field.power
+        return power(trace, of(4 / q - 2)) * power(m.trace_product(a, a), of(2 - 2 / q))
 
     @remembered
     def argument_variances(self, entry: Entry) -> dict[Expr, Value]:
@@ -138,8 +146,10 @@ class Fluctuations(Geometry):
 
     def point_noise(self, form: Form) -> Iterator[PointNoise]:
         """The first-order noise that comes from one point at a time."""
-        m, of = self.moments, self.field.of
+        m = self.moments
         for g in dict.fromkeys([g for g, _, _ in form.pairs] + [g for g, _ in form.selves]):
+            if m.still(g.cls):
+                continue
             a, weight, pulls = g.cls, m.zero, []
             shares: dict[Entry, Fraction] = {Entry(a, None): w for h, w in form.selves if h == g}
             for h, w in ((h, w) for own, h, w in form.pairs if own == g):
@@ -149,29 +159,32 @@ class Fluctuations(Geometry):
                 b = a if entry.b is None else entry.b
                 towards = {xy: (1, m.means[b]), xx: (2, m.means[a]), dist2: (2, m.difference(a, b))}
                 for name in (name for name in self.arguments(entry) if name != yy and share):
-                    slope = self.slope(entry, name) * of(sp.Rational(share))
+                    slope = self.slope(entry, name) * self.field.rational(share)
                     pulls.append((slope * towards[name][0], towards[name][1]))
                     weight = weight if name == xy else weight + slope
             v = [sum((c * to[i] for c, to in pulls), m.zero) for i in range(len(m.sizes))]
             linear, quadratic = m.quadratic(a, v), weight * weight * self.spread(a)
             yield PointNoise(a, weight, linear * g.size, quadratic * g.size)
 
-    def pair_noise(self, form: Form) -> Value:
-        """The variance that the products e_i·e_j of distinct points add."""
+    def pair_noise(self, form: Form) -> Iterator[tuple[int, int, Value]]:
+        """For each two classes, the variance that the products e_i·e_j of their points add."""
+        m = self.moments
         squares: dict[tuple[int, int], Fraction] = defaultdict(Fraction)
         for g, h, w in form.pairs:
             squares[min(g.cls, h.cls), max(g.cls, h.cls)] += 2 * w * w * g.size * _partners(g, h)
-        total = self.moments.zero
         for (a, b), square in squares.items():
-            slope = self.slope(Entry(a, b), xy) - self.slope(Entry(a, b), dist2) * 2
-            overlap = self.moments.trace_product(a, b) * self.field.of(sp.Rational(square))
-            total = total + slope * slope * overlap
-        return total
+            if not (m.still(a) or m.still(b)):
+                slope = self.slope(Entry(a, b), xy) - self.slope(Entry(a, b), dist2) * 2
+                yield a, b, slope * slope * m.trace_product(a, b) * self.field.rational(square)
 
+    @remembered
     def variance(self, form: Form) -> Value:
-        points = (noise.linear + noise.quadratic for noise in self.point_noise(form))
-        return sum(points, self.pair_noise(form))
+        parts = [noise.linear + noise.quadratic for noise in self.point_noise(form)]
+        return sum(parts + [part for _, _, part in self.pair_noise(form)], self.moments.zero)
 
     def second_order(self, entry: Entry) -> Iterator[tuple[Expr, Expr]]:
-        """The pairs of arguments over which the delta method's remainder runs."""
-        yield from combinations_with_replacement(self.arguments(entry), 2)
+        """The pairs of random arguments, over which the delta method's remainder runs."""
+        first, second = (self.moments.still(entry.a if c is None else c) for c in entry)
+        still = {xx: first, yy: second, xy: first and second, dist2: first and second}
+        random = [name for name in self.arguments(entry) if not still[name]]
+        yield from combinations_with_replacement(random, 2)

@@ -1,17 +1,20 @@
 """Formulas as text and as LaTeX."""
 
 import re
+import unicodedata
 from collections.abc import Mapping
 
 import sympy as sp
-from sympy.printing.latex import LatexPrinter
+from sympy.printing.latex import LatexPrinter, translate
 from sympy.printing.str import StrPrinter
 
+from hdasym.model.arithmetic import MAX_DIGITS
 from hdasym.model.claims import meaning
 from hdasym.model.expressions import Expr, d
 from hdasym.model.kernels import Kernel
 from hdasym.theory.symbolic import leading_term
 
+_LARGEST_TO_FACTOR = 300  # operations
 _QUANTITIES = {
     "n": "n_{A}",
     "norm2": r"\left\|\mu_{A}\right\|^2",
@@ -45,12 +48,34 @@ def tidy(formula: Expr) -> Expr:
     """Take common powers of d out, so that they cancel; show long constants as decimals."""
     if formula.has(leading_term):
         rough = formula.atoms(leading_term)
-        return formula.xreplace({x: x.func(sp.factor_terms(x.args[0]).evalf(6)) for x in rough})
-    return sp.factor_terms(formula) if formula.has(d) and sp.count_ops(formula) < 300 else formula
+        return formula.xreplace({x: x.func(_rounded(sp.factor_terms(x.args[0]))) for x in rough})
+    if not formula.has(d) or sp.count_ops(formula) > _LARGEST_TO_FACTOR:
+        return formula
+    return sp.factor_terms(formula).replace(lambda x: x.is_Mul, _one_power_of_d)
+
+
+def _rounded(formula: Expr) -> Expr:
+    long = (x for x in formula.atoms(sp.Rational) if x.q > 10**6)
+    return formula.xreplace({x: x.evalf(6) for x in long})
+
+
+def _one_power_of_d(product: Expr) -> Expr:
+    """sympy leaves d·d^(p − 1) as it is."""
+    powers = [x for x in product.args if x.as_base_exp()[0] == d]
+    if len(powers) < 2:
+        return product
+    rest = (x for x in product.args if x not in powers)
+    return sp.Mul(*rest, d ** sp.Add(*(x.as_base_exp()[1] for x in powers)))
+
+
+def _readable(formula: Expr) -> Expr:
+    """Python refuses to print whole numbers of thousands of digits."""
+    long = (x for x in formula.atoms(sp.Rational) if max(abs(x.p), x.q) > 10**MAX_DIGITS)
+    return formula.xreplace({x: x.evalf(15) for x in long})
 
 
 def text(formula: Expr) -> str:
-    return str(_Text().doprint(formula))
+    return str(_Text().doprint(_readable(formula)))
 
 
 def equations(
@@ -60,7 +85,10 @@ def equations(
     conditions: Mapping[str, Expr | bool | None],
 ) -> dict[str, str]:
     """One LaTeX equation for the kernel, for each quantity and for each condition."""
-    latex = _Latex().doprint
+
+    def latex(formula: Expr) -> str:
+        return str(_Latex().doprint(_readable(formula)))
+
     lines = {"kernel": f"k(x, y) = {latex(kernel.expression)}"}
     for name, formula in formulas.items():
         kind, classes = meaning(symbols[name]) or ("", ())
@@ -80,6 +108,14 @@ def _quantity(kind: str, classes: tuple[int, ...]) -> str:
     return f"{name}({a}, {b})" if len(classes) == 2 and b > 2 and kind != "dot" else name
 
 
+def _letter(character: str) -> str:
+    """One character of a name, in a form that pdfLaTeX has."""
+    if character.isascii():
+        return character.replace("_", r"\_")
+    word = unicodedata.name(character, "x").split()[-1].lower().replace("lamda", "lambda")
+    return f"{{{translate(word.capitalize() if character.isupper() else word)}}}"
+
+
 class _Text(StrPrinter):  # type: ignore[misc]
     """The syntax of scenario files, where it differs from sympy's."""
 
@@ -95,8 +131,18 @@ class _Text(StrPrinter):  # type: ignore[misc]
     def _clause(self, x: Expr) -> str:
         return f"({self._print(x)})" if isinstance(x, sp.And | sp.Or) else str(self._print(x))
 
+    def _print_Exp1(self, x: Expr) -> str:
+        return "exp(1)"  # E is an ordinary name
+
+    def _print_ceiling(self, x: Expr) -> str:
+        return f"ceil({self._print(x.args[0])})"
+
     def _print_Relational(self, x: Expr) -> str:
         return f"{self._print(x.lhs)} {x.rel_op} {self._print(x.rhs)}"
+
+
+def _raised(body: str, exponent: str | None) -> str:
+    return body if exponent is None else rf"\left({body}\right)^{{{exponent}}}"
 
 
 class _Latex(LatexPrinter):  # type: ignore[misc]
@@ -108,7 +154,7 @@ class _Latex(LatexPrinter):  # type: ignore[misc]
             return _quantity(kind, (int(index) - 1,))
         if re.fullmatch(r"[A-Za-z]+\d*(_[A-Za-z\d]+)?", x.name):
             return re.sub(r"^([A-Za-z]{2,})", r"\\mathit{\1}", super()._print_Symbol(x, style))
-        return r"\text{" + str(x.name).replace("_", r"\_") + "}"
+        return r"\mathit{" + "".join(map(_letter, x.name)) + "}"
 
     def _print_Pow(self, x: Expr) -> str:
         base = self._print(x.base) if x.base.is_Symbol else ""
@@ -117,10 +163,10 @@ class _Latex(LatexPrinter):  # type: ignore[misc]
         return str(super()._print_Pow(x))
 
     def _print_limit(self, x: Expr, exp: str | None = None) -> str:
-        return rf"\lim_{{d\to\infty}} {self.parenthesize(x.args[0], 45)}"
+        return _raised(rf"\lim_{{d\to\infty}} {self.parenthesize(x.args[0], 45)}", exp)
 
     def _print_leading_term(self, x: Expr, exp: str | None = None) -> str:
-        return rf"\left({self._print(x.args[0])}\right)(1 + o(1))"
+        return _raised(rf"\left({self._print(x.args[0])}\right)(1 + o(1))", exp)
 
     def _print_order_of(self, x: Expr, exp: str | None = None) -> str:
-        return rf"\Theta\left({self._print(x.args[0])}\right)"
+        return _raised(rf"O\left({self._print(x.args[0])}\right)", exp)

@@ -1,24 +1,24 @@
 """The prediction for each algorithm. docs/mathematics.md derives them."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
-from itertools import combinations, product
+from itertools import combinations
 
 from hdasym.model.claims import Event
-from hdasym.model.expressions import d
-from hdasym.model.kernels import Kernel, xy
+from hdasym.model.kernels import ARGUMENTS, Kernel, xy
 from hdasym.theory import decisions
 from hdasym.theory.definiteness import decreases_with_distance, gives_distances
 from hdasym.theory.findings import Finding, Ruling, all_needed, rule_on
 from hdasym.theory.judge import Call, Judge
-from hdasym.theory.margins import Cluster, Group, Margin, distances
+from hdasym.theory.margins import Margin, distances
+from hdasym.theory.outliers import outlier
+from hdasym.theory.repair import Repair
 from hdasym.theory.series import Series, largest, outgrows
 
 _LINEAR = Kernel("linear", xy)
-_MOST_BRANCHES = 16
-_MOST_SWEEPS = 8
 
 
 class Predictor:
@@ -37,10 +37,15 @@ class Predictor:
             return all_needed(rule_on(self.judge, margins))
         if self.case.algorithm not in RULES:
             return self._no_rule("No rule is known for this algorithm.")
+        if max(self.sizes) == 1 and self.case.algorithm not in ("lloyd", "hartigan"):
+            return Finding("consistent", "Each point is a cluster of its own.", certain=True)
         finding = RULES[self.case.algorithm](self)
-        return (finding.prediction == "undecided" and self._outlier()) or finding
+        return (finding.prediction == "undecided" and outlier(self.judge)) or finding
 
     def lloyd(self) -> Finding:
+        if self._coincide():
+            reason = "Two classes are the same point in kernel space, so the error is 1."
+            return Finding("inconsistent", reason, certain=True)
         definite = gives_distances(self.case.kernel)
         stable = rule_on(self.judge, decisions.step_three(self.sizes, singletons=not definite))
         if (at_truth := all_needed(stable)).prediction == "inconsistent":
@@ -49,7 +54,11 @@ class Predictor:
         finding = all_needed(first + stable)
         if finding.prediction == "inconsistent":
             return self._unrepaired(finding)
-        if finding.prediction == "consistent" and self.case.start == "random":
+        if (
+            finding.prediction == "consistent"
+            and self.case.start == "random"
+            and max(self.sizes) > 1
+        ):
             return self._no_rule(
                 "Step 3 repairs two starts in one class at times, by no known rule."
             )
@@ -60,9 +69,9 @@ class Predictor:
         finding = all_needed(stable)
         if finding.prediction != "consistent":
             return finding
-        if len(self.sizes) == 2 and self._sign(self.judge.delta_k(0, 1)) >= 0:
+        if len(self.sizes) == 2 and stable:
             return finding  # the true partition is then the only one that no move improves
-        if self.case.start != "random":
+        if self.case.start != "random" or not stable:
             finding = all_needed(self._step_two() + stable)
             if finding.prediction == "consistent":
                 return finding
@@ -89,21 +98,35 @@ class Predictor:
         for a, b in combinations(self.classes, 2):
             gaps = rule_on(self.judge, decisions.profile_gaps(self.sizes, a, b))
             clear = [gap for gap in gaps if gap.call in (Call.RIGHT, Call.WRONG)]
-            if not clear and gaps and all(gap.call is Call.CHANCE for gap in gaps):
-                finding = all_needed(gaps)
-                return finding if self._one_scale(None) else self._no_rule(_MANY_SCALES)
-            clear = [gap for gap in clear if self._one_scale(gap.margin)]
-            if not clear:
-                return self._no_rule(_MANY_SCALES)
-            deciding.append(clear[0])
+            if not clear and self._one_scale(None) and (lost := self._drowned(gaps)):
+                return all_needed(lost)
+            deciding += [gap for gap in clear if self._one_scale(gap.margin)][:1]
+        if len(deciding) < math.comb(len(self.sizes), 2):
+            return self._no_rule(_MANY_SCALES)
         reason = (
             "Every two classes differ in their distances to other points by more than the noise."
         )
         return Finding("consistent", reason, tuple(deciding), certain=True)
 
+    def _drowned(self, gaps: tuple[Ruling, ...]) -> tuple[Ruling, ...]:
+        """Rulings that noise within a class is as large as every gap, if it is.
+
+        A gap's own noise does no harm, as MADD takes absolute values.
+        """
+        if any(gap.call is not Call.CHANCE for gap in gaps):
+            return ()
+        margins = [gap.margin._replace(noisy=gap.margin.noisy[1:]) for gap in gaps]
+        within = largest(map(self.judge.noise, margins[0].noisy))
+        if outgrows(largest(self.judge.noise(margin.form) for margin in margins), within):
+            return ()
+        rulings = rule_on(self.judge, margins)
+        return rulings if all(ruling.call is Call.CHANCE for ruling in rulings) else ()
+
     def _one_scale(self, gap: Margin | None) -> bool:
         """MADD's roots keep orders if all distances share one, or the gap has the largest."""
-        pairs = product(self.classes, repeat=2)
+        m = self.judge.moments
+        pairs = [*combinations(self.classes, 2)]
+        pairs += [(a, a) for a in self.classes if self.sizes[a] > 1 and not m.still(a)]
         forms = (distances((1, decisions.point(a), decisions.point(b, "y"))) for a, b in pairs)
         orders = {self.judge.mean(form).bound for form in forms}
         return len(orders) == 1 or bool(gap and self.judge.mean(gap.form).bound == largest(orders))
@@ -122,7 +145,7 @@ class Predictor:
         margins = decisions.step_two(self.sizes)
         if not gives_distances(self.case.kernel):
             margins += decisions.starts_stay(self.sizes)
-        return rule_on(self._by_order, margins)
+        return rule_on(self._by_order, margins) + self._lone_starts()
 
     @staticmethod
     def _sign(x: Series) -> int:
@@ -130,90 +153,45 @@ class Predictor:
         return x.sign() if x.terms else 0
 
     def _tighter(self, a: int, b: int) -> bool:
-        return self._sign(self.judge.beta(b) - self.judge.beta(a)) > 0
+        return self._sign(self.judge.beta_gap(b, a)) > 0
 
     def _unrepaired(self, finding: Finding) -> Finding:
-        """Follow step 3 from every wrong way in which step 2 can hand out whole classes."""
-        unsure = "Step 2 goes wrong, and whether step 3 repairs that was not established."
+        """Step 2 goes wrong. That settles the matter only if step 3 never repairs it."""
         starts = rule_on(self._by_order, decisions.starts_stay(self.sizes))
-        if not gives_distances(self.case.kernel) and any(r.call is not Call.RIGHT for r in starts):
-            return self._no_rule(unsure)
-        branches = [self._possible_starts(a) for a in self.classes]
-        wrong = [homes for homes in product(*branches) if homes != tuple(self.classes)]
-        if not 0 < len(wrong) <= _MOST_BRANCHES:
-            return self._no_rule(unsure)
-        trail: list[Ruling] = []
-        if not all(self._ends_wrong(homes, trail) for homes in wrong):
-            return self._no_rule(unsure)
+        stay = gives_distances(self.case.kernel) or all(r.call is Call.RIGHT for r in starts)
+        repair = Repair(self.judge, self._by_order)
+        if not (stay and repair.always_fails()):
+            return self._no_rule(
+                "Step 2 goes wrong, and whether step 3 repairs that was not established."
+            )
         reason = finding.reason.replace(", ", " and step 3 does not repair that, ", 1)
-        certain = finding.certain and self.case.start != "random"
-        return replace(finding, reason=reason, certain=certain, rulings=(*finding.rulings, *trail))
+        # A class that step 2 splits by chance was not followed, and may be repaired.
+        certain = finding.certain and self.case.start != "random" and len(repair.outcomes) == 1
+        if finding.certain and not certain:
+            reason = reason.replace("tends to 1", "stays positive")
+        rulings = (*finding.rulings, *repair.trail)
+        return replace(finding, reason=reason, certain=certain, rulings=rulings)
 
-    def _possible_starts(self, a: int) -> list[int]:
-        if self.sizes[a] == 1:
-            return [a]
+    def _lone_starts(self) -> tuple[Ruling, ...]:
+        """Two classes of one point each may be the same point in kernel space."""
+        lone = (a for a in self.classes if self.sizes[a] == 1)
+        pairs = [pair for pair in combinations(lone, 2) if not self._surely_apart(*pair)]
+        return rule_on(self._by_order, (decisions.apart(a, b) for a, b in pairs))
 
-        def beats(b: int, c: int) -> bool:
-            if c == a:  # the margin that step 2 has already judged
-                return self._by_order.call(decisions.nearer_start(a, c, b)) is Call.WRONG
-            return self._by_order.call(decisions.nearer_start(a, b, c)) is Call.RIGHT
+    def _surely_apart(self, a: int, b: int) -> bool:
+        """A kernel built of analytic parts gives a continuous law no atom at distance 0."""
+        m, form = self.judge.moments, decisions.apart(a, b).form
+        continuous = all(m.populations[c].noise.name != "two_point" for c in (a, b))
+        random = continuous and any(m.trace(c).terms for c in (a, b))
+        return random and gives_distances(self.case.kernel) and bool(self.judge.mean(form).terms)
 
-        return [c for c in self.classes if not any(beats(b, c) for b in self.classes if b != c)]
-
-    def _ends_wrong(self, homes: tuple[int, ...], trail: list[Ruling]) -> bool:
-        """Run step 3 on groups of like points: each class's start, and the rest of it."""
-        home = {Group(a, "start"): a for a in self.classes}
-        home |= {Group(a, "rest", n - 1): homes[a] for a, n in enumerate(self.sizes) if n > 1}
-        for _ in range(_MOST_SWEEPS):
-            moved = {group: self._nearest_centre(group, home, trail) for group in home}
-            if None in moved.values():
-                return False
-            if moved == home:
-                pairs = {(group.cls, cluster) for group, cluster in home.items()}
-                return not len(pairs) == len(set(home.values())) == len(self.sizes)
-            home = {group: cluster for group, cluster in moved.items() if cluster is not None}
-        return False
-
-    def _nearest_centre(
-        self, group: Group, home: dict[Group, int], trail: list[Ruling]
-    ) -> int | None:
-        x = Group(group.cls, "x")
-        clusters: dict[int, Cluster] = {home[group]: (x, group._replace(size=group.size - 1))}
-        for other in (other for other in home if other != group):
-            clusters[home[other]] = (*clusters.get(home[other], ()), other)
-        for label, near in clusters.items():
-            rivals = (far for far in clusters.values() if far is not near)
-            rulings = rule_on(self.judge, (decisions.nearer_centre(x, near, far) for far in rivals))
-            if all(ruling.call is Call.RIGHT for ruling in rulings):
-                trail.extend(rulings)
-                return label
-        return None
-
-    def _outlier(self) -> Finding | None:
-        """One unbounded variable as large as the distances can give a point its own cluster."""
-        m, polynomial = self.judge.moments, self.case.kernel.as_polynomial()
-        scales = [m.trace(a) for a in self.classes]
-        scales += [m.delta(a, b) for a, b in combinations(self.classes, 2)]
-        if polynomial and gives_distances(self.case.kernel):
-            if polynomial[0] != 1:
-                scales += [m.dot(a, a) for a in self.classes] + [m.field.of(polynomial[1])]
-        elif not (
-            self.case.algorithm in ("lloyd", "single", "complete", "average")
-            and decreases_with_distance(self.case.kernel)
-            and gives_distances(self.case.kernel)
-        ):
-            return None
-        for a, population in enumerate(self.case.populations):
-            spike, (name, argument) = self.judge.spike(a), population.noise
-            unbounded = name != "two_point" and not argument.has(d) and self.sizes[a] > 1
-            if unbounded and spike and not outgrows(largest(x.bound for x in scales), spike):
-                return Finding(
-                    "inconsistent",
-                    f"One random variable sets a point's distance from class {a + 1}'s mean, on "
-                    "the scale of the distances between classes. So an outlier forms its own "
-                    "cluster with a probability that stays positive.",
-                )
-        return None
+    def _coincide(self) -> bool:
+        """Whether two classes are one and the same point in kernel space."""
+        m = self.judge.moments
+        constant = not self.case.kernel.expression.has(*ARGUMENTS)
+        still = [a for a in self.classes if constant or m.still(a)]
+        gaps = (self.judge.mean(decisions.apart(a, b).form) for a, b in combinations(still, 2))
+        return any(gap.bound is None for gap in gaps) and gives_distances(self.case.kernel)
 
     def _no_rule(self, reason: str) -> Finding:
         """Undecided, but note whether every contrast that a rule could turn on does settle."""

@@ -7,7 +7,7 @@ from functools import cache
 import sympy as sp
 
 from hdasym.model.claims import limit, meaning
-from hdasym.model.expressions import Expr, symbol
+from hdasym.model.expressions import Expr, d, symbol
 from hdasym.model.moments import Field, Moments, Value, Vector
 from hdasym.model.scenario import Scenario
 from hdasym.theory.geometry import Geometry
@@ -22,7 +22,7 @@ class leading_term(sp.Function):  # type: ignore[misc]
 
 
 class order_of(leading_term):
-    """A quantity that is its argument up to a positive constant."""
+    """A quantity that is at most its argument, up to a constant."""
 
 
 class Symbolic(Field):
@@ -33,6 +33,12 @@ class Symbolic(Field):
 
     def size(self, expression: Expr) -> Expr:
         return sp.ceiling(expression) if expression.is_number else expression
+
+    def sign(self, expression: Expr) -> int:
+        """Positive unless shown otherwise: `derive` says where that is assumed."""
+        if expression.has(d):
+            raise NotImplementedError("a formula for degrees of freedom that depend on d")
+        return -1 if expression.is_nonpositive else 1
 
     def leading(self, value: Expr) -> Expr:
         return leading_term(value.replace(leading_term, sp.Id)) if value != 0 else value

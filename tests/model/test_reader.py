@@ -1,0 +1,172 @@
+import copy
+import subprocess
+import sys
+from fractions import Fraction
+from pathlib import Path
+
+import pytest
+import sympy as sp
+from random_scenarios import random_document
+
+import hdasym
+from hdasym import InputError
+from hdasym.model.expressions import d
+from hdasym.model.kernels import xy
+
+CLASSES = "[[population]]\nn = 2\n[[population]]\nn = 3\n"
+EVERY_KEY = """
+title = "Every \\"key\\""
+kernel = "polynomial(r, xi=d)"
+algorithm = "Ward"
+start = "random"
+blocks = [1, "d**(2/3)"]
+[parameters]
+r = { integers = [1, 6] }
+a = { reals = ["-1/3", 2.5] }
+b = "5/3"
+c = "2*b"
+[[population]]
+n = 4
+mean = ["a", 1.1, "c"]
+variance = "b"
+correlation = "ar1(0.5)"
+noise = "t(5)"
+[[population]]
+n = "r + 1"
+correlation = "phi"
+[claim]
+assume = "C_ii and not Delta(1, 2) == 0"
+consistent_iff = "0 < limit(rho) < 1 or cond_5"
+"""
+
+
+def test_every_key_is_read():
+    scenario = hdasym.load(EVERY_KEY)
+    assert scenario.ranges["a"] == (Fraction(-1, 3), Fraction(5, 2), False)
+    case = scenario.fix({"r": 2, "a": "1/4"})
+    first, second = case.populations
+    assert (case.title, case.algorithm, case.start) == ('Every "key"', "ward", "random")
+    assert case.kernel.expression == (xy + d) ** 2
+    assert (case.blocks, case.sizes) == ((1, d ** sp.Rational(2, 3)), (4, 3))
+    assert first.mean == (Fraction(1, 4), Fraction(11, 10), Fraction(10, 3))
+    assert first.variance == (Fraction(5, 3),) * 3
+    assert (first.correlation, first.noise) == (("ar1", Fraction(1, 2)), ("t", 5))
+    assert (second.mean, second.variance, second.noise.name) == ((0,) * 3, (1,) * 3, "normal")
+    again = hdasym.load(case.text)
+    assert (again, again.title, again.statement) == (case, case.title, case.statement)
+
+
+def test_text_reads_back_as_the_same_scenario(rng):
+    for _ in range(20):
+        scenario = hdasym.load(random_document(rng))
+        assert hdasym.load(scenario.text) == scenario
+
+
+def test_no_populations_means_the_standard_family():
+    scenario = hdasym.load("[parameters]\nn_1 = 7\n[claim]\nholds = true\n")
+    case = scenario.fix(dict.fromkeys(scenario.ranges, 2))
+    assert case.sizes == (7, 2)
+    assert hdasym.load(case.text) == case
+
+
+@pytest.mark.parametrize("name", ["beta", "gamma", "e", "N", "S", "E", "I", "lambda", "pi", "ξ"])
+def test_any_name_can_be_a_parameter(name):
+    scenario = hdasym.load(
+        {
+            "kernel": f"{name}*xy",
+            "parameters": {name: {"reals": [1, 5]}},
+            "population": [{"n": 2, "mean": f"{name}/2"}, {"n": 2}],
+            "claim": {"holds": f"Delta_k == {name}**3*d/4"},
+        }
+    )
+    case = hdasym.load(scenario.fix({name: 3}).text)
+    assert (case.kernel.expression, case.populations[0].mean) == (3 * xy, (Fraction(3, 2),))
+
+
+def chain(first, step):
+    lines = (f'a{i + 1} = "{step.replace("x", f"a{i}")}"\n' for i in range(30))
+    return f"[parameters]\na0 = {first}\n{''.join(lines)}{CLASSES}"
+
+
+def ranged(span, line):
+    return f"[parameters]\na = {{ integers = {span} }}\n{CLASSES}{line}"
+
+
+BAD_FILES = [
+    (f'kernal = "xy"\n{CLASSES}', "'kernal' is unknown.*Did you mean 'kernel'"),
+    (f'{CLASSES}kernel = "xy"', r"population\[2\].*Move it above"),
+    (f'{CLASSES}mean = "m"', r"population\[2\].mean.*'m' is unknown.*\[parameters\]"),
+    (f"{CLASSES}variance = -1", r"population\[2\].variance.*cannot be negative"),
+    (f'{CLASSES}variance = "9 - sqrt(d)"', "variance.*cannot be negative.*large d"),
+    (f'{CLASSES}mean = "sqrt(9 - d)"', r"population\[2\].mean.*root of a negative"),
+    (f"{CLASSES}mean = [1, 2]", "mean.*one value for each block"),
+    (f"{CLASSES}mean = 2020-01-01", "mean.*got a date"),
+    (f"{CLASSES}mean = nan", "mean.*'NaN' is unknown"),
+    (f"{CLASSES}mean = 0x{'f' * 5000}", "mean.*at most 300 digits"),
+    (f"{CLASSES}mean = 1,5", "not TOML.*with a point"),
+    (f'{CLASSES}noise = "t(2)"', "noise.*nu > 2"),
+    (f'{CLASSES}noise = "two_point(1)"', "noise.*0 < p < 1"),
+    (f'{CLASSES}correlation = "ar1"', r"correlation.*Write ar1\(p\)"),
+    (f'{CLASSES}correlation = "equal(-0.1)"', r"correlation.*-1/\(d - 1\) < p"),
+    (f'kernel = "xx + xy"\n{CLASSES}', "kernel.*must be symmetric"),
+    (f'kernel = "1/dist2"\n{CLASSES}', "kernel.*Add a constant"),
+    (f'kernel = "2"\n{CLASSES}', "kernel.*does not depend on the data"),
+    (f"kernel = \"__import__('os').getcwd()\"\n{CLASSES}", "kernel.*never code"),
+    (f'algorithm = "loyd"\n{CLASSES}', "algorithm.*'loyd' is unknown.*lloyd"),
+    (f'algorithm = "kernel_pca"\n{CLASSES * 2}', "algorithm.*at most 2 clusters"),
+    (f'start = "randon"\n{CLASSES}', "start.*Did you mean 'random'"),
+    (f'blocks = ["2*d"]\n{CLASSES}', "blocks.*must fit in d"),
+    (f"blocks = {[1] * 16}\n{CLASSES}", "blocks.*at most 15"),
+    (f"{CLASSES}[[population]]\nn = 4000", "population.n.*at most 4000"),
+    (f"{CLASSES}[[population]]\nn = 2.5", r"population\[3\].n.*whole number"),
+    (f'{CLASSES}[[population]]\nn = "d"', r"population\[3\].n.*Take d out"),
+    (CLASSES * 7, "population.*2 to 12 classes"),
+    ("#" * 70_000, "at most 65536 bytes"),
+    (f"[parameters]\nrho = 1\n{CLASSES}", "parameters.rho.*reserved"),
+    (f'[parameters]\na = "b"\nb = "a"\n{CLASSES}', "parameters.*circle"),
+    (f'[parameters]\na = 9\nb = "a**a"\nc = "a**b"\n{CLASSES}', "parameters.c.*tower"),
+    (chain(7, "x*x"), r"parameters.a\d+.*too large"),
+    (chain('"d"', "x*x"), r"parameters.a\d+.*too large"),
+    (chain("{ reals = [0, 1] }", "(x + 1)*(x + 2)"), r"parameters.a\d+.*too large"),
+    (ranged([2, 1], ""), "parameters.a.*low end first"),
+    (ranged([1, 9], 'mean = "a**a**a"'), "mean.*ends of the ranges.*tower"),
+    (ranged([1, 10**9], '[claim]\nholds = "Delta**a > 0"'), "claim.holds.*too large"),
+    (ranged([1, 10**9], '[[population]]\nn = "a"'), "population.n.*at most 4000.*Narrow"),
+    (ranged([-3, -1], 'variance = "a"'), "variance.*cannot be negative.*whole range"),
+    (f'{CLASSES}[claim]\nassume = "rho < 1"', "claim.*exactly one of"),
+    (f'{CLASSES}[claim]\nholds = "rho"', "claim.holds.*Compare it"),
+    (f'{CLASSES}[claim]\nholds = "rho(1, 3) < 1"', "claim.holds.*from 1 to 2"),
+    (f'kernel = "gaussian"\n{CLASSES}[claim]\nholds = "C_i"', "needs a polynomial kernel"),
+]
+
+
+@pytest.mark.parametrize(("text", "wording"), BAD_FILES, ids=[wording for _, wording in BAD_FILES])
+def test_a_bad_file_is_refused_by_name(text, wording):
+    Path("bad.toml").write_text(text)
+    with pytest.raises(InputError, match=rf"^bad\.toml: .*{wording}"):
+        hdasym.derive("bad.toml")
+
+
+def test_any_value_under_any_key_is_read_or_refused(rng):
+    whole = dict(hdasym.load(EVERY_KEY).document)
+    junk = [0, -1, 1e308, True, "", "d", "inf", "1/a", "t()", [], [[1]], {}, {"reals": 1}, {1: 2}]
+    for _ in range(60):
+        document = copy.deepcopy(whole)
+        tables = [document, document["parameters"], document["claim"], *document["population"]]
+        table = tables[rng.integers(len(tables))]
+        table[str(rng.choice(list(table)))] = junk[rng.integers(len(junk))]
+        try:
+            scenario = hdasym.load(document)
+        except InputError:
+            continue
+        assert hdasym.load(scenario.text) == scenario
+
+
+def test_a_file_saved_on_windows_reads_the_same():
+    Path("saved.toml").write_bytes(EVERY_KEY.replace("\n", "\r\n").encode("utf-8-sig"))
+    assert hdasym.load("saved.toml") == hdasym.load(EVERY_KEY)
+
+
+def test_deriving_does_not_load_numba():
+    code = f"import sys, hdasym; hdasym.derive({CLASSES!r}); sys.exit('numba' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
