@@ -52,10 +52,7 @@ def count_clusters(data: ArrayLike, *, method: str = "valley", seed: int = 0) ->
 
 
 def _by_valleys(samples: Samples, rng: np.random.Generator, facts: dict[str, Any]) -> ValleyCount:
-    if spikes.has_many_dimensions(samples.points):
-        points, bulk = spikes.denoise(samples.points)
-    else:
-        points, bulk = spread_ties(samples, rng), None
+    points, bulk = spikes.denoise(samples.points) or (spread_ties(samples, rng), None)
     squares = squared_distances(points)
     local = diffusion.local_distances(squares)
     most, bars = evidence.most_clusters(len(points)), evidence.bars(len(points))
@@ -64,7 +61,7 @@ def _by_valleys(samples: Samples, rng: np.random.Generator, facts: dict[str, Any
     best, *others = candidates = evidence.rank(proposals, *bars)
     pieces = proposals[best.count].pieces if best.count > 1 else [np.arange(len(points))]
     if bulk is None:
-        values = np.asarray(np.linalg.eigvalsh(diffusion.walk(local, 1.0))[::-1], dtype=float)
+        values = 1 - sweep[diffusion.BETAS.index(1)].rates
         bulk = spikes.FittedLaw.matching(values[best.count :]).beside(values, best.count, "walk")
     return ValleyCount(
         clusters=best.count,
@@ -77,7 +74,7 @@ def _by_valleys(samples: Samples, rng: np.random.Generator, facts: dict[str, Any
         split_bar=bars[0],
         finer_bar=bars[1],
         betas=diffusion.BETAS,
-        rates=tuple(tuple(modes.rates.tolist()) for modes in sweep),
+        rates=tuple(tuple(modes.slowest().tolist()) for modes in sweep),
         slowest_rate=diffusion.SLOWEST_RATE,
         view_axes=_view_axes(bulk, points.shape[1]),
         view=_view(points * samples.unit, pieces),

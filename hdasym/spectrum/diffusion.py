@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import eigh, qr
+from scipy.linalg import qr
 
 from hdasym.spectrum.law import Floats
 from hdasym.spectrum.samples import Indices
@@ -15,7 +15,7 @@ SLOWEST_RATE = 0.003
 
 @dataclass(frozen=True)
 class Modes:
-    """The smallest eigenvalues a₁ ≤ a₂ ≤ … of a normalised Laplacian, with their vectors.
+    """The eigenvalues a₁ ≤ a₂ ≤ … of a normalised Laplacian, and the first few of its vectors.
 
     Mode k fades in about 1/a_k steps of the walk, so for the time between 1/a_(C+1) and 1/a_C the
     walk sees C clusters.
@@ -24,9 +24,13 @@ class Modes:
     rates: Floats
     vectors: Floats
 
+    def slowest(self) -> Floats:
+        """The rates of the modes whose vectors were kept."""
+        return self.rates[: self.vectors.shape[1]]
+
     def lifetimes(self) -> Floats:
         """log(a_(C+1) / a_C) for C = 1, 2, …"""
-        return np.diff(np.log(self.rates + SLOWEST_RATE))
+        return np.diff(np.log(self.slowest() + SLOWEST_RATE))
 
     def partition(self, n_pieces: int) -> list[Indices]:
         """The pieces on which the first modes are nearly constant. No randomness is involved."""
@@ -63,9 +67,9 @@ def walk(local: Floats, beta: float) -> Floats:
 
 
 def slowest_modes(local: Floats, beta: float, n_modes: int) -> Modes:
-    size = len(local)
-    values, vectors = eigh(walk(local, beta), subset_by_index=(size - n_modes, size - 1))
-    return Modes(np.maximum(1 - values[::-1], 0), vectors[:, ::-1])
+    # LAPACK's faster routine for part of a spectrum can fail where many eigenvalues are equal.
+    values, vectors = np.linalg.eigh(walk(local, beta))
+    return Modes(np.maximum(1 - values[::-1], 0), vectors[:, ::-1][:, :n_modes].copy())
 
 
 def _unit_rows(rows: Floats) -> Floats:

@@ -2,17 +2,21 @@
 
 import math
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hdasym.results.spectrum_count import Candidate
 from hdasym.spectrum.diffusion import Modes
 from hdasym.spectrum.law import Floats
-from hdasym.spectrum.samples import Indices
+from hdasym.spectrum.samples import FEWEST_ROWS, Indices
 from hdasym.spectrum.valleys import Valleys, noise_level
 
 # This and the bars were chosen on the synthetic families in benchmarks/counting_families.py.
 LIFETIME_WEIGHT = 1.8
+# A row is stray if its second neighbour is this many times farther than is usual.
+STRAY_SPACING = 8
 
 
 @dataclass(frozen=True)
@@ -48,18 +52,33 @@ def propose(points: Floats, squares: Floats, sweep: list[Modes]) -> dict[int, Pr
     """
     valleys, noise = Valleys(points, squares), noise_level(squares)
     lifetimes = np.mean([modes.lifetimes() for modes in sweep], axis=0).tolist()
-    smallest = max(3, len(points) // 200)  # anything less is a few outliers, not a cluster
+    spacing = np.sqrt(np.partition(squares, 2, axis=1)[:, 2])
+    stray = spacing > STRAY_SPACING * np.median(spacing)
     best: dict[int, Proposal] = {}
-    for n_pieces, lifetime in enumerate(lifetimes[1:], start=2):
-        for modes in sweep:
-            pieces = [piece for piece in modes.partition(n_pieces) if len(piece) >= smallest]
-            if (count := len(pieces)) < 2:
-                continue
-            valley = valleys.shallowest(pieces)
+    for (n_pieces, lifetime), modes in product(enumerate(lifetimes[1:], start=2), sweep):
+        for pieces in _without_outliers(modes.partition(n_pieces), stray):
+            count, valley = len(pieces), valleys.shallowest(pieces)
             support = valley + LIFETIME_WEIGHT * (count - 1) ** 0.5 * lifetime if valley else 0.0
             if count not in best or support / noise > best[count].evidence:
                 best[count] = Proposal(pieces, lifetime, valley / noise, support / noise)
     return best
+
+
+def _without_outliers(pieces: list[Indices], stray: NDArray[np.bool_]) -> list[list[Indices]]:
+    """The ways to read a partition as two or more clusters.
+
+    Tiny pieces are outliers, and so are small ones made of stray rows. A larger one of those may
+    be a sparse cluster or a background with no valley around it, so it is tried both ways.
+    """
+    sized = [piece for piece in pieces if len(piece) >= max(3, len(stray) // 200)]
+    dense, sparse = [], []
+    for piece in sized:
+        if 2 * np.count_nonzero(stray[piece]) <= len(piece):
+            dense.append(piece)
+        elif len(piece) >= FEWEST_ROWS:
+            sparse.append(piece)
+    readings = [dense, dense + sparse] if sparse else [dense]
+    return [reading for reading in readings if len(reading) > 1]
 
 
 def rank(proposals: dict[int, Proposal], split_bar: float, finer_bar: float) -> list[Candidate]:

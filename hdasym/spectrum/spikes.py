@@ -58,27 +58,28 @@ class FittedLaw:
         )
 
 
-def has_many_dimensions(points: Floats) -> bool:
-    n_rows, rank = points.shape
-    return bool(rank >= min(MANY_DIMENSIONS, n_rows - 1))
-
-
-def denoise(points: Floats) -> tuple[Floats, Bulk]:
+def denoise(points: Floats) -> tuple[Floats, Bulk] | None:
     """Each row's coordinates along the spikes, then the length of what is left of it.
 
     That length separates classes that differ only in variance. The spikes are those of the rows
-    scaled to length 1, since unequal variances would smear the bulk.
+    scaled to length 1, since unequal variances would smear the bulk. None means that the points
+    are best left as they are.
     """
+    n_rows, rank = points.shape
+    if rank < min(MANY_DIMENSIONS, n_rows - 1):
+        return None
     lengths = np.linalg.norm(points, axis=1, keepdims=True)
     directions = points / np.maximum(lengths, 1e-9 * lengths.max())  # a row may be at the centre
     directions -= directions.mean(axis=0)
     eigenvalues, axes = np.linalg.eigh(directions.T @ directions)
     eigenvalues, axes = np.maximum(eigenvalues[::-1], 1e-12), axes[:, ::-1]
-    n_spikes = count_spikes(eigenvalues, len(points))
+    n_spikes = count_spikes(eigenvalues, n_rows)
+    if n_spikes == 0 and rank < min(MOST_SPIKES, n_rows / 3):
+        return None  # as many clusters as dimensions would leave no direction standing out
     along = points @ axes[:, :n_spikes]
     left = np.linalg.norm(points - along @ axes[:, :n_spikes].T, axis=1)
     bulk = FittedLaw.matching(eigenvalues[n_spikes:]).beside(eigenvalues, n_spikes, "directions")
-    return np.column_stack([along, left]), bulk
+    return np.column_stack([along, left]).round(10), bulk  # lest rounding error show clusters
 
 
 def count_spikes(eigenvalues: Floats, n_rows: int) -> int:

@@ -3,6 +3,7 @@ import pickle
 
 import numpy as np
 import pytest
+from scipy.linalg import helmert
 from scipy.signal import lfilter
 from scipy.stats import ortho_group
 
@@ -38,6 +39,11 @@ KINDS = {
     "blobs": (lambda rng: blobs(rng, 5), 5),
     "groups far apart": (lambda rng: np.r_[blobs(rng, 2), blobs(rng, 2) + 1e6], 4),
     "a sentinel value": (lambda rng: np.r_[blobs(rng, 3), [[1e9, 0]]], 3),
+    "a cluster for each dimension": (
+        lambda rng: rng.normal(size=(168, 20)) + np.tile(helmert(21).T * 15, (8, 1)),
+        21,
+    ),
+    "far background": (lambda rng: np.r_[blobs(rng, 3), 500 * rng.normal(size=(8, 2))], 3),
     "one column": (lambda rng: blobs(rng, 2)[:, 1], 2),
     "noise features": (lambda rng: blobs(rng, 4, d=40), 4),
     "rings": (rings, 2),
@@ -77,6 +83,11 @@ def test_extreme_scales(scale, rng):
     assert count_clusters(scale * points).clusters == count_clusters(points).clusters
     with pytest.raises(InputError, match="Rescale"):
         count_clusters(scale * points, method="catalan")
+
+
+def test_repeats_of_equidistant_rows(rng):
+    points = np.eye(25)[rng.integers(25, size=60)]
+    assert count_clusters(points @ ortho_group.rvs(25, random_state=rng)).clusters == 1
 
 
 def test_a_long_table_is_sampled_whatever_its_order(rng, monkeypatch):
