@@ -47,10 +47,13 @@ class Judge(Fluctuations):
         except Shallow:
             order = None
         decided = Call.RIGHT if order and mean.sign() > 0 else Call.WRONG
+        kinds = [entry for form in margin.noisy for entry, _ in entries(form)]
         with suppress(Undecided):
-            crude = (self._deviation(entry) for form in margin.noisy for entry, _ in entries(form))
-            if outgrows(order, largest(crude)):
+            crude = largest(map(self._deviation, kinds))
+            if outgrows(order, crude):
                 return decided
+            if crude and not any(outgrows(crude, self._remainder(f)) for f in margin.noisy):
+                return Call.UNKNOWN  # no form is nearly linear in its noise
         try:
             # That bound ignores noise that cancels between entries. The delta method does not.
             noises = [_root(self.variance(form).bound) for form in margin.noisy]

@@ -71,6 +71,8 @@ class Predictor:
             return finding
         if len(self.sizes) == 2 and stable:
             return finding  # the true partition is then the only one that no move improves
+        if self.sizes == (1, 1) and self.judge.call(decisions.apart(0, 1)) is Call.WRONG:
+            return finding  # at a negative distance the starts swap clusters, and stay apart
         if self.case.start != "random" or not stable:
             finding = all_needed(self._step_two() + stable)
             if finding.prediction == "consistent":

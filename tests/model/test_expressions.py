@@ -9,10 +9,9 @@ from hdasym import InputError
 from hdasym.model.expressions import d, parse, symbol
 
 OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
-TOKENS = [
-    *"0 1 2 0.5 1e300 1e-300 9 d a pi ( ) ( ) , + - * / ** ^ . [ ] ' < == and lambda : _".split(),
-    *(f"{name}(" for name in "exp log sqrt min max floor ceil cosh tan asin erf abs".split()),
-]
+FUNCTIONS = "sqrt exp log log2 log10 ceil floor sin cos tan asin acos atan sinh cosh tanh erf"
+WORDS = "0 1 2 0.5 1e300 1e-300 9 d a pi ( ) ( ) , + - * / ** ^ . [ ] ' < == and lambda : _"
+TOKENS = [*WORDS.split(), "min(", "max(", "abs(", *(f"{name}(" for name in FUNCTIONS.split())]
 
 
 def arithmetic(rng, depth):
@@ -56,10 +55,7 @@ def test_precedence_and_spelling(text, value):
     assert parse(text, {}) == value
 
 
-@pytest.mark.parametrize(
-    "name",
-    "sqrt exp log log2 log10 ceil floor sin cos tan asin acos atan sinh cosh tanh erf".split(),
-)
+@pytest.mark.parametrize("name", FUNCTIONS.split())
 def test_functions_match_the_math_module(name):
     assert float(parse(f"{name}(0.3)", {})) == pytest.approx(getattr(math, name)(0.3))
 

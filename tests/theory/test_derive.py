@@ -1,0 +1,124 @@
+import itertools
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+import sympy as sp
+from random_scenarios import ALGORITHMS
+
+import hdasym
+from hdasym.model.claims import parse_condition
+from hdasym.model.expressions import d, parse, symbol
+from hdasym.theory.analysis import Analysis
+from hdasym.theory.criteria import consistency_rule
+
+SYMBOLIC = {
+    "kernel": "polynomial(r, xi)",
+    "parameters": {
+        "r": {"integers": [1, 4]},
+        **{name: {"reals": [-2, 2]} for name in ("a", "lambda")},
+        **{name: {"reals": [0, 2]} for name in ("xi", "σ_x")},
+    },
+    "population": [
+        {"n": 2, "mean": "a", "variance": "σ_x", "correlation": "ar1(0.5)"},
+        {"n": 3, "mean": "lambda"},
+    ],
+}
+
+
+def read(text, values):
+    """A formula in the language of scenario files, with values put in."""
+    return parse(text, {"d": d, "oo": sp.oo, **{name: sp.S(x) for name, x in values.items()}})
+
+
+def test_rho_in_setting_a():
+    setting = hdasym.load("setting-a")
+    derived = [hdasym.derive(setting.fix({"r": r})) for r in (1, 2, 3, 4)]
+    for r, result in enumerate(derived, 1):  # 1.6, 0.928, 0.707, 0.559
+        by_hand = (12**r - 1 - 13.25**r + 12.25**r) / (1 + 12.25**r - 2 * 3.5**r)
+        assert result.limits["rho"] == pytest.approx(by_hand)
+    assert [x.prediction for x in derived] == ["inconsistent"] + ["consistent"] * 3
+    formulas = hdasym.derive(setting)
+    assert float(read(formulas.limit_formulas["rho"], {"r": 2})) == derived[1].limits["rho"]
+    assert (formulas.conditions["C_i"], formulas.conditions["cond_2"]) == (True, False)
+
+
+def test_abstract_formulas_are_the_papers():
+    derived = hdasym.derive(kernel="polynomial(r, xi)")
+    values = {"r": 3, "xi": 1, "norm2_1": 2, "norm2_2": 5, "dot": -3, "tr_1": 7, "tr_2": 1}
+    wanted = {"kappa_1": 27, "kappa_3": -8, "kappa_star_2": 343, "beta_1": 973, "Delta_k": 259}
+    assert {name: read(derived.quantities[name], values) for name in wanted} == wanted
+    assert read(derived.quantities["rho"], values) == sp.Rational(973 - 127, 259)
+    assert derived.conditions["C_i"] == "limit(xi/d) == 0"
+    assert derived.definiteness == "positive definite"
+
+
+def test_generic_answers_match_exact_ones_wherever_they_claim_to_apply(rng):
+    scenario = hdasym.load(SYMBOLIC)
+    generic = hdasym.derive(scenario)
+    for _ in range(8):
+        values = {name: int(rng.integers(r.low, r.high + 1)) for name, r in scenario.ranges.items()}
+        if any(read(proviso, values) == 0 for proviso in generic.provisos):
+            continue
+        case = scenario.fix(values)
+        exact = hdasym.derive(case)
+        for name, formula in generic.limit_formulas.items():
+            assert float(read(formula, values)) == pytest.approx(exact.limits[name]), values
+        assert all(x in (None, exact.limits[name]) for name, x in generic.limits.items()), values
+        for name, text in generic.conditions.items():
+            names = {name: symbol(name) for name in values}
+            condition = parse_condition(str(text), names, 2, case.kernel)
+            assert Analysis(case).truth(condition) == exact.conditions[name], (name, values)
+
+
+def test_generic_answers_show_where_they_fail():
+    ranges = {"a": {"reals": [-1, 1]}, "nu": {"reals": [3, 9]}}
+    classes = [{"n": 2, "mean": "a", "noise": "t(nu)"}, {"n": 2}]
+    derived = hdasym.derive({"parameters": ranges, "population": classes})
+    assert derived.conditions["A_i"] == "a != 0"
+    assert "nu > 4" in derived.conditions["C_ii"]
+    assert "L_1 is infinite unless nu > 4." in derived.notes()
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+@pytest.mark.parametrize("kernel", ["polynomial(2)", "gaussian(1/(9*d))", "xy/d - (xy/d)**2/20"])
+def test_the_stated_rule_matches_the_prediction(algorithm, kernel):
+    sizes = {name: {"integers": [1, 3]} for name in ("n_1", "n_2")}
+    classes = [{"n": "n_1", "mean": 1}, {"n": "n_2", "mean": "7/3", "variance": "v"}]
+    parameters = {**sizes, "v": {"reals": [0, 20]}}
+    scenario = hdasym.load(
+        {"kernel": kernel, "algorithm": algorithm, "parameters": parameters, "population": classes}
+    )
+    for n_1, n_2, v in itertools.product((1, 3), (1, 2), ("0.1", "1.3", "13")):
+        case = scenario.fix({"n_1": n_1, "n_2": n_2, "v": v})
+        analysis = Analysis(case)
+        for rule in map(consistency_rule, (scenario, case)):
+            said = analysis.truth(parse_condition(rule, {}, 2, case.kernel))
+            assert said == (analysis.finding().prediction == "consistent"), (rule, case.text)
+
+
+@pytest.mark.parametrize(
+    ("keys", "first", "prediction"),
+    [
+        ({"kernel": "polynomial(40)"}, {"mean": "1e200"}, "consistent"),
+        ({"kernel": "floor(xy/d)"}, {"mean": 1}, "undecided"),
+        ({"kernel": "log(xy)"}, {"mean": 0}, "undecided"),
+        ({"blocks": [10**12]}, {"mean": 5, "correlation": "ar1(0.3)"}, "undecided"),
+    ],
+)
+def test_awkward_cases_end_with_an_answer(keys, first, prediction):
+    derived = hdasym.derive({**keys, "population": [{"n": 2, **first}, {"n": 2, "mean": 3}]})
+    assert derived.prediction == prediction
+    assert derived.to_json()
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_the_latex_compiles():
+    results = [hdasym.derive(kernel=k) for k in ("polynomial(r, xi)", "energy", "abs(xy)**Λ")]
+    results += map(hdasym.derive, (SYMBOLIC, "setting-a", {"population": [{"n": 1}] * 3}))
+    body = "\n".join(result.to_latex() for result in results)
+    head = r"\documentclass{article}\usepackage{amsmath}\begin{document}"
+    Path("all.tex").write_text(rf"{head}{body}\end{{document}}")
+    run = subprocess.run(["pdflatex", "-halt-on-error", "all.tex"], capture_output=True, text=True)
+    assert run.returncode == 0, run.stdout[-500:]
