@@ -62,7 +62,10 @@ def power(base: Expr, exponent: Expr) -> Expr:
     """base**exponent, unless it is too large to work with."""
     base = sp.S(base)
     _require_small_power(base, exponent)
-    return base**exponent
+    try:
+        return base**exponent
+    except OverflowError:
+        raise TooLarge("this number is too large for an exact root. Use a smaller one.") from None
 
 
 def _require_small_power(base: Expr, exponent: Expr) -> None:

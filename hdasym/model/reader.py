@@ -55,12 +55,15 @@ def read(path: Path, origin: str | None = None) -> Scenario:
 
 
 def from_text(text: str, origin: str = "scenario") -> Scenario:
+    lines = re.split(r"\r\n?|\n", text.replace("\N{NO-BREAK SPACE}", " "))
     try:
-        document = tomllib.loads(text, parse_float=Decimal)
+        document = tomllib.loads("\n".join(lines), parse_float=Decimal)
     except (ValueError, RecursionError) as error:
+        where = re.search(r"at line (\d+)", str(error))
+        line = f", in {lines[int(where[1]) - 1][:60]!r}" if where else ""
         raise InputError(
-            f"{origin}: this is not TOML: {error}. Put text and expressions in double quotes, as "
-            'in mean = "5/3", and write decimals with a point.'
+            f"{origin}: this is not TOML: {error}{line}. Put text and expressions in straight "
+            'double quotes, as in mean = "5/3", and write decimals with a point.'
         ) from None
     return from_document(document, origin)
 
@@ -69,6 +72,8 @@ def from_document(document: Mapping[str, Any], origin: str = "scenario") -> Scen
     """The scenario with these keys. If it names no populations, it takes the standard family's."""
     with at(origin):
         tidy = tidied(document)
+        if not tidy:
+            raise InputError("it is empty. `hdasym new FILE` writes a file to start from.")
         if "population" not in tidy:
             tidy = _with_standard_family(tidy)
         return _build(tidy, origin)

@@ -127,6 +127,8 @@ class Analysis:
             return deepening(lambda terms: attempt(self._judge(terms)))
         except NotImplementedError as error:
             raise Undecided(f"it does not cover {error}") from None
+        except OverflowError:  # sympy's, on the root of a number of hundreds of digits
+            raise Undecided("a number is too large for an exact root") from None
 
     @remembered
     def _judge(self, terms: int) -> Judge:

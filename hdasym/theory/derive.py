@@ -105,7 +105,7 @@ class _Work:
         try:
             with time_limit(_SECONDS_A_STEP):
                 return step(*args) if self.timeouts < _MOST_TIMEOUTS else None
-        except (Undecided, NotImplementedError):
+        except (Undecided, NotImplementedError, OverflowError):
             return None
         except OutOfTime:
             self.timeouts += 1

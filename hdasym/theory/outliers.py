@@ -10,34 +10,42 @@ from hdasym.theory.judge import Judge
 from hdasym.theory.series import Order, largest, outgrows
 
 _FAIL_BY_ORDER = ("lloyd", "single", "complete", "average")
+_ONE_FAR = (
+    "One random variable sets a point's distance from class {}'s mean, on the scale of the "
+    "distances between classes. So an outlier forms its own cluster with a probability that "
+    "stays positive."
+)
+_ALL_FAR = (
+    "In every class, one random variable sets a point's distance from its mean, on the scale of "
+    "the distances between classes. So, with a probability that stays positive, two points of "
+    "different classes are far nearer than any others."
+)
 
 
 def outlier(judge: Judge) -> Finding | None:
-    """One unbounded variable as large as the distances can give a point its own cluster."""
-    case, scale = judge.moments.scenario, _scale(judge)
-    for a, population in enumerate(case.populations if scale else ()):
-        spike, (name, argument) = judge.spike(a), population.noise
-        unbounded = name != "two_point" and not argument.has(d) and case.sizes[a] > 1
-        if unbounded and spike and not outgrows(scale, spike):
-            return Finding(
-                "inconsistent",
-                f"One random variable sets a point's distance from class {a + 1}'s mean, on "
-                "the scale of the distances between classes. So an outlier forms its own "
-                "cluster with a probability that stays positive.",
-            )
-    return None
-
-
-def _scale(judge: Judge) -> Order | None:
-    """The squared length past which a point is an outlier; None if no length is known to be."""
+    """Failure through unbounded variables as large as the distances, where that is shown."""
     m, kernel = judge.moments, judge.kernel
     if not gives_distances(kernel):
         return None
-    classes = range(len(m.populations))
+    sizes, classes = m.scenario.sizes, range(len(m.populations))
     lengths = [*map(m.trace, classes), *(m.delta(a, b) for a, b in combinations(classes, 2))]
-    by_order = m.scenario.algorithm in _FAIL_BY_ORDER and decreases_with_distance(kernel)
-    if not (by_order or is_a_norm_power(kernel)):
-        if kernel.expression.has(xx, yy, dist2) or not kernel.expression.has(xy):
-            return None
-        lengths += [m.dot(a, a) for a in classes]  # a power series in x·y, with no negative term
-    return largest(x.bound for x in lengths)
+    # A power series in x·y with no negative term. It also feels the lengths of the means.
+    series = kernel.expression.has(xy) and not kernel.expression.has(xx, yy, dist2)
+    if series and not is_a_norm_power(kernel):
+        lengths += [m.dot(a, a) for a in classes]
+    scale = largest(x.bound for x in lengths)
+    wild = [a for a in classes if _strays(judge, a, scale)]
+    crowded = next((a for a in wild if sizes[a] > 1), None)
+    if crowded is None:
+        return None
+    radial = decreases_with_distance(kernel)
+    if series or is_a_norm_power(kernel) or (radial and m.scenario.algorithm in _FAIL_BY_ORDER):
+        return Finding("inconsistent", _ONE_FAR.format(crowded + 1))
+    return Finding("inconsistent", _ALL_FAR) if radial and len(wild) == len(sizes) else None
+
+
+def _strays(judge: Judge, a: int, scale: Order | None) -> bool:
+    """Whether a point of class a can lie any number of times `scale` from its mean."""
+    spike, (name, argument) = judge.spike(a), judge.moments.populations[a].noise
+    unbounded = name != "two_point" and not argument.has(d)
+    return unbounded and spike is not None and not outgrows(scale, spike)

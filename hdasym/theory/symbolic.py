@@ -107,7 +107,11 @@ class Formulas:
 
 def is_identically_zero(case: Scenario, expression: Expr) -> bool:
     """Whether multiplying out shows it. False only means that it did not."""
-    formula = Formulas(case).of(expression)
+    formulas = Formulas(case)
+    rough = [name for name in expression.free_symbols if formulas.of(name).has(leading_term)]
+    if case.blocks and len({known[1] for known in map(meaning, rough) if known}) > 1:
+        return False  # two classes may share a leading term and differ where blocks meet
+    formula = formulas.of(expression)
     if formula != 0 and (formula.has(limit) or sp.count_ops(formula) > _LARGEST_TO_EXPAND):
         return False
     return bool(formula == 0 or sp.expand(formula.as_numer_denom()[0]) == 0)

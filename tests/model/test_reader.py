@@ -121,6 +121,8 @@ BAD_FILES = [
     (f"{CLASSES}[[population]]\nn = 2.5", r"population\[3\].n.*whole number"),
     (f'{CLASSES}[[population]]\nn = "d"', r"population\[3\].n.*Take d out"),
     (CLASSES * 7, "population.*2 to 12 classes"),
+    ("# nothing", "it is empty"),
+    (f"```toml\n{CLASSES}```", "not TOML.*in '```toml'"),
     ("#" * 70_000, "at most 65536 bytes"),
     (f"[parameters]\nrho = 1\n{CLASSES}", "parameters.rho.*reserved"),
     (f'[parameters]\na = "b"\nb = "a"\n{CLASSES}', "parameters.*circle"),
@@ -162,8 +164,9 @@ def test_any_value_under_any_key_is_read_or_refused(rng):
         assert hdasym.load(scenario.text) == scenario
 
 
-def test_a_file_saved_on_windows_reads_the_same():
-    Path("saved.toml").write_bytes(EVERY_KEY.replace("\n", "\r\n").encode("utf-8-sig"))
+@pytest.mark.parametrize("change", [("\n", "\r\n"), ("\n", "\r"), (" ", "\N{NO-BREAK SPACE}")])
+def test_a_file_as_editors_save_it_reads_the_same(change):
+    Path("saved.toml").write_bytes(EVERY_KEY.replace(*change).encode("utf-8-sig"))
     assert hdasym.load("saved.toml") == hdasym.load(EVERY_KEY)
 
 

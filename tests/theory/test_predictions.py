@@ -71,6 +71,16 @@ CASES = {
     "a spike in a block that shrinks to 1": (
         False, [(3, 0, ["d", 1]), (3, 1, 1)], {"kernel": "polynomial(2)", "blocks": ["1/d"]},
     ),
+    **{
+        f"Gaussian, {algorithm}, {name} in both classes": (
+            False, classes, {"kernel": "gaussian", "algorithm": algorithm, **SPIKE},
+        )
+        for algorithm in ("ward", "hartigan", "kernel_pca", "madd")
+        for name, classes in {
+            "spikes": [(3, 0, ["d", 1]), (3, 1, ["d", 1])],
+            "elliptical tails": [(3, 0, 1, "elliptical_t(3)"), (3, "1/2", 1, "elliptical_t(3)")],
+        }.items()
+    },
     "a smaller spike": (True, [(3, 0, ["sqrt(d)", 1]), (3, 1, 1)], SPIKE),
     "a negative kernel": (False, [(3, 0, 1), (3, 2, 1)], {"kernel": "-xy"}),
     "three classes": (True, [(3, 0, 1), (1, 2, 9), (2, -2, 2)], {}),

@@ -116,6 +116,14 @@ def test_equal_numbers_written_differently_are_never_called_unequal():
     assert holds("sqrt(d + 1) - sqrt(d) == 1/(sqrt(d + 1) + sqrt(d))")
 
 
+def test_a_shared_leading_term_is_no_proof_of_equality():
+    """Under Φ these two differ by the products across the blocks' common edge."""
+    classes = [{"n": 2, "mean": mean, "correlation": "phi"} for mean in (1, [1, -1])]
+    claim = {"holds": "mu_Sigma_mu_1 > mu_Sigma_mu_2"}
+    case = hdasym.load({"blocks": ["d/2"], "population": classes, "claim": claim})
+    assert Analysis(case).truth(case.claim.condition) is not False
+
+
 def test_a_comparison_is_for_all_large_d_and_logic_has_three_values():
     assert holds("1 - 1/d < 1 and not limit(1 - 1/d) < 1")
     assert holds("sin(d) > 0 or d > 1e200") is True
