@@ -122,13 +122,14 @@ def _merge_all(
         while True:
             tip = chain[length - 1]
             nearest = previous = chain[length - 2] if length > 1 else tip
-            best, shared = gaps[tip, previous], False
+            best = runner_up = np.inf
             for j in range(n):
-                gap = gaps[tip, j]
-                shared |= (gap <= best + slack) & (j != nearest)
-                if gap < best - slack:
-                    best, nearest, shared = gap, j, False
-            tied |= shared
+                best, runner_up = min(best, gaps[tip, j]), min(runner_up, max(best, gaps[tip, j]))
+            tied |= runner_up <= best + slack
+            if gaps[tip, previous] > best + slack:
+                nearest = 0
+                while gaps[tip, nearest] > best + slack:
+                    nearest += 1
             if nearest == previous or length == n:
                 break
             chain[length], length = nearest, length + 1

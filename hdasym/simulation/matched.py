@@ -21,7 +21,7 @@ _ENOUGH_IF_NORMAL = 2000
 _ENOUGH_IF_T = 6000
 _ENOUGH_IF_T3 = 24_000
 # Two-point noise: how often one point takes the rarer value, and how often two points share it.
-_ENOUGH_RARE_VALUES, _ENOUGH_SHARED_RARE_VALUES = 3000, 400
+_ENOUGH_RARE_VALUES, _ENOUGH_SHARED_RARE_VALUES = 12_000, 400
 _HEAVY_BELOW = 10.0  # for t(nu) under this, ‖e‖² owes its shape to a few large coordinates
 _LARGE_COORDINATES = 8.0
 

@@ -118,7 +118,7 @@ class _ByValues:
         swallowed = any(0 < abs(x.scale) < _SWALLOWED * abs(x.base) for x in self._rows.values())
         self.delicate = swallowed or any(map(_is_bunched, noises))
         self._slack = 0.0
-        if discrete and all(map(_is_coarse, noises)):
+        if discrete and not entries.tape.steep and all(map(_is_coarse, noises)):
             steps = [abs(row.base) for row in self._rows.values()] + [abs(self._ridge)]
             ranges = [float(noise[-1] - noise[0]) for noise in noises]
             self._slack = _TIE * min(ranges or filter(None, steps), default=1.0)

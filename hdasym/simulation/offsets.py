@@ -24,7 +24,8 @@ _TAYLOR_BELOW, _TAYLOR_TERMS = 1e-4, 6  # either side of this step, both routes 
 _LARGEST = 1e290  # leaves room for sums
 _MODERATE = 30  # exp(30 u) is still a float
 _SATURATED = 3  # past this, tanh and erf are better kept by their distance from ±1
-_MOST_SQUARINGS = 10
+_MOST_SQUARINGS = 10  # a higher power goes through its logarithm
+_STEEP = 10  # past this degree, a step in discrete data can be lost beside a larger value
 _WIDE = 2  # a power whose logarithm varies by this much has no typical value to centre on
 
 
@@ -54,6 +55,7 @@ class Tape:
     def __init__(self) -> None:
         self._steps: list[tuple[Callable[..., Floats], tuple[int, ...]]] = []
         self._doubts: list[float] = []  # how far each value may be off, beside its own rounding
+        self.steep = False  # whether neighbouring inputs can give values many digits apart
 
     def record(self, operation: Callable[..., Floats], *inputs: Offset) -> int:
         self._steps.append((operation, tuple(x.slot for x in inputs)))
@@ -93,10 +95,11 @@ class Tape:
             side = -1 if kind is sp.Min else 1
             rivals = [parts[0], parts[0].times(-1)] if kind is sp.Abs else parts
             return reduce(self._maximum, (x.times(side) for x in rivals)).times(side)
-        if kind in (sp.tanh, sp.erf) and abs(parts[0].base) > _SATURATED > abs(parts[0].scale):
-            return self._saturated(kind, parts[0])
+        x = parts[0]
+        if kind in (sp.tanh, sp.erf) and abs(x.base) > max(_SATURATED, 2 * abs(x.scale)):
+            return self._saturated(kind, x)
         special = {sp.exp: self._exp, sp.log: self._log}
-        return special[kind](parts[0]) if kind in special else self._function(kind, parts[0])
+        return special[kind](x) if kind in special else self._function(kind, x)
 
     def _combine(
         self, base: Real, weights: Sequence[Real], form: Callable[..., Floats], *inputs: Offset
@@ -133,11 +136,13 @@ class Tape:
             # Where the power spans orders of magnitude, its small values would cancel the base.
             if x.base and p * abs(x.scale) > _WIDE * abs(x.base):
                 x = self._whole(x)
+            self.steep |= bool(p > _STEEP and not x.base)
             return self._by_squaring(x, int(p))
         if (x.base > 0 or mp.isint(p)) and abs(x.scale) < _SMALL * abs(x.base):
             relative = self._log(x.times(1 / x.base))
             return self._exp(relative.times(p)).times(x.base**p)
         x = self._whole(x)
+        self.steep |= bool(abs(p) > _STEEP)
         least = 0.0 if nonnegative else -np.inf  # rounding can take a zero distance below zero
         slot = self.record(lambda u: np.maximum(u, least) ** float(p), x)
         return Offset(mp.zero, x.scale**p, slot)
@@ -152,6 +157,7 @@ class Tape:
     def _exp(self, x: Offset) -> Offset:
         if abs(x.scale) <= 1:
             return self._near(_apply(sp.exp, x.base), _apply(sp.exp, x.base), x, np.expm1)
+        self.steep |= bool(abs(x.scale) > _STEEP / 2)
         top = x.base if abs(x.scale) < _MODERATE else mp.zero
         exponent = self._whole(x._replace(base=x.base - top), mp.one)
         return Offset(mp.zero, _apply(sp.exp, top), self.record(np.exp, exponent))

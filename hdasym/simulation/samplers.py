@@ -25,7 +25,8 @@ _REACH = {
     "block": "normal or elliptical noise, and independent or equal(p) coordinates",
     "patterns": "independent two_point noise in every class, N ≤ 14, and 2^N ≤ d ≤ 2^53",
     "direct": "N·d ≤ 2^25",
-    "matched": "a large block, the larger for strong correlation, heavy tails or rare values",
+    "matched": "a large block, the larger for strong correlation, heavy tails or rare values, and "
+    "for skewed noise under equal(p) either p·d past 10^6 or one block with nearly all of d",
 }
 
 

@@ -168,6 +168,9 @@ class Chunk(Task[Counts]):
         return known and f"{known} {self.index} {self.size}"
 
     def run(self) -> Counts:
+        # Once glibc has freed one large block, it keeps the batches' memory and does not return it
+        # to the system after each of them. That saves a third of the time.
+        np.empty(20 * _BATCH_NUMBERS)
         with np.errstate(all="ignore"):  # whatever is not a number is counted as unscored
             return sum(map(_count, self.batches()), Counts())
 

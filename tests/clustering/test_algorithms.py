@@ -63,7 +63,8 @@ def test_lloyd_by_hand():
 @pytest.mark.parametrize("name", ALGORITHMS)
 @pytest.mark.parametrize("kernel", KERNELS)
 def test_against_the_plain_definition(rng, name, kernel):
-    for n, k in [(4, 2), (8, 2), (9, 3), (10, 5)]:
+    # Among four points MADD ties exactly, even on continuous data.
+    for n, k in [(7 if name == "madd" else 4, 2), (8, 2), (9, 3), (10, 5)]:
         batch = 1 if name == "kernel_pca" else 6
         matrices = kernel_of(rng.normal(size=(batch, n, 3)), kernel)
         starts = some_starts(rng, name, batch, n, k)

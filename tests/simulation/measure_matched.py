@@ -1,4 +1,4 @@
-"""The matched sampler against the direct one, at the smallest d where `auto` picks it.
+"""The matched sampler against an exact one, at the smallest d where `auto` picks it.
 
 Too slow for the test suite. From the folder tests:  python -m simulation.measure_matched [NAME ...]
 """
@@ -54,24 +54,24 @@ def step_2_fails(g):
 
 def compare(rng, name):
     d = bisect_left(range(2**23), True, 100, key=lambda d: is_matched(name, d))
-    count = min(REPLICATES, NUMBERS // (4 * d))
-    direct, matched = (
+    count = min(REPLICATES, NUMBERS // experiment(case(name, 0, 0), d, "exact").drawn_by.numbers)
+    exact, matched = (
         draws(rng, experiment(case(name, 0, 0), d, kind).drawn_by, n)
-        for kind, n in (("direct", count), ("matched", 200_000))
+        for kind, n in (("exact", count), ("matched", 200_000))
     )
     distance, least, errors = 0, 1, []
     for means in ((0, "2*d**(-1/4)"), (1, -1)):  # the noise does not depend on the means
         sampler = experiment(case(name, *means), d, "direct").drawn_by
-        both = [grams_of(sampler, draw) for draw in (direct, matched)]
+        both = [grams_of(sampler, draw) for draw in (exact, matched)]
         test = stats.ks_2samp(*(np.round(features(g) + np.pi, 5) for g in both), method="asymp")
         distance = max(distance, test.statistic.max())
         least = min(least, 2 * test.pvalue.size * test.pvalue.min())
         errors += [step_2_fails(g).mean() for g in both]
     figures = f"{distance:.3f} | {least:.2g} | {errors[0]:.3f}, {errors[1]:.3f}"
-    print(f"| {name} | {d} | {len(direct.axes)} | {figures} |", flush=True)
+    print(f"| {name} | {d} | {len(exact.axes)} | {figures} |", flush=True)
 
 
 if __name__ == "__main__":
-    print("| law | d | direct replicates | largest KS distance | p | step 2's error |")
+    print("| law | d | exact replicates | largest KS distance | p | step 2's error |")
     for law in sys.argv[1:] or LAWS:
         compare(np.random.default_rng(0), law)

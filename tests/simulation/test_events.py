@@ -110,8 +110,8 @@ def misses_an_event(k, classes, d, *, variance):
     ("event", "sizes", "d", "variance"),
     [
         ("concentration", (2, 3), 15_000, 2),
-        ("thresholds", (2, 3), 300, 0.5),
-        ("thresholds", (4, 1), 100, 0.4),
+        ("thresholds", (2, 3), 60, 0.5),
+        ("thresholds", (4, 1), 50, 0.4),
     ],
 )
 def test_events_against_a_plain_reading_of_the_proof(seed, event, sizes, d, variance):

@@ -107,7 +107,7 @@ def test_entries_that_are_not_numbers_are_not_scored(seed):
 
 
 @pytest.mark.parametrize("algorithm", ["lloyd", "hartigan"])
-@pytest.mark.parametrize("degree", [1, 3, 40])
+@pytest.mark.parametrize("degree", [1, 3, 40, 120])
 def test_ties_of_discrete_data_against_exact_fractions(seed, algorithm, degree):
     sources = tuple(
         hdasym.Source(4, lambda rng, n, p=p: rng.random((n, 9)) < p) for p in (0.3, 0.6)
@@ -119,7 +119,7 @@ def test_ties_of_discrete_data_against_exact_fractions(seed, algorithm, degree):
     for b in np.flatnonzero(scored):
         exact = [[Fraction(x) ** degree for x in row] for row in matrices[b]]
         assert outcomes.answers[b].tolist() == plain.run(algorithm, exact, starts[b])
-    assert degree == 40 or (scored.all() and outcomes.events.any())
+    assert degree >= 40 or (scored.all() and outcomes.events.any())
 
 
 def test_classes_without_noise_are_scored():

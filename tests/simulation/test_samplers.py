@@ -116,7 +116,7 @@ def test_matched_sampler_against_full_vectors(rng, name):
 def test_the_comparison_rejects_a_wrong_sampler(rng, case, d, change):
     first, *others = case["population"]
     wrong = experiment({**case, "population": [first | change, *others]}, d).drawn_by
-    assert p_value(drawn_grams(rng, wrong, 4000), grams(rng, case, d, 4000)) < LEVEL
+    assert p_value(drawn_grams(rng, wrong, 12_000), grams(rng, case, d, 12_000)) < LEVEL
 
 
 def plain_errors(rng, case, d, replicates):
@@ -182,8 +182,8 @@ def test_rare_patterns_are_poisson_at_huge_d(rng):
         ({}, 3, "block"),
         ({"correlation": "equal(-1/d)", "noise": "elliptical_t(3)"}, 2**40, "block"),
         ({"noise": "two_point(0.5)"}, 2**40, "patterns"),
-        ({"noise": "two_point(0.5)", "n": 10}, 2**13, "direct"),
-        ({"noise": "two_point(0.5)", "n": 10}, 2**14, "matched"),
+        ({"noise": "two_point(0.5)", "n": 10}, 2**15, "direct"),
+        ({"noise": "two_point(0.5)", "n": 10}, 2**16, "matched"),
         ({"correlation": "phi"}, 2048, "direct"),
         ({"correlation": "phi"}, 4096, "matched"),
         ({"correlation": "phi", "noise": "t(3)"}, 2**14, "direct"),
