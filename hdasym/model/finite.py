@@ -8,7 +8,8 @@ import sympy as sp
 
 from hdasym.errors import InputError
 from hdasym.model.expressions import Expr, d
-from hdasym.model.moments import BlockSums, Field, Moments, pairs_at_lags, phi_lags
+from hdasym.model.fields import BlockSums, Field, pairs_at_lags, phi_lags
+from hdasym.model.moments import Moments
 from hdasym.model.numbers import NotReal, Real, evaluate, mp
 from hdasym.model.scenario import Scenario
 

@@ -10,7 +10,7 @@ from gmpy2 import mpq
 
 from hdasym.model.claims import limit
 from hdasym.model.expressions import Expr, d
-from hdasym.model.moments import Field
+from hdasym.model.fields import Field
 from hdasym.theory import expansions
 from hdasym.theory.constants import Undecided, from_sympy, sign
 from hdasym.theory.series import LOG, ONE, D, Series, Shallow, product

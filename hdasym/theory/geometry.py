@@ -8,8 +8,9 @@ from typing import NamedTuple
 import sympy as sp
 
 from hdasym.model.expressions import Expr
+from hdasym.model.fields import Value
 from hdasym.model.kernels import ARGUMENTS, Kernel, dist2, xx, xy, yy
-from hdasym.model.moments import Moments, Value, remembered
+from hdasym.model.moments import Moments, remembered
 
 _X = sp.Dummy("x", real=True)
 _ABS = sp.Abs(_X)

@@ -13,8 +13,9 @@ from typing import NamedTuple, TypeAlias
 import sympy as sp
 
 from hdasym.model.expressions import Expr
+from hdasym.model.fields import Value
 from hdasym.model.kernels import dist2, xx, xy, yy
-from hdasym.model.moments import Value, remembered
+from hdasym.model.moments import remembered
 from hdasym.theory.geometry import Entry, Geometry
 
 _NEARLY_TWO = sp.Rational(40, 21)  # t(4) itself would need a logarithm

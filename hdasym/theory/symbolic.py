@@ -8,7 +8,8 @@ import sympy as sp
 
 from hdasym.model.claims import limit, meaning
 from hdasym.model.expressions import Expr, d, symbol
-from hdasym.model.moments import Field, Moments, Value, Vector
+from hdasym.model.fields import Field, Value, Vector
+from hdasym.model.moments import Moments
 from hdasym.model.scenario import Scenario
 from hdasym.theory.geometry import Geometry
 

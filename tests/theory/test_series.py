@@ -5,6 +5,7 @@ import pytest
 import sympy as sp
 
 import hdasym
+from hdasym.model.arithmetic import TooLarge
 from hdasym.model.expressions import d, parse
 from hdasym.theory.analysis import Analysis
 from hdasym.theory.constants import Undecided, to_sympy
@@ -43,13 +44,13 @@ def test_a_series_is_within_its_remainder_of_the_true_value(rng):
         return far ** number(order.power) * mpmath.log(far) ** number(order.logs)
 
     for _ in range(40):
-        expression = parse(random_text(rng, 3), {"d": d})
         try:
+            expression = parse(random_text(rng, 3), {"d": d})
             series = ANALYSIS.series(expression)
-        except Undecided:
+        except (Undecided, TooLarge):  # an exp inside an exp is refused as a tower
             continue
         with mpmath.workdps(3000):
-            value = sp.lambdify(d, expression, "mpmath")(far)
+            value = number(expression.xreplace({d: sp.Float(2**600, 3000)}))
             terms = [number(c) * size(order) for order, c in series.terms]
             # A logarithm is only 416 here, so the remainder's constant needs room.
             room = 1e9 * size(series.error) if series.error else 0
