@@ -76,8 +76,9 @@ def claim_formulas(scenario: Scenario) -> tuple[str, ...]:
     """In LaTeX: the kernel, its quantities for abstract populations, and the conditions named."""
     words = set(re.findall(r"\w+", " ".join(scenario.document["claim"].values())))
     latex = derive(scenario, abstract=True).latex
-    shown = {"kernel", "kappa_1", "kappa_3", "kappa_star_1", "beta_1", "Delta_k", "rho", *words}
-    return tuple(equation for name, equation in latex.items() if name in shown)
+    shown = ("kernel", "kappa_1", "kappa_3", "kappa_star_1", "beta_1", "Delta_k", "rho")
+    named = (notation.definition(name) for name in CONDITION_NAMES if name in words)
+    return (*(latex[name] for name in shown if name in latex), *named)
 
 
 @dataclass

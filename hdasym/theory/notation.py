@@ -38,10 +38,24 @@ _ARGUMENTS = {
     "dist2": r"\left\| x - y\right\|^2",
     "dot": r"\mu_{1}^\top\mu_{2}",
 }
+_NORM, _TRACE = _QUANTITIES["norm2"], r"\operatorname{tr}\Sigma_i"
+_NORM_1, _NORM_2, _NORM_I = (_NORM.replace("{A}", index) for index in "12i")
+# Each condition's name and definition in the paper.
 _CONDITIONS = {
-    "cond_1": "(1)", "A_i": "(A-i)", "A_ii": "(A-ii)", "cond_2": "(2)", "C_i": "(C-i)",
-    "C_ii": "(C-ii)", "C_iii": "(C-iii)", "cond_4": "(4)", "cond_5": "(5)",
-}  # fmt: skip
+    "cond_1": ("(1)", rf"{_NORM_I} = O(d), \quad {_TRACE} \asymp d"),
+    "A_i": ("(A-i)", rf"{_TRACE}^2/\Delta^2 \to 0"),
+    "A_ii": ("(A-ii)", r"L_i/\Delta^2 \to 0"),
+    "cond_2": ("(2)", r"\limsup \Delta_\Sigma/\Delta < 1"),
+    "C_i": ("(C-i)", r"\xi/d \to 0"),
+    "C_ii": ("(C-ii)", rf"{_TRACE}^2/d^2 \to 0, \quad L_i/d^2 \to 0"),
+    "C_iii": (
+        "(C-iii)",
+        rf"\liminf \left({_NORM_1[:-1]}{{2r}} + {_NORM_2[:-1]}{{2r}} "
+        r"- 2(\mu_1^\top\mu_2)^r\right)/d^r > 0",
+    ),
+    "cond_4": ("(4)", rf"\liminf \left|{_NORM_1} - {_NORM_2}\right|/d > 0"),
+    "cond_5": ("(5)", r"\limsup \rho < 1"),
+}
 
 
 def tidy(formula: Expr) -> Expr:
@@ -96,8 +110,16 @@ def equations(
     for name, value in conditions.items():
         word = {True: "holds", False: "fails", None: "undecided"}.get(value)
         body = rf"\text{{{word}}}" if word else latex(value)
-        lines[name] = rf"\text{{{_CONDITIONS[name]}:}}\quad {body}"
+        lines[name] = _labelled(name, body)
     return lines
+
+
+def definition(condition: str) -> str:
+    return _labelled(condition, _CONDITIONS[condition][1])
+
+
+def _labelled(condition: str, body: str) -> str:
+    return rf"\text{{{_CONDITIONS[condition][0]}:}}\quad {body}"
 
 
 def _quantity(kind: str, classes: tuple[int, ...]) -> str:

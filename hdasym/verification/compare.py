@@ -65,8 +65,9 @@ def compare(
     algorithms = algorithms or [n for n, a in ALGORITHMS.items() if (a.most_clusters or k) >= k]
     pairs = product(kernels or (*KERNELS, scenario.kernel.text), algorithms)
     cases = [variant(scenario, kernel=kernel, algorithm=algorithm) for kernel, algorithm in pairs]
-    for case in cases:
-        find_algorithm(case.algorithm, k)
+    with at(scenario.origin):
+        for case in (scenario, *cases):
+            find_algorithm(case.algorithm, k)
     distinct = {(case.kernel.expression, case.algorithm): case for case in reversed(cases)}
     trials = [_Trial(case, replicates, seed) for case in reversed(distinct.values())]
     ranking = sorted(workers.map(trials, "comparing"), key=_rank)

@@ -4,9 +4,11 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import pairwise, product
 
+from hdasym.clustering.algorithms import find_algorithm
 from hdasym.errors import InputError
 from hdasym.execution.deadline import OutOfTime, time_limit
 from hdasym.execution.workers import Task, Workers
+from hdasym.model.reader import at
 from hdasym.model.scenario import Range, Scenario
 from hdasym.results.derivation import Prediction
 from hdasym.results.studies import Phase, PhaseCell
@@ -100,6 +102,8 @@ def phase(
     if x == y:
         raise InputError(f"x and y: they must be two different parameters, but both are {x!r}.")
     scenario.require_fixed("a phase diagram", varying=(x, y))
+    with at(scenario.origin):
+        find_algorithm(scenario.algorithm, len(scenario.populations))
     plane, spans = _Plane(scenario, x, y), (scenario.ranges[x], scenario.ranges[y])
     xs, ys = (_steps(span, grid) for span in spans)
     places = list(product(xs, ys))
