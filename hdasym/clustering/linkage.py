@@ -72,19 +72,19 @@ def _take_roots(squares: Floats, ridge: float, slack: float) -> None:
 
     An indefinite kernel's negative squares keep their sign.
     """
-    shift = np.sqrt(max(2 * ridge, 0.0))
+    shift = np.sign(ridge) * np.sqrt(abs(2 * ridge))
     largest = 0.0
     for square in squares.flat:
         largest = max(largest, abs(2 * ridge + square))
-    scale = shift + np.sqrt(largest)  # keeps the units, so that `slack` still applies
+    scale = abs(shift) + np.sqrt(largest)  # keeps the units, so that `slack` still applies
     for i in range(len(squares)):
         for j in range(i):
             whole = 2 * ridge + squares[i, j]
             root = np.sqrt(abs(whole))
             if abs(whole) <= slack:  # the root would turn a rounded zero into 1e-8
                 squares[i, j] = -scale * shift
-            elif ridge > 0 and whole > 0:
-                squares[i, j] *= scale / (root + shift)
+            elif np.sign(ridge) == np.sign(whole):
+                squares[i, j] *= scale / (root + abs(shift))
             else:
                 squares[i, j] = scale * (np.sign(whole) * root - shift)
             squares[j, i] = squares[i, j]

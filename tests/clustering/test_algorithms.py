@@ -126,6 +126,14 @@ def test_a_ridge_kept_apart_equals_one_added(rng, name, ridge):
     assert partitions(run(name, matrices, starts, ridge)) == partitions(added)
 
 
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_huge_ridge_of_either_sign_leaves_average_linkage_on_the_squares(rng, sign):
+    matrix = kernel_of(rng.normal(size=(12, 3)))
+    tree = hierarchy.linkage(squareform(plain.squares(matrix), checks=False), "average")
+    expected = groups(hierarchy.cut_tree(tree, 3).ravel())
+    assert partitions(run("average", matrix, range(3), sign * 1e40)) == [expected]
+
+
 @pytest.mark.parametrize("name", ["lloyd", "hartigan"])
 def test_one_matrix_serves_a_batch_of_starts(rng, name):
     matrix, starts = kernel_of(rng.normal(size=(12, 2))), some_starts(rng, name, 9, 12, 3)
