@@ -2,6 +2,7 @@
 
 import ctypes
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -12,23 +13,25 @@ class OutOfTime(BaseException):
 
 @contextmanager
 def time_limit(seconds: float) -> Iterator[None]:
-    """Raise `OutOfTime` inside the block once it has run this long.
+    """Raise `OutOfTime` inside the block once the process has computed for this long.
 
-    Signals would do this only on Unix and in the main thread, and Dask runs tasks in others.
+    Counting processor time keeps a busy machine from changing a verdict. Signals would do this
+    only on Unix and in the main thread, and Dask runs tasks in others.
     """
-    thread, lock, inside = ctypes.c_ulong(threading.get_ident()), threading.Lock(), True
+    thread, deadline = ctypes.c_ulong(threading.get_ident()), time.process_time() + seconds
+    lock, left = threading.Lock(), threading.Event()
 
-    def interrupt() -> None:
+    def watch() -> None:
+        while (remaining := deadline - time.process_time()) > 0:
+            if left.wait(remaining):
+                return
         with lock:
-            if inside:
+            if not left.is_set():
                 ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, ctypes.py_object(OutOfTime))
 
-    timer = threading.Timer(seconds, interrupt)
-    timer.daemon = True
-    timer.start()
+    threading.Thread(target=watch, daemon=True).start()
     try:
         yield
     finally:
         with lock:
-            inside = False
-        timer.cancel()
+            left.set()

@@ -99,7 +99,9 @@ def show(cell: Cell) -> str:
 
 
 def show_dimension(d: int) -> str:
-    """Small dimensions in full, large ones as powers of two."""
+    """Small dimensions in full, large ones as powers of two or of ten."""
     if d < 100_000:
         return str(d)
+    if str(d).rstrip("0") == "1":
+        return f"1e{len(str(d)) - 1}"
     return f"2^{d.bit_length() - 1}" if d.bit_count() == 1 else f"2^{math.log2(d):.1f}"

@@ -152,6 +152,7 @@ class _Court:
             return "undecided", UNSETTLED
         if agrees:
             return "confirmed", PLATEAU
+        self._experiment(top).prepare()  # tries a user's clusterer on data of this scale
         again = self._read(top, self.hearing.tail) == below
         return ("counterexample", PLATEAU) if again else ("undecided", UNCLEAR)
 
