@@ -2,7 +2,7 @@
 
 A family is a function of a random generator that returns one array of points per cluster. Every
 size, separation and noise level is drawn afresh. These families were used to choose the
-count's constants; those in counting_held_out.py were not.
+count's constants; counting_held_out.py has others.
 """
 
 import numpy as np

@@ -1,4 +1,7 @@
-"""Families written after the count's constants were fixed, to show how far they carry."""
+"""Families written after the count was designed, to show how far it carries.
+
+They have informed one constant: the bar for any split, which `one_ellipse` showed to be too low.
+"""
 
 import numpy as np
 from counting_families import TAU, arc, ball, blur, box, pack, sizes, turn

@@ -41,7 +41,7 @@ def bars(n_rows: int) -> tuple[float, float]:
     more places for a chance gap, so both bars rise at either end.
     """
     rise = 35 / n_rows + 0.7 * max(0, math.log(n_rows / 400))
-    return 4.65 + rise, 6.4 + rise
+    return 4.9 + rise, 6.4 + rise
 
 
 def propose(points: Floats, squares: Floats, sweep: list[Modes]) -> dict[int, Proposal]:
