@@ -21,8 +21,7 @@ def write_files(files: Mapping[Path, str | bytes]) -> None:
             draft.replace(path)
     except OSError as error:
         raise InputError(
-            f"cannot write {path}: {error.strerror}. Free some space, or choose another folder "
-            "with --out."
+            f"cannot write {path}: {error.strerror}. Choose another folder with --out."
         ) from error
     finally:
         for draft in written:

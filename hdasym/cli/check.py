@@ -84,6 +84,7 @@ def _conjecture(args: Namespace) -> tuple[Scenario, str]:
         return read_scenario(args), f"{stem}-check" if stem in _OTHER_PAGES else stem
     if args.file or not claim.keys() - {"assume"}:
         raise InputError("give either a FILE, or a claim such as --kernel EXPR --iff COND.")
+    document["title"] = f"A conjecture on the kernel {args.kernel or 'linear'}"
     scenario = with_settings(from_document(document | {"claim": claim}, "conjecture"), args)
     return scenario, f"conjecture-{hashlib.sha256(scenario.text.encode()).hexdigest()[:6]}"
 

@@ -5,6 +5,7 @@ import io
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from typing import NoReturn
 
 from hdasym.cli.common import Status
 from hdasym.errors import InputError, SuiteFault
@@ -27,9 +28,14 @@ COMMANDS = {
 }
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}. See {self.prog} --help.")
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         prog="hdasym",
         description="Verify clustering theory in high dimension with few samples.",
         epilog="Exit status: 0 done or supported, 1 refuted or an unexpected verdict, "
@@ -46,23 +52,25 @@ def main(argv: Sequence[str] | None = None) -> int:
             command.set_defaults(run=module.run, argv=list(argv))
     if isinstance(sys.stdout, io.TextIOWrapper):  # not every terminal can show ρ
         sys.stdout.reconfigure(errors="backslashreplace")
-    args = parser.parse_args(argv)
     try:
+        args = parser.parse_args(argv)
         return int(args.run(args))
     except InputError as error:
-        return _fail(args, str(error), Status.BAD_INPUT)
+        return _fail(argv, str(error), Status.BAD_INPUT)
     except SuiteFault as error:
-        return _fail(args, f"the suite found a fault in itself: {error}", Status.FAULT)
-    except KeyboardInterrupt:
-        return _fail(args, "interrupted. Run the same command to resume.", Status.INTERRUPTED)
+        return _fail(argv, f"the suite found a fault in itself: {error}", Status.FAULT)
+    except KeyboardInterrupt as stop:
+        return _fail(
+            argv, " ".join(["interrupted.", *getattr(stop, "__notes__", ())]), Status.INTERRUPTED
+        )
     except Exception as error:  # Python's own exit status for a crash, 1, would read as "refuted"
         sys.excepthook(type(error), error, error.__traceback__)
-        return _fail(args, f"this is a bug in hdasym: {error!r}", Status.FAULT)
+        return _fail(argv, f"this is a bug in hdasym: {error!r}", Status.FAULT)
 
 
-def _fail(args: argparse.Namespace, message: str, status: Status) -> int:
+def _fail(argv: Sequence[str], message: str, status: Status) -> int:
     print(f"hdasym: {message}", file=sys.stderr)
-    if args.json:
+    if "--json" in argv:
         import json
 
         print(json.dumps({"error": message}))

@@ -59,8 +59,8 @@ class Journal:
                 stream.write("".join(f"\n{line}" for line in self._pending))
         except OSError as error:
             raise InputError(
-                f"cannot keep progress in {self.folder}: {error.strerror}. Free some space, or "
-                "choose another folder with --out."
+                f"cannot keep progress in {self.folder}: {error.strerror}. "
+                "Choose another folder with --out."
             ) from error
         self._pending, self._written = [], time.monotonic()
 

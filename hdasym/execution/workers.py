@@ -75,7 +75,9 @@ class Workers:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, kind: type | None, error: object, trace: TracebackType | None) -> None:
+    def __exit__(
+        self, kind: type | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
         if self._fork and self._owned:
             for process in multiprocessing.active_children():
                 process.kill()
@@ -87,6 +89,8 @@ class Workers:
         elif self._journal:
             with suppress(InputError):
                 self._journal.flush()
+            if error and self._journal.path and self._journal.path.exists():
+                error.add_note("Finished work is kept: run the same again to resume.")
 
     def each(
         self, tasks: Iterable[T], total: int, label: str, *, heavy: bool = False

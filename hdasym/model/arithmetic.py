@@ -75,7 +75,9 @@ def _require_small_power(base: Expr, exponent: Expr) -> None:
     )
     if exponent.is_number and exponent.is_finite:
         size = abs(exponent) if exponent.is_Rational else abs(exponent.evalf(5))
-        towering |= size * (1 if base is sp.E else _digits(base)) > _MOST_RESULT_DIGITS
+        if base is sp.E:  # it is never written out, so only a tower makes it costly
+            size /= _MOST_RESULT_DIGITS
+        towering |= size * _digits(base) > _MOST_RESULT_DIGITS
         if not base.is_number:
             inner = (abs(node.exp) for node in base.atoms(sp.Pow) if node.exp.is_number)
             towering |= size * max(inner, default=1) > MAX_EXPONENT

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from decimal import Decimal
-from fractions import Fraction
+from numbers import Real
 from typing import Any
 
 from hdasym.errors import InputError
@@ -53,7 +53,7 @@ def _text(key: str, value: Any, *, lists: bool = False) -> Any:
     """A value as the text of an expression, or as a list of them."""
     if lists and isinstance(value, list | tuple):
         return [_text(key, item) for item in value]
-    if not isinstance(value, str | int | float | Decimal | Fraction):
+    if not isinstance(value, str | Real | Decimal):
         raise InputError(
             f"{key}: expected a number or text in quotes, got a {_kind(value)}. Change it."
         )

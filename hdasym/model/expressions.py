@@ -114,6 +114,8 @@ class Source:
                 return _OPERATORS[type(op)](self.number(left), self.number(right))
             case ast.Call(ast.Name() as name, args, keywords) if all(k.arg for k in keywords):
                 return self._call(self.spelling(name), args, keywords)
+            case ast.BinOp(op=ast.BitAnd() | ast.BitOr()) | ast.UnaryOp(ast.Invert()):
+                raise InputError("&, | and ~ are not allowed. Join conditions with and, or, not.")
         raise InputError(
             f"{self.spelling(node)!r} is not allowed here: an expression is data, never code. Use "
             "numbers, names, + - * / ** and functions such as sqrt and exp."
@@ -126,9 +128,10 @@ class Source:
             raise InputError(f"{name} is a condition, not a number. Join it with and, or, not.")
         if name in self.calls or (len(name) > 1 and name.lower() in self.calls):
             return self._call(name, [], [])
+        known = [*self.names, *(self.hints or (c for c in self.calls if c not in FUNCTIONS))]
         raise InputError(
-            f"the name {name!r} is unknown here. {suggestion(name, [*self.names, *self.hints])} "
-            "A new name must be declared under [parameters]."
+            f"the name {name!r} is unknown here. {suggestion(name, known)} "
+            "A new name must be declared under [parameters] in a file."
         )
 
     def _call(self, name: str, args: list[ast.expr], keywords: list[ast.keyword]) -> Expr:

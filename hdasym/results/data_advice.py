@@ -159,6 +159,7 @@ class Advice(Result, frozen=True):
         )
         plain = next(row for row in self.advice if row.kernel == "linear")
         enough = plain is not self.advice[0] and not plain.worse_than_best
+        enough &= self.advice[0].outlook != "fails"
         return [
             *([f"No kernel clearly beats the linear one, with {plain.algorithm}."] * enough),
             origin,

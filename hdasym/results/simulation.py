@@ -71,17 +71,18 @@ def rung_notes(rungs: tuple[Rung, ...]) -> list[str]:
 class Needed(Record, frozen=True):
     """The dimension from which the simulated error stays under `error`, within the dimensions run.
 
-    `d` is None if the largest one is not enough. It is interpolated between two rungs, or, where
-    `at_most`, is a rung that was already enough.
+    `d` is None if the largest one is not enough, or had `too_few` replicates. It is interpolated
+    between two rungs, or, where `at_most`, is a rung that was already enough.
     """
 
     error: float
     d: int | None
     at_most: bool = False
+    too_few: bool = False
 
     def __str__(self) -> str:
         if self.d is None:
-            return "not reached"
+            return "too few replicates to tell" if self.too_few else "not reached"
         return f"{'at most' if self.at_most else 'about'} {show_dimension(self.d)}"
 
 

@@ -63,7 +63,10 @@ def needed(rungs: Iterable[Rung]) -> tuple[Needed, ...]:
     ladder, found = sorted(rungs, key=lambda rung: rung.d), []
     for target in TARGETS:
         i = _last_above(ladder, target)
-        if i == len(ladder) - 1:
+        top = ladder[-1] if ladder else None
+        if top and top.replicates < 3 / target and top.lower <= target:  # even 0 would not show it
+            found.append(Needed(target, None, too_few=True))
+        elif i == len(ladder) - 1:
             found.append(Needed(target, None))
         elif i < 0 or ladder[i + 1].d > 4 * ladder[i].d:
             found.append(Needed(target, ladder[i + 1].d, at_most=True))

@@ -10,6 +10,7 @@ from hdasym.errors import InputError
 from hdasym.model.moments import Moments
 from hdasym.model.numbers import mp
 from hdasym.model.populations import INDEPENDENT, Population
+from hdasym.results.base import show_dimension
 from hdasym.simulation.draws import Draw, Sampler
 from hdasym.simulation.matched import MatchedBlock
 from hdasym.simulation.shared import SharedFactor
@@ -48,8 +49,9 @@ def choose_sampler(moments: Moments, wanted: str = "auto") -> Sampler:
             return sampler
     needs = "; ".join(f"{name} needs {_REACH[name]}" for name in names)
     raise OutOfReach(
-        f"sampler: {wanted!r} cannot draw these populations at d = {mp.nstr(moments.d, 9)}. Of the "
-        f"samplers, {needs}. Use another d" + ("." if wanted == "auto" else ", or --sampler auto.")
+        f"sampler: {wanted!r} cannot draw these populations at "
+        f"d = {show_dimension(int(moments.d))}. Of the samplers, "
+        f"{needs}. Use another d" + ("." if wanted == "auto" else ", or --sampler auto.")
     )
 
 

@@ -32,7 +32,6 @@ from hdasym.theory.definiteness import describe, gives_distances
 from hdasym.theory.findings import Finding
 from hdasym.theory.generic import GenericLimit
 from hdasym.theory.horizon import Horizon
-from hdasym.theory.rules import RULES
 from hdasym.theory.symbolic import Formulas
 
 T = TypeVar("T")
@@ -52,24 +51,12 @@ _POSITIVE_GAP = Comparison(quantity("Delta_k", 0, 1), ">", sp.S.Zero)
 
 def derive(scenario: Scenario, *, abstract: bool = False) -> Derivation:
     """Decide a case exactly; give formulas where symbols remain, or for `abstract` populations."""
-    if not abstract:
-        _require_algorithm(scenario)
     work = _Work(scenario, abstract)
     if abstract or scenario.ranges:
         work.keep_symbols()
     else:
         work.decide()
     return work.record()
-
-
-def _require_algorithm(scenario: Scenario) -> None:
-    """Ask the algorithms' own table, unless a rule shows the answer: it loads Numba."""
-    name, n_classes = scenario.algorithm, len(scenario.populations)
-    if name not in RULES or (name == "kernel_pca" and n_classes > 2):
-        from hdasym.clustering.algorithms import find_algorithm
-
-        with at(scenario.origin):
-            find_algorithm(name, n_classes)
 
 
 def claim_formulas(scenario: Scenario) -> tuple[str, ...]:

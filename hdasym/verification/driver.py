@@ -1,6 +1,6 @@
 """Hypothesis as a source of examples: seeded, silent, and leaving no files behind."""
 
-import tempfile
+import os
 import warnings
 from collections.abc import Callable
 from typing import TypeVar
@@ -47,10 +47,10 @@ def explore(
         if score is not None:
             hypothesis.target(score)
 
-    with tempfile.TemporaryDirectory() as home, warnings.catch_warnings():
+    with warnings.catch_warnings():
         # Hypothesis blames the strategy when another thread, such as Dask's, uses `random`.
         warnings.filterwarnings("ignore", "Do not use the `random` module")
-        set_hypothesis_home_dir(home)
+        set_hypothesis_home_dir(os.devnull)  # it does without a cache that it cannot write
         try:
             search()
         except Enough:

@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 from hdasym.model.claims import Form
 from hdasym.results.base import Verdict
 from hdasym.results.check import Case
-from hdasym.verification.probes import UNKNOWN, Screened
+from hdasym.verification.probes import UNKNOWN, UNSURE, Screened
 from hdasym.verification.screening import Screening
 from hdasym.verification.selection import ENOUGH_A_SIDE
 from hdasym.verification.witness import PLATEAU
 
 _NOT_SIMULATED = "The analysis left it undecided, and it was not simulated."
+_TRY = "A higher --effort or other ranges may help."
 _NO_CASE = "No case was found that meets the claim's assumptions and condition."
 
 
@@ -71,6 +72,12 @@ class Evidence:
                     f"The {'simulation' if unopposed else 'analysis'} speaks against the claim "
                     f"{_where(case)}, but the other witness cannot confirm it. {case.reason}"
                 )
+        if tie := self.screening.doubt:
+            values = ", ".join(f"{name} = {value:.8g}" for name, value in tie.items())
+            return (
+                f"The claim seems to fail exactly at a tie near {values}, which no simple fraction "
+                "meets. Give the exact value with --set, or rule the tie out with assume."
+            )
         if not self.finished:
             return "The search was interrupted."
         if self.screening.out_of_time:
@@ -81,7 +88,7 @@ class Evidence:
         """Why the confirmed cases are too few, if they are."""
         found, form = self.screening.found, self.form
         if not found:
-            return UNKNOWN if UNKNOWN in self.screening.skipped else _NO_CASE
+            return next((r for r in (UNKNOWN, UNSURE) if r in self.screening.skipped), _NO_CASE)
         sides = {True: form.when_true, False: form.when_false and form.event is not None}
         for side in (side for side, spoken_of in sides.items() if spoken_of):
             where = f"where the claim says that the error {'vanishes' if side else 'persists'}"
@@ -92,7 +99,7 @@ class Evidence:
             if confirmed < min(met, ENOUGH_A_SIDE):
                 reasons = [c.reason for c in self.with_outcome("undecided") if c.claimed == side]
                 commonest = "".join(f" {reason}" for reason, _ in Counter(reasons).most_common(1))
-                return f"Only {confirmed} cases were confirmed {where}.{commonest}"
+                return f"Only {confirmed} cases were confirmed {where}.{commonest} {_TRY}"
         if UNKNOWN in self.screening.skipped and self.screening.skipped[UNKNOWN] > len(found):
             return f"For most cases: {UNKNOWN[0].lower()}{UNKNOWN[1:]}"
         return None

@@ -8,10 +8,13 @@ from fractions import Fraction
 from hdasym.model.scenario import Range
 from hdasym.verification.goals import PREDICTED, Wish
 from hdasym.verification.probes import Probe
+from hdasym.verification.ties import conflict_at_tie
 from hdasym.verification.values import Point, between, simplest, ties
 
-FINE = 16  # steps enough to reach _NEAR_ENOUGH by halving alone
-_NEAR_ENOUGH = 5e-4  # relative; twenty times finer than the 1% error that must be caught
+FINE = 20
+_PINNING_STEPS, _PINNED = 70, 1e-10  # a share of the range, within which a tie counts as located
+_SIMPLE_DENOMINATOR = 10**4
+_SUSPICIOUS, _VANISHED = 0.01, 1e-6  # how far a distance has fallen on the way to a tie
 _DESCENT_STEPS = 6
 _ENDS_SUFFICE = 0.7  # how often the inside is skipped when the ends already tell something
 
@@ -23,6 +26,8 @@ class Line:
     span: Range
     probe: Callable[[Point], Probe]
     record: Callable[[Probe], None]
+    doubt: Callable[[Probe], None]
+    near_enough: float
 
     def at(self, here: Probe, value: Fraction) -> Probe:
         return self.probe({**here.point, self.name: value})
@@ -56,15 +61,26 @@ class Line:
     def descend(self, here: Probe, seen: list[Probe]) -> Probe:
         """Close in on the point that comes nearest to the wish."""
         known = {self.value(probe): probe for probe in (here, *seen)}
-        for _ in range(_DESCENT_STEPS):
+        best, far = self._close_in(known, _DESCENT_STEPS), max(seen, key=self.wish.distance)
+        inside = self.span.low < self.value(best) < self.span.high
+        if inside and not self.wish.granted(best) and conflict_at_tie(best, far, _SUSPICIOUS):
+            best = self._close_in(known, _PINNING_STEPS)
+            self._located(best, far, best)
+        return best
+
+    def _close_in(self, known: dict[Fraction, Probe], steps: int) -> Probe:
+        """Split the wider gap beside the best point so far, again and again."""
+        for _ in range(steps):
             values, best = sorted(known), self.value(min(known.values(), key=self.wish.distance))
             i = values.index(best)
-            if i in (0, len(values) - 1) and len(values) > 4:
-                break
             far = max(values[max(i - 1, 0) : i + 2], key=lambda value: abs(value - best))
-            probe = self.at(here, between(self.span, best, far, 0.3, 0.5))
-            if self.wish.granted(probe):
-                return probe
+            if (best in (self.span.low, self.span.high) and len(values) > 4) or self._met(
+                far, best
+            ):
+                break
+            probe = self.at(known[best], between(self.span, best, far, 0.3, 0.5))
+            if self.wish.granted(probe) or self.value(probe) in known:
+                return probe if self.wish.granted(probe) else known[best]
             known[self.value(probe)] = probe
         return min(known.values(), key=self.wish.distance)
 
@@ -73,7 +89,7 @@ class Line:
 
         It gives the far end, or a tie that grants the wish, and then the near end.
         """
-        wish, start, secant = self.wish, self.wish.gap(behind), True
+        wish, start, secant, origin = self.wish, self.wish.gap(behind), True, behind
         if start is None:
             return ahead, behind
         for step in range(FINE):
@@ -96,7 +112,34 @@ class Line:
         # A boundary at a simple fraction is a tie worth meeting exactly.
         tie = self.at(behind, simplest(*sorted(map(self.value, (behind, ahead)))))
         self.record(tie)
+        missed = not self.span.integers and (gap := wish.gap(tie)) and gap.sign
+        if missed and any(conflict_at_tie(end, origin, _SUSPICIOUS) for end in (behind, ahead)):
+            self._pin_crossing(origin, behind, ahead)
         return (tie if wish.granted(tie) else ahead), behind
+
+    def _pin_crossing(self, origin: Probe, behind: Probe, ahead: Probe) -> None:
+        """The claim seems wrong just on the boundary: halve the bracket until that is located."""
+        side = self.wish.gap(behind)
+        while not self._met(self.value(behind), self.value(ahead)):
+            a, b = self.value(behind), self.value(ahead)
+            probe = self.at(behind, between(self.span, a, b, 0.3, 0.7))
+            gap = self.wish.gap(probe)
+            if gap is None or side is None or gap.sign == 0:
+                self.record(probe)
+                return
+            behind, ahead = (probe, ahead) if gap.sign == side.sign else (behind, probe)
+        exact = self.at(behind, simplest(*sorted(map(self.value, (behind, ahead)))))
+        self._located(exact, origin, behind, ahead)
+
+    def _met(self, a: Fraction, b: Fraction) -> bool:
+        return abs(a - b) < _PINNED * (self.span.high - self.span.low)
+
+    def _located(self, tie: Probe, far: Probe, *beside: Probe) -> None:
+        """A simple fraction speaks for itself. Any other stands for a number that is none."""
+        self.record(tie)
+        irrational = self.value(tie).denominator > _SIMPLE_DENOMINATOR
+        if irrational and any(conflict_at_tie(probe, far, _VANISHED) for probe in beside):
+            self.doubt(tie)
 
     def _within(self, behind: Probe, ahead: Probe, secant: bool) -> Probe:
         near, far = self.wish.distance(behind), self.wish.distance(ahead)
@@ -111,4 +154,4 @@ class Line:
     def _tight(self, *ends: Probe) -> bool:
         gaps = [self.wish.gap(end) for end in ends]
         sizes = (gap.distance if gap.relative is None else gap.relative for gap in gaps if gap)
-        return max(sizes) < _NEAR_ENOUGH
+        return max(sizes) < self.near_enough

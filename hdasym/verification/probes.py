@@ -18,6 +18,7 @@ from hdasym.verification.values import Point, complexity
 NO_POPULATION = "The parameters describe no population"
 UNMET = "The assumptions do not hold."
 SILENT = "The claim says nothing here."
+UNSURE = "It was not established that the variances, blocks and laws are valid for large d."
 UNKNOWN = "The truth of the claim's condition or assumptions was not established."
 
 
@@ -52,7 +53,7 @@ class Probe:
         self.claim: Claim = scenario.claim
         self.point = point
         self.analysis: Analysis | None = None
-        self.problem = UNKNOWN
+        self.problem = UNSURE
         try:
             analysis = Analysis(scenario.fix(point))
             analysis.validate()

@@ -31,12 +31,14 @@ class Screening(msgspec.Struct):
     skipped: dict[str, int] = {}
     problem: str | None = None
     out_of_time: bool = False
+    doubt: dict[str, float] | None = None  # an irrational tie at which the claim would be wrong
 
     def add(self, other: "Screening") -> None:
         known = {tuple(case.parameters.items()) for case in self.found}
         self.found += [case for case in other.found if tuple(case.parameters.items()) not in known]
         self.skipped = dict(Counter(self.skipped) + Counter(other.skipped))
         self.problem = self.problem or other.problem
+        self.doubt = self.doubt or other.doubt
         self.out_of_time |= other.out_of_time
 
 
@@ -89,7 +91,8 @@ class _Search:
             raise Enough
 
     def _walk(self, here: Probe, rng: random.Random) -> None:
-        walk, before = Walk(self.scenario, self._probe, self._record, rng), len(self._probes)
+        walk = Walk(self.scenario, self._probe, self._record, rng, self._doubt)
+        before = len(self._probes)
         if here.claimed == UNMET and self.result.found and rng.random() < _GRAFTING_SHARE:
             # Narrow assumptions are hard to meet afresh: take a point that met them, and vary it.
             grafts = {name: value for name, value in here.point.items() if rng.random() < 0.5}
@@ -98,6 +101,9 @@ class _Search:
             here = walk.toward(rng.choice(self.corners), here)
         walk.toward(rng.choice(self.goals), here)
         self._walked += len(self._probes) - before
+
+    def _doubt(self, probe: Probe) -> None:
+        self.result.doubt = {name: float(value) for name, value in probe.point.items()}
 
     def _probe(self, point: Point) -> Probe:
         key = tuple(point.values())

@@ -16,6 +16,7 @@ from hdasym.verification.probes import Probe
 from hdasym.verification.values import Point
 
 _MOST_MOVES = 8
+_NEAR_ENOUGH = (5e-4, 5e-4, 5e-4, 5e-7)  # relative to the boundary; each walk picks one
 _MOST_DESCENTS = 3
 _PREDICTION_STEPS = 2  # the claim's own comparisons are cheaper to follow the rest of the way
 _TO_THE_EDGE = 0.25  # how often an assumption is met only just, rather than anyhow
@@ -23,7 +24,9 @@ _KEEP_ASSUMPTIONS = 0.85  # the other moves may leave them, to come back somewhe
 
 
 class Walk:
-    """`probe` looks at a point. `record` is given the points worth a full comparison."""
+    """`probe` looks at a point. `record` is given the points worth a full comparison, and `doubt`
+    those beside an irrational tie at which the claim would be wrong.
+    """
 
     def __init__(
         self,
@@ -31,11 +34,13 @@ class Walk:
         probe: Callable[[Point], Probe],
         record: Callable[[Probe], None],
         rng: random.Random,
+        doubt: Callable[[Probe], None] = lambda _: None,
     ) -> None:
         assert scenario.claim
         self.ranges, self.probe, self.record, self.rng = scenario.ranges, probe, record, rng
         self._assumptions = {*comparisons(scenario.claim.assume)}
         self._assumptions -= {*comparisons(scenario.claim.condition)}
+        self.doubt, self._near_enough = doubt, rng.choice(_NEAR_ENOUGH)
         self._chosen: dict[int, Condition] = {}
 
     def toward(self, goal: Condition, here: Probe) -> Probe:
@@ -110,4 +115,6 @@ class Walk:
         return sorted(names, key=lambda name: self.rng.random() + self.ranges[name].integers / 2)
 
     def _line(self, wish: Wish, name: str) -> Line:
-        return Line(wish, name, self.ranges[name], self.probe, self.record)
+        return Line(
+            wish, name, self.ranges[name], self.probe, self.record, self.doubt, self._near_enough
+        )

@@ -6,9 +6,15 @@ from hdasym.model.scenario import Scenario
 from hdasym.results.base import show_dimension
 from hdasym.results.check import Case, Counterexample
 from hdasym.results.derivation import Derivation
+from hdasym.theory.analysis import Analysis
 from hdasym.theory.derive import derive
 
 _LONGEST_FORMULA = 240
+_NOISE_CONDITIONS = {
+    "A_i": "tr2_i/Delta**2 → 0",
+    "A_ii": "L_i/Delta**2 → 0",
+    "C_ii": "tr2_i/d**2 → 0, L_i/d**2 → 0",
+}
 
 
 def statement(scenario: Scenario) -> str:
@@ -28,7 +34,7 @@ def explained(scenario: Scenario, case: Case, file: str | None) -> Counterexampl
     else:
         claimed = f"{condition} fails here, so the error does not tend to 0."
     by_rule = claim.form.event == "recovery" and case.prediction != "undecided"
-    instead = _instead(scenario, derivation) if by_rule else None
+    instead = _instead(scenario, derivation, Analysis(fixed).finding().certain) if by_rule else None
     found = f"{case.reason} {_measured(case) or _rho(derivation)}".strip()
     return Counterexample(
         case.parameters, file, fixed.text, claimed, found, instead, derivation, case
@@ -43,18 +49,27 @@ def _measured(case: Case) -> str:
     return failures + (f"; step 2 is wrong in {top.wrong_starts}." if top.wrong_starts else ".")
 
 
-def _instead(scenario: Scenario, derivation: Derivation) -> str | None:
+def _instead(scenario: Scenario, derivation: Derivation, certain: bool) -> str | None:
     rule = derivation.consistent_when
     if rule is None:
         return None
     sentences = [f"consistent when {rule}, if the margins outgrow their noise."]
+    failing = [name for name in _NOISE_CONDITIONS if derivation.conditions[name] is False]
+    if not certain:
+        names = " and ".join(f"{name} ({_NOISE_CONDITIONS[name]})" for name in failing)
+        sentences.append(
+            f"Here one does not: it lacks {names}." if failing else "Here one does not."
+        )
     formula = derive(scenario, abstract=True).quantities.get("rho", "")
-    if "rho" in rule and 0 < len(formula) <= _LONGEST_FORMULA:
+    if certain and "rho " in rule and 0 < len(formula) <= _LONGEST_FORMULA:
         sentences.append(f"For this kernel rho = {formula}.")
     return " ".join([*sentences, _rho(derivation)]).strip()
 
 
 def _rho(derivation: Derivation) -> str:
-    rho = derivation.limits["rho"]
-    shown = f"{rho:.6g}" if isinstance(rho, float) else rho
-    return "" if rho is None else f"Here rho tends to {shown}."
+    limits = {name: x for name, x in derivation.limits.items() if name.startswith("rho")}
+    if len(limits) > 1:
+        del limits["rho"]  # it is also there as rho(1, 2)
+    known = {name: f"{x:.6g}" if isinstance(x, float) else x for name, x in limits.items()}
+    parts = [f"{name} tends to {x}" for name, x in known.items() if x is not None]
+    return f"In this case {', '.join(parts)}." if parts else ""

@@ -93,6 +93,8 @@ def test_check_exit_status(run, claim, status, verdict):
         (["simulate", "file.toml", "--sampler", "fast"], "sampler: 'fast' is unknown"),
         (["simulate", "file.toml", "--dims", "32", "--out", "file.toml"], "cannot write"),
         (["compare", "file.toml", "--algorithm", "kmeans"], "'kmeans' is unknown"),
+        (["check", "--iff", "rho < 1 & Delta > 0"], "Join conditions with and"),
+        (["simulate", "file.toml", "--bogus"], "unrecognized arguments"),
         (["verify", "theorem-9"], "not in the catalogue"),
         (["new", "file.toml"], "exists, and is left as it is"),
     ],

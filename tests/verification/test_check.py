@@ -74,6 +74,26 @@ def test_claim_that_fails_only_at_a_tie_is_refuted_there(seed):
     assert found["s"] - 1 == found["a"] ** 2
 
 
+@pytest.mark.parametrize(
+    ("claim", "first"),
+    [
+        ({"consistent_if": "true"}, {"mean": "a*a - 2"}),
+        ({"holds": "Delta > 0"}, {"mean": "a*a - 2"}),
+        ({"consistent_iff": "rho <= 1"}, {"mean": "a", "variance": 3}),
+    ],
+)
+def test_claim_that_fails_only_at_root_two_is_not_supported(claim, first, seed):
+    result = check(family(claim, first, parameters={"a": reals(1, 2)}), seed, 0.5)
+    assert result.verdict == "undecided"
+    assert "a = 1.41421" in result.reason
+
+
+def test_irrational_tie_that_the_assumptions_rule_out_is_harmless(seed):
+    claim = {"assume": "Delta > 0", "consistent_if": "true"}
+    conjecture = family(claim, {"mean": "a*a - 2"}, parameters={"a": reals(1, 2)})
+    assert check(conjecture, seed).verdict == "supported"
+
+
 def test_singleton_class_is_met(seed):
     first = {"n": "n", "mean": 1, "variance": "s"}
     parameters = {"n": {"integers": [1, 60]}, "s": reals(1, 9)}
