@@ -17,6 +17,12 @@ import numpy as np
 import hdasym
 
 BASELINES = Path(__file__).resolve().with_name("baselines.py")
+LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+status = subprocess.run(sys.argv[1:], capture_output=True).returncode
+print(status, time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def scenario(n=10, correlation="independent", algorithm="lloyd"):
@@ -30,18 +36,15 @@ def scenario(n=10, correlation="independent", algorithm="lloyd"):
 
 
 def process(label, *command):
-    start = time.perf_counter()
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    child = subprocess.Popen([sys.executable, *map(str, command)], **quiet)
-    _, status, usage = os.wait4(child.pid, 0)
-    seconds = time.perf_counter() - start
-    child.returncode = os.waitstatus_to_exitcode(status)
-    if child.returncode > 1:
-        raise SystemExit(f"{command} ended with status {child.returncode}")
+    """Run under a small launcher, as a child would inherit this process's peak memory."""
+    arguments = [sys.executable, "-c", LAUNCHER, sys.executable, *map(str, command)]
+    status, seconds, peak = subprocess.check_output(arguments, text=True).split()
+    if int(status) not in (0, 1):
+        raise SystemExit(f"{command} ended with status {status}")
     if label:
-        megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-        print(f"{label:62} {seconds:8.2f} s {megabytes:6.0f} MB", flush=True)
-    return seconds
+        megabytes = int(peak) / (2**20 if sys.platform == "darwin" else 2**10)
+        print(f"{label:62} {float(seconds):8.2f} s {megabytes:6.0f} MB", flush=True)
+    return float(seconds)
 
 
 def command(label, *arguments):

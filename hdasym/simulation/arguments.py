@@ -1,6 +1,6 @@
 """A kernel's arguments x·y, x·x, y·y and ‖x − y‖², read from a draw."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -71,6 +71,17 @@ def argument(name: Expr, tile: Tile, sampler: Sampler, tape: Tape, pilot: Draw) 
     return Offset(base, scale * sampler.unit * mp.mpf(typical), tape.record(read))
 
 
+_index: Any = np.uintp  # Numba checks a signed index for wrapping around, at every use
+
+
+@compiled
+def _columns(row: int, left: int, right: int, diagonal: bool) -> tuple[int, int]:
+    """The first column of a tile's row, and how many there are."""
+    if diagonal:
+        return _index(row), _index(1)
+    return _index(left), _index(min(row, right) - left)
+
+
 @compiled
 def _gather(
     products: Floats,
@@ -89,14 +100,16 @@ def _gather(
             column[j - left] = weights[2] * products[b, j, j]
             for k in range(n_axes):
                 column[j - left] += weights[3 + n_axes + k] * axes[b, j, k]
-        filled = 0
+        filled = _index(0)
         for i in range(top, bottom):
             row = weights[1] * products[b, i, i]
             for k in range(n_axes):
                 row += weights[3 + k] * axes[b, i, k]
-            for j in range(i, i + 1) if diagonal else range(left, min(i, right)):
-                out[b, filled] = weights[0] * products[b, i, j] + row + column[j - left]
-                filled += 1
+            first, count = _columns(i, left, right, diagonal)
+            for j in range(count):
+                product, own = products[b, i, first + j], column[first + j - _index(left)]
+                out[b, filled + j] = weights[0] * product + row + own
+            filled += count
 
 
 @compiled
@@ -113,8 +126,10 @@ def scatter(
 ) -> None:
     """Write base + scale · values into a tile and its mirror image, in the order of `_gather`."""
     for b in range(len(matrices)):
-        taken = 0
+        taken = _index(0)
         for i in range(top, bottom):
-            for j in range(i, i + 1) if diagonal else range(left, min(i, right)):
-                matrices[b, i, j] = matrices[b, j, i] = base + scale * values[b, taken]
-                taken += 1
+            row, (first, count) = _index(i), _columns(i, left, right, diagonal)
+            for j in range(count):
+                value = base + scale * values[b, taken + j]
+                matrices[b, row, first + j] = matrices[b, first + j, row] = value
+            taken += count

@@ -51,6 +51,12 @@ def misclustered(labels: Ints, truth: Ints) -> Ints:
     table, best = np.empty((clusters, k), np.intp), np.empty(1 << k, np.intp)
     wrong = np.empty(batch, np.intp)
     for b in range(batch):
+        differ = False
+        for i in range(n):
+            differ |= labels[b, i] != truth[i]
+        if not differ:
+            wrong[b] = 0
+            continue
         table[:] = 0
         for i in range(n):
             table[labels[b, i], truth[i]] += 1

@@ -169,8 +169,7 @@ class CaseSampler(Sampler):
         growth = np.zeros(draw.axes.shape[:2])
         for a, laws in enumerate(self._laws):
             if laws.noise == "elliptical_t":
-                excess = centred_chi_squares(rng, laws.shape, len(growth) * self.sizes[a])
-                excess = excess.reshape(len(growth), -1)
+                excess = centred_chi_squares(rng, np.full(self.sizes[a], laws.shape), len(growth))
                 growth[:, self._classes == a] = -(2 + excess) / (laws.shape + excess)
         scales, points = np.sqrt(1 + growth)[:, :, None], np.arange(len(self._classes))
         traces = np.array([float(trace / self.unit**2) for trace in self.traces])[self._classes]

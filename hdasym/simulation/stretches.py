@@ -47,7 +47,7 @@ class Wishart:
 
     def add_to(self, draw: Draw, rng: Generator) -> None:
         batch, n, _ = draw.products.shape
-        factor = np.empty((batch, n, int(min(n, self.freedom))))
+        factor = np.zeros((batch, n, int(min(n, self.freedom))))
         normals, diagonal = np.empty((batch, n)), np.empty((batch, n))
         _bartlett(rng, self.freedom, factor, normals, diagonal)
         wishart = factor @ factor.transpose(0, 2, 1)
@@ -65,32 +65,33 @@ def _bartlett(
     for b in range(batch):
         for i in range(n):
             normals[b, i] = rng.standard_normal()
+            for j in range(min(i, width)):
+                factor[b, i, j] = rng.standard_normal()
+    excesses = centred_chi_squares(rng, freedom - np.arange(width, dtype=np.float64), batch)
+    for b in range(batch):
+        for i in range(n):
             centred = 0.0
             for j in range(min(i, width)):
-                z = factor[b, i, j] = rng.standard_normal()
-                centred += z * z - 1
+                centred += factor[b, i, j] * factor[b, i, j] - 1
             if i < width:
-                excess = _centred_chi_square(rng, freedom - i)
-                factor[b, i, i] = np.sqrt(max(freedom - i + excess, 0.0))
-                centred += excess
-            for j in range(i + 1, width):
-                factor[b, i, j] = 0
+                factor[b, i, i] = np.sqrt(max(freedom - i + excesses[b, i], 0.0))
+                centred += excesses[b, i]
             diagonal[b, i] = centred
 
 
 @compiled
-def _centred_chi_square(rng: Generator, freedom: float) -> float:
-    if freedom < _CUBE_IS_EXACT:
-        return rng.chisquare(freedom) - freedom
-    variance = 2 / 9 / freedom
-    h = float(rng.standard_normal() * np.sqrt(variance) - variance)
-    return freedom * h * (3 + h * (3 + h))
-
-
-@compiled
-def centred_chi_squares(rng: Generator, freedom: float, count: int) -> Floats:
-    """Chi-square draws less their mean, with all their digits at any `freedom`."""
-    return np.array([_centred_chi_square(rng, freedom) for _ in range(count)])
+def centred_chi_squares(rng: Generator, freedoms: Floats, count: int) -> Floats:
+    """`count` rows of chi-square draws less their means, with all their digits at any freedom."""
+    out = np.empty((count, len(freedoms)))
+    for row in range(count):
+        for i, freedom in enumerate(freedoms):
+            if freedom < _CUBE_IS_EXACT:
+                out[row, i] = 2 * rng.standard_gamma(freedom / 2) - freedom
+            else:
+                variance = 2 / 9 / freedom
+                h = rng.standard_normal() * np.sqrt(variance) - variance
+                out[row, i] = freedom * h * (3 + h * (3 + h))
+    return out
 
 
 @compiled

@@ -22,6 +22,8 @@ from hdasym.spectrum.samples import Indices, Samples, prepare, spread_ties, squa
 MOST_ROWS = {"valley": 2000, "catalan": 800}
 # Hirota's best count is clear if it lives this many times longer than the next.
 CLEAR_RATIO = 1.5
+# With fewer rows, finding no valley says more about the sample size than about the data.
+ROWS_TO_DENY = 30
 
 
 def count_clusters(data: ArrayLike, *, method: str = "valley", seed: int = 0) -> Count:
@@ -66,7 +68,7 @@ def _by_valleys(samples: Samples, rng: np.random.Generator, facts: dict[str, Any
     return ValleyCount(
         clusters=best.count,
         runners_up=tuple(candidate.count for candidate in others[: SHOWN - 1]),
-        clear=best.margin >= CLEAR_MARGIN,
+        clear=best.margin >= CLEAR_MARGIN and (best.count > 1 or len(points) >= ROWS_TO_DENY),
         used=len(points),
         bulk=bulk,
         remarks=(*_row_remarks(samples, len(points)), *_valley_remarks(bulk, pieces, len(points))),

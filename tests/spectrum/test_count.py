@@ -167,3 +167,8 @@ def test_the_command_and_its_page(method, page, figures, tmp_path, capsys):
     assert json.loads(capsys.readouterr().out)["clusters"] == 3
     assert "3 clusters, a clear choice" in (tmp_path / "out" / f"{page}.html").read_text()
     assert {path.stem for path in tmp_path.glob("out/*/*.pdf")} == figures
+
+
+def test_one_cluster_is_never_a_clear_answer_from_few_rows(rng):
+    result = count_clusters(rng.normal(size=(12, 300)))
+    assert result.clusters > 1 or not result.clear
