@@ -1,3 +1,8 @@
+import os
+
+# The tests run in parallel processes, so further threads would only fight over the cores.
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+
 import numpy as np
 import pytest
 from hypothesis import settings

@@ -1,5 +1,6 @@
 """Running tasks here, in local processes, or on any `concurrent.futures` executor."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -25,7 +26,9 @@ T = TypeVar("T", bound="Task[Any]")
 _IN_FLIGHT_ELSEWHERE = 512  # enough to keep a cluster busy, and still a bounded queue
 
 # The working precision is shared by a process's threads, and would leak into the last digits.
-_ONE_AT_A_TIME = threading.Lock()
+_ONE_AT_A_TIME = threading.RLock()
+# The analysis makes small objects by the million; collecting as usual takes a third of its time.
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 tqdm.monitor_interval = 0  # its watching thread would be forked along
 
@@ -128,7 +131,7 @@ class Workers:
                 if self._jobs > 1 and (heavy or time.monotonic() - started > patience):
                     self._start()
                 if self._executor is None:
-                    yield task, self._keep(task, task.run())
+                    yield task, self._keep(task, _run(task))
                     started = min(started, time.monotonic())
                     continue
                 running[self._executor.submit(_run, task)] = task
@@ -173,7 +176,12 @@ class Workers:
 
 def _run(task: Task[R]) -> R:
     with _ONE_AT_A_TIME:
-        return task.run()
+        usual = gc.get_threshold()
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        try:
+            return task.run()
+        finally:
+            gc.set_threshold(*usual)
 
 
 def _cores() -> int:

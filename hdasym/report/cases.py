@@ -67,7 +67,7 @@ def every_case(check: Check) -> list[Case]:
 def case_table(title: str, cases: Sequence[Case]) -> Table:
     names = tuple(dict.fromkeys(name for case in cases for name in case.parameters))
     simulated = any(case.rungs for case in cases)
-    evidence = ("claim", "analysis", "horizon", "largest d", "failures", "of") if simulated else ()
+    evidence = ("claim", "analysis", "largest d", "failures", "of") if simulated else ()
     rows = tuple(
         (
             number,
@@ -96,7 +96,7 @@ def curve_table(cases: Sequence[Case]) -> Table:
 
 
 def _evidence(case: Case) -> tuple[Cell, ...]:
-    said = (_claim(case), case.prediction, _horizon(case))
+    said = (_claim(case), case.prediction)
     if not case.rungs:
         return (*said, None, None, None)
     top = case.rungs[-1]

@@ -19,7 +19,7 @@ class Case(Record, frozen=True):
     `claimed` is True where the claim says that the error vanishes (for `holds`, always) and False
     where it says that it does not. `rho` is the limit of ρ, None if infinite or unknown. `nearness`
     is the relative distance to the closest boundary of the claim's comparisons. `rungs` ascend;
-    the last one was read. A `holds` claim has no rungs.
+    the last one was read. A `holds` claim has no rungs. Only cases with a curve have a `horizon`.
     """
 
     parameters: dict[str, str]

@@ -16,6 +16,7 @@ from hdasym.simulation.suitability import is_repeatable, labels_from, require_in
 
 _TOY_SETS, _TOY_POINTS, _REAL_SETS = 24, 40, 4
 _FEW_DIGITS = 1e-11  # noise this small beside the data's squares is close to their rounding
+_REPEATS = 8  # on few points, a randomised clusterer often repeats its answer by chance
 
 
 def with_clusterer(scenario: Scenario, clusterer: Clusterer) -> Scenario:
@@ -66,7 +67,7 @@ class OwnClusterer:
         toys = _toy_data(len(truth), len(sampler.sizes))[: _TOY_SETS // 2]
         spread = _spread(real[0]) or 1.0
         self._tried_on = [*real, *(toy * (spread / _spread(toy)) for toy in toys)]
-        self._repeatable = is_repeatable(clusterer, self._tried_on[: 2 * _REAL_SETS])
+        self._repeatable = is_repeatable(clusterer, self._tried_on[: 2 * _REAL_SETS] * _REPEATS)
         noise = self.unit**2 * np.abs(np.tril(pilot.products)).max()
         self._resolved = bool(noise > _FEW_DIGITS * np.abs(real).max() ** 2)
 

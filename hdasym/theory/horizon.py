@@ -25,10 +25,13 @@ class Horizon:
         self.rulings = tuple(dict.fromkeys(finding.rulings))
         self._ratios = cache(self._ratios_at)
 
-    def dimension(self, deviations: float = VISIBLE, resolution: float = 0.25) -> int | None:
+    def dimension(
+        self, deviations: float = VISIBLE, resolution: float = 0.25, least: int = 1
+    ) -> int | None:
         """The d past which each deciding margin is this many deviations out, on its final side.
 
-        It is found to within a factor 2^resolution. None if it is past the largest d.
+        It is found to within a factor 2^resolution. It is never below `least`, and is None if it
+        is past the largest d.
         """
         if not self.rulings:
             return None
@@ -39,12 +42,14 @@ class Horizon:
                 low = exponent
                 break
             high = exponent
+            if 2**exponent <= least:
+                return least
         if high is None:
             return None
         while high - low > resolution * max(1, high / 64):
             middle = (low + high) / 2
             low, high = (low, middle) if self._shows(middle, deviations) else (middle, high)
-        return _power_of_two(high)
+        return max(_power_of_two(high), least)
 
     def within_reach(self) -> bool:
         return self._shows(_COARSE[0], VISIBLE)

@@ -13,8 +13,8 @@ from hdasym.verification.values import Point, between, simplest, ties
 
 FINE = 20
 _PINNING_STEPS, _PINNED = 70, 1e-10  # a share of the range, within which a tie counts as located
-_SIMPLE_DENOMINATOR = 10**4
-_SUSPICIOUS, _VANISHED = 0.01, 1e-6  # how far a distance has fallen on the way to a tie
+_SIMPLE_DENOMINATOR, _SMALL_STEP = 10**4, Fraction(1, 10**4)
+_SUSPICIOUS, _VANISHED = 0.01, 1e-4  # how far a distance has fallen on the way to a tie
 _DESCENT_STEPS = 6
 _ENDS_SUFFICE = 0.7  # how often the inside is skipped when the ends already tell something
 
@@ -65,7 +65,7 @@ class Line:
         inside = self.span.low < self.value(best) < self.span.high
         if inside and not self.wish.granted(best) and conflict_at_tie(best, far, _SUSPICIOUS):
             best = self._close_in(known, _PINNING_STEPS)
-            self._located(best, far, best)
+            self._located(best, best)
         return best
 
     def _close_in(self, known: dict[Fraction, Probe], steps: int) -> Probe:
@@ -114,10 +114,10 @@ class Line:
         self.record(tie)
         missed = not self.span.integers and (gap := wish.gap(tie)) and gap.sign
         if missed and any(conflict_at_tie(end, origin, _SUSPICIOUS) for end in (behind, ahead)):
-            self._pin_crossing(origin, behind, ahead)
+            self._pin_crossing(behind, ahead)
         return (tie if wish.granted(tie) else ahead), behind
 
-    def _pin_crossing(self, origin: Probe, behind: Probe, ahead: Probe) -> None:
+    def _pin_crossing(self, behind: Probe, ahead: Probe) -> None:
         """The claim seems wrong just on the boundary: halve the bracket until that is located."""
         side = self.wish.gap(behind)
         while not self._met(self.value(behind), self.value(ahead)):
@@ -129,17 +129,23 @@ class Line:
                 return
             behind, ahead = (probe, ahead) if gap.sign == side.sign else (behind, probe)
         exact = self.at(behind, simplest(*sorted(map(self.value, (behind, ahead)))))
-        self._located(exact, origin, behind, ahead)
+        self._located(exact, behind, ahead)
 
     def _met(self, a: Fraction, b: Fraction) -> bool:
         return abs(a - b) < _PINNED * (self.span.high - self.span.low)
 
-    def _located(self, tie: Probe, far: Probe, *beside: Probe) -> None:
-        """A simple fraction speaks for itself. Any other stands for a number that is none."""
+    def _located(self, tie: Probe, *beside: Probe) -> None:
+        """A simple fraction speaks for itself. Any other stands for a number that is none.
+
+        What vanishes there is far larger a small step away. What merely is small, is not.
+        """
         self.record(tie)
-        irrational = self.value(tie).denominator > _SIMPLE_DENOMINATOR
-        if irrational and any(conflict_at_tie(probe, far, _VANISHED) for probe in beside):
-            self.doubt(tie)
+        at, span = self.value(tie), self.span
+        if at.denominator > _SIMPLE_DENOMINATOR:
+            step = (span.high - span.low) * _SMALL_STEP
+            aside = self.at(tie, at + step if at + step <= span.high else at - step)
+            if any(conflict_at_tie(probe, aside, _VANISHED) for probe in beside):
+                self.doubt(tie)
 
     def _within(self, behind: Probe, ahead: Probe, secant: bool) -> Probe:
         near, far = self.wish.distance(behind), self.wish.distance(ahead)

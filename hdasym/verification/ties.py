@@ -8,7 +8,7 @@ from hdasym.model.claims import Comparison, truth
 from hdasym.theory.analysis import RELATIONS, Gap
 from hdasym.verification.probes import Probe
 
-_TIED = 1e-3  # generous, since a comparison may vanish more slowly than the margin that it mirrors
+_TIED = 1e-2  # generous, since a comparison may vanish more slowly than the margin that it mirrors
 
 
 def conflict_at_tie(near: Probe, far: Probe, closer_by: float) -> bool:

@@ -81,10 +81,14 @@ class Walk:
     def _grant(self, wish: Wish, here: Probe) -> tuple[Probe, Probe | None]:
         """A point where the wish holds and its neighbour across the boundary, or a nearer one."""
         descents, steps = 0, self._steps(wish)
-        keep = self.rng.random() < _KEEP_ASSUMPTIONS and here.assumed
+        # A move is not spent on leaving a plain bound on the parameters. Any other assumption may
+        # fail at the far end of a line and still hold on the boundary.
+        bounds = [Wish(c, True) for c in self._assumptions if not _names_quantity(c)]
+        kept = bounds if self.rng.random() < _KEEP_ASSUMPTIONS and here.assumed else []
         for name in self._movers(wish):
             line = self._line(wish, name)
-            seen = [probe for probe in line.scan(here, self.rng) if not keep or probe.assumed]
+            seen = line.scan(here, self.rng)
+            seen = [p for p in seen if all(w.granted(p) == w.granted(here) for w in kept)]
             across = line.nearest_across(here, seen)
             if across is None and len(seen) > 2:
                 descents += 1
@@ -93,7 +97,7 @@ class Walk:
             if across is not None:
                 found, behind = line.narrow(here, across, steps)
                 if wish.granted(found):
-                    return found, behind if wish.comparison not in self._assumptions else None
+                    return found, behind if steps == FINE or wish.comparison is PREDICTED else None
             if descents == _MOST_DESCENTS:
                 break
         return here, None
@@ -109,7 +113,7 @@ class Walk:
         """The parameters that may matter to the wish, in random order."""
         symbols = wish.comparison.left.free_symbols | wish.comparison.right.free_symbols
         names = [name for name, span in self.ranges.items() if span.low < span.high]
-        if wish.comparison is not PREDICTED and not any(map(meaning, symbols)):
+        if wish.comparison is not PREDICTED and not _names_quantity(wish.comparison):
             names = [name for name in names if name in map(str, symbols)]
         # A step from one whole number to the next seldom lands near a boundary.
         return sorted(names, key=lambda name: self.rng.random() + self.ranges[name].integers / 2)
@@ -118,3 +122,7 @@ class Walk:
         return Line(
             wish, name, self.ranges[name], self.probe, self.record, self.doubt, self._near_enough
         )
+
+
+def _names_quantity(comparison: Comparison) -> bool:
+    return any(map(meaning, comparison.left.free_symbols | comparison.right.free_symbols))

@@ -26,7 +26,7 @@ STRICT_READINGS = 4  # the most that one case takes
 _GLANCE = 128
 _WELL_PAST = 40.0  # deviations; leaves room for heavy tails
 _BEYOND_DOUBT = 3000.0  # by Chebyshev, no law of finite variance errs here 1 time in 100
-_LEAST_DIMENSION = 2**24  # where samplers whose cost is free of d apply
+_LEAST_DIMENSION = 2**28  # where samplers whose cost is free of d apply
 _NO_HORIZON = (2**40, 2**120)
 _PLATEAU_STEP, _OWN_CLUSTERER_REACH = 2**10, 2**50
 _CURVE_RUNGS, _CURVE_OCTAVES, _CURVE_NUMBERS, _CURVE_REPLICATES = 7, 14, 4_000_000, 400
@@ -105,7 +105,8 @@ class _Court:
                 return "undecided", "The series and sympy's numerical values disagree."
             if claim.form.event is None:
                 return ("counterexample" if conflict else "confirmed"), self.finding.reason
-            self.horizon = self.probe.horizon.dimension(resolution=1)
+            if self.hearing.curve:
+                self.horizon = self.probe.horizon.dimension(resolution=1)
             top = self._top(_WELL_PAST)
         if top is None:
             return "undecided", TOO_SLOW
@@ -160,10 +161,10 @@ class _Court:
         """A power of two at which the margins are this many deviations out, or failing that 4."""
         if not self.finding.rulings:
             return next((d for d in _NO_HORIZON if self._can_draw(d)), _NO_HORIZON[0])
-        far = self.probe.horizon.dimension(deviations, resolution=4)
+        far = self.probe.horizon.dimension(deviations, 4, _LEAST_DIMENSION)
         if far is None and not strictly:
-            far = self.horizon
-        return far and max(_LEAST_DIMENSION, 1 << (far - 1).bit_length())
+            far = self.probe.horizon.dimension(least=_LEAST_DIMENSION)
+        return far and 1 << (far - 1).bit_length()
 
     def _can_draw(self, d: int) -> bool:
         try:
