@@ -1,7 +1,7 @@
 """What a search aims for, as conditions over the claim's comparisons and the prediction."""
 
 from collections.abc import Iterator
-from itertools import combinations
+from itertools import permutations
 from typing import NamedTuple
 
 import sympy as sp
@@ -54,15 +54,21 @@ def disagreements(scenario: Scenario) -> list[Condition]:
     return [Junction("and", (claim.assume, *way)) for way, claimed in ways.items() if claimed]
 
 
-def corners(scenario: Scenario) -> list[Condition]:
-    """Each side of every abs, min and max. A term that seldom matters hides behind one."""
-    found: dict[Condition, None] = {}
+def corners(scenario: Scenario) -> list[tuple[Comparison, ...]]:
+    """The sides of every abs, min and max. A term that seldom matters hides behind one.
+
+    The corner of an abs is itself its extreme; that of a min or max is only where a term sets in.
+    """
+    found: dict[tuple[Comparison, ...], None] = {}
     for expression in _expressions(scenario):
         for node in sp.ordered(expression.atoms(sp.Abs, sp.Min, sp.Max)):
-            rivals = (*node.args, sp.S.Zero) if isinstance(node, sp.Abs) else node.args
-            if not node.has(*ARGUMENTS):
-                for a, b in combinations(rivals, 2):
-                    found |= {Comparison(a, "<=", b): None, Comparison(a, ">=", b): None}
+            if node.has(*ARGUMENTS):
+                continue
+            if isinstance(node, sp.Abs):
+                sides = [Comparison(node.args[0], side, sp.S.Zero) for side in ("<=", ">=")]
+            else:
+                sides = [Comparison(a, "<", b) for a, b in permutations(node.args, 2)]
+            found[tuple(sides)] = None
     return list(found)
 
 

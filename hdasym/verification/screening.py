@@ -20,7 +20,8 @@ from hdasym.verification.walk import Walk
 SECONDS_A_STEP = 6.0
 _SECONDS_A_PROBE = 0.025  # some ten times the usual cost
 _ENOUGH_CONFLICTS = 4
-_GRAFTING_SHARE, _CORNER_SHARE = 0.7, 0.35  # of the walks
+_GRAFTING_SHARE, _CORNER_SHARE = 0.7, 0.6  # of the walks
+_CORNERS_AT_ONCE = 3
 _WALKING_SHARE = 0.8  # of the probes; the rest are points just as Hypothesis drew them
 
 
@@ -97,8 +98,9 @@ class _Search:
             # Narrow assumptions are hard to meet afresh: take a point that met them, and vary it.
             grafts = {name: value for name, value in here.point.items() if rng.random() < 0.5}
             here = self._probe(rng.choice(self.result.found).point | grafts)
-        while self.corners and rng.random() < _CORNER_SHARE:
-            here = walk.toward(rng.choice(self.corners), here)
+        if self.corners and rng.random() < _CORNER_SHARE:
+            for sides in rng.sample(self.corners, min(len(self.corners), _CORNERS_AT_ONCE)):
+                here = walk.turn(sides, here)
         walk.toward(rng.choice(self.goals), here)
         self._walked += len(self._probes) - before
 

@@ -18,6 +18,7 @@ from hdasym.verification.values import Point
 _MOST_MOVES = 8
 _NEAR_ENOUGH = (5e-4, 5e-4, 5e-4, 5e-7)  # relative to the boundary; each walk picks one
 _MOST_DESCENTS = 3
+_CHANGE_SIDES = 0.7
 _PREDICTION_STEPS = 2  # the claim's own comparisons are cheaper to follow the rest of the way
 _TO_THE_EDGE = 0.25  # how often an assumption is met only just, rather than anyhow
 _KEEP_ASSUMPTIONS = 0.85  # the other moves may leave them, to come back somewhere else
@@ -63,6 +64,14 @@ class Walk:
             self.record(here)
         return here
 
+    def turn(self, sides: tuple[Comparison, ...], here: Probe) -> Probe:
+        """Go to another side of a corner, the rarer one as a rule, and try to stay there."""
+        others = [side for side in sides if not Wish(side, True).granted(here)]
+        side = self.rng.choice(others if others and self.rng.random() < _CHANGE_SIDES else sides)
+        if side.relation == "<":
+            self._assumptions.add(side)
+        return self.toward(side, here)
+
     def _blame(self, condition: Condition, wanted: bool, here: Probe) -> Wish | None:
         """A comparison that keeps the condition from having the wanted value."""
         if isinstance(condition, Comparison):
@@ -83,7 +92,9 @@ class Walk:
         descents, steps = 0, self._steps(wish)
         # A move is not spent on leaving a plain bound on the parameters. Any other assumption may
         # fail at the far end of a line and still hold on the boundary.
-        bounds = [Wish(c, True) for c in self._assumptions if not _names_quantity(c)]
+        bounds = [
+            Wish(c, True) for c in self._assumptions - {wish.comparison} if not _names_quantity(c)
+        ]
         kept = bounds if self.rng.random() < _KEEP_ASSUMPTIONS and here.assumed else []
         for name in self._movers(wish):
             line = self._line(wish, name)

@@ -57,6 +57,12 @@ def test_term_that_matters_in_a_thousandth_of_the_space_is_found(seed):
     assert 7 < found["s"] < 7.5
 
 
+def test_term_behind_two_corners_is_found(seed):
+    claim = {"consistent_iff": "rho < 1 + max(0, variance_2 - 11.9)*max(0, n_1 - 9)"}
+    found = values(check({"claim": claim}, seed, 1))
+    assert (found["n_1"], found["variance_2"] > Fraction("11.9")) == (10, True)
+
+
 def test_narrow_bump_in_a_population_is_found(seed):
     bump = {"mean": 1, "variance": "1 + 5*max(0, 1 - 40*abs(s - 3.3))"}
     conjecture = family({"consistent_if": "s >= 0"}, bump, parameters={"s": reals(0, 10)})
