@@ -21,7 +21,7 @@ def conflict_at_tie(near: Probe, far: Probe, closer_by: float) -> bool:
         gap, before = analysis.gap(comparison), reference.gap(comparison)
         if gap is None:
             return None
-        tied = before is not None and _size(gap) < max(closer_by, _TIED) * _size(before)
+        tied = before is not None and _shrinks(gap, before, max(closer_by, _TIED))
         return RELATIONS[comparison.relation](0 if tied else gap.sign, 0)
 
     condition = truth(claim.condition, decide)
@@ -35,8 +35,11 @@ def conflict_at_tie(near: Probe, far: Probe, closer_by: float) -> bool:
     lost = near.room < closer_by * far.room and analysis.case.algorithm != "madd"
     if near.finding.prediction == "inconsistent" or lost:
         return condition and claim.form.when_true
-    return not condition and claim.form.when_false and near.room > far.room / 2
+    unaffected = far.finding.prediction == "consistent" and near.room > far.room / 2
+    return unaffected and not condition and claim.form.when_false
 
 
-def _size(gap: Gap) -> float:
-    return gap.distance if gap.relative is None else gap.relative
+def _shrinks(gap: Gap, before: Gap, factor: float) -> bool:
+    """In absolute size, as a margin does, or beside the two sides where those are large."""
+    sizes = ((gap.distance, before.distance), (gap.relative, before.relative))
+    return any(now < factor * then for now, then in sizes if now is not None and then is not None)

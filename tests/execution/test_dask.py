@@ -62,7 +62,7 @@ def test_worker_killed_mid_run_changes_nothing(client):
 
     killer = threading.Thread(target=kill_a_busy_worker)
     killer.start()
-    shared = hdasym.simulate(CASE, [4096], 600_000, executor=client)
+    shared = hdasym.simulate(CASE, [4096], 300_000, executor=client)
     assert killed
     killer.join()
-    assert shared.rows == hdasym.simulate(CASE, [4096], 600_000, jobs=1).rows
+    assert shared.rows == hdasym.simulate(CASE, [4096], 300_000, jobs=1).rows

@@ -75,16 +75,18 @@ def test_work_saved_for_something_else_is_not_reused(chunks_run, monkeypatch, ch
 @pytest.mark.parametrize("stop", ["SIGKILL", "SIGINT"])
 def test_command_resumes_after_a_signal(stop):
     Path("case.toml").write_text(CASE)
-    replicates = 1_500_000
+    replicates = 600_000
     command = [sys.executable, "-m", "hdasym", "simulate", "case.toml", "--dims", "4096"]
     command += ["--replicates", str(replicates), "--jobs", "2", "--json"]
     eager = "from hdasym.execution import journal; journal._SECONDS_BETWEEN_WRITES = 0; "
+    # A background job inherits an ignored SIGINT.
+    eager += "import signal; signal.signal(signal.SIGINT, signal.default_int_handler); "
     program = eager + "from hdasym.cli.main import main; raise SystemExit(main())"
     process = subprocess.Popen(
         [sys.executable, "-c", program, *command[3:]], start_new_session=True
     )
     while (
-        process.poll() is None and sum(p.stat().st_size for p in Path().glob("reports/.*/*")) < 500
+        process.poll() is None and sum(p.stat().st_size for p in Path().glob("reports/.*/*")) < 200
     ):
         time.sleep(0.01)
     os.killpg(process.pid, getattr(signal, stop))

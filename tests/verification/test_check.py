@@ -100,6 +100,14 @@ def test_irrational_tie_that_the_assumptions_rule_out_is_harmless(seed):
     assert check(conjecture, seed).verdict == "supported"
 
 
+def test_window_a_millionth_wide_is_not_taken_for_a_tie(seed):
+    """Ward's condition holds only for s within about 1e-7 of 81/64."""
+    first, second = {"mean": "-1/8", "variance": 1.25}, {"variance": "s"}
+    claim = hdasym.load("ward").document["claim"]
+    keys = {"kernel": "polynomial(4)", "algorithm": "ward", "parameters": {"s": reals(0.25, 12)}}
+    assert "tie" not in check(family(claim, first, second, **keys), seed).reason
+
+
 def test_singleton_class_is_met(seed):
     first = {"n": "n", "mean": 1, "variance": "s"}
     parameters = {"n": {"integers": [1, 60]}, "s": reals(1, 9)}
