@@ -54,19 +54,14 @@ def load(source: Described) -> Scenario:
 def derive(scenario: Described | None = None, *, kernel: str | None = None) -> Derivation:
     """Formulas, limits, conditions and the prediction; with `kernel`, for abstract populations."""
     from hdasym.theory.derive import derive as derive_scenario
-    from hdasym.theory.rules import RULES
+    from hdasym.verification.prediction import require_algorithm
 
     if (scenario is None) == (kernel is None):
         raise InputError("derive needs either a scenario or a kernel, and not both.")
     if scenario is None:
         return derive_scenario(reader.from_kernel(str(kernel)), abstract=True)
     described = load(scenario)
-    name, n_classes = described.algorithm, len(described.populations)
-    if name not in RULES or n_classes > 2:  # otherwise the answer is known, without loading Numba
-        from hdasym.clustering.algorithms import find_algorithm
-
-        with reader.at(described.origin):
-            find_algorithm(name, n_classes)
+    require_algorithm(described)
     return derive_scenario(described)
 
 

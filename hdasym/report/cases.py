@@ -8,8 +8,9 @@ from matplotlib.figure import Figure
 
 from hdasym.report.curves import Curve, panels
 from hdasym.report.style import BLUE, GREY, INK, ORANGE, RED, Chart, probability_axis
-from hdasym.results.base import Cell, Table, show_dimension
+from hdasym.results.base import Cell, Table, show, show_dimension
 from hdasym.results.check import Case, Check
+from hdasym.results.derivation import beside_whole
 
 # Legend entry → marker, colour and area, in the order of drawing: the rarest lies on top.
 _MARKS = {
@@ -72,7 +73,7 @@ def case_table(title: str, cases: Sequence[Case]) -> Table:
         (
             number,
             *map(case.parameters.get, names),
-            case.rho,
+            beside_whole(case.rho),
             *(_evidence(case) if simulated else ()),
             case.outcome,
             case.reason,
@@ -112,7 +113,7 @@ def _claim(case: Case) -> str:
 
 
 def _rho(case: Case) -> str:
-    return "∞ or unknown" if case.rho is None else f"= {case.rho:.7g}"  # 0.99999 is not 1
+    return "∞ or unknown" if case.rho is None else f"= {show(beside_whole(case.rho))}"
 
 
 def _kind(case: Case) -> str:

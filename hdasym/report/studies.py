@@ -25,8 +25,8 @@ _CURVES_SHOWN = 6
 def write_phase(folder: Path, result: Phase, command: str) -> Path:
     """Write phase.html."""
     caption = (
-        f"Shading is the simulated error at d = {show_dimension(result.d)}. Marks are what the "
-        "analysis derives as d → ∞; it predicts consistency in the cells without one. "
+        f"Shading is the simulated error at d = {show_dimension(result.d)}. The line and the "
+        "marks are what the analysis derives as d → ∞; it predicts consistency in unmarked cells. "
         "The table of every grid point has the intervals."
     )
     chart = Chart("phase", caption, lambda figure: _draw_phase(figure, result), (7.6, 5.4))
@@ -66,9 +66,8 @@ def _draw_phase(figure: Figure, phase: Phase) -> None:
         if points := [(c.x, c.y) for c in phase.cells if c.rung and c.prediction == prediction]:
             x, y = zip(*points, strict=True)
             axes.plot(x, y, marker, color=INK, markeredgewidth=0.7, label=f"predicted {prediction}")
-    if phase.boundary:  # the points come in no order and may form several branches: no line
-        x, y = zip(*phase.boundary, strict=True)
-        axes.plot(x, y, "o", color=RED, mec="white", mew=0.5, ms=5, label="derived boundary")
+    if phase.boundary:
+        _draw_boundary(axes, phase)
     handles = axes.get_legend_handles_labels()[0]
     if any(cell.rung is None or cell.rung.error is None for cell in phase.cells):
         # Cells without an error are transparent, so this shows through them.
@@ -77,6 +76,16 @@ def _draw_phase(figure: Figure, phase: Phase) -> None:
         handles.append(Patch(fill=False, hatch="///", color=GREY, label="not measured"))
     if handles:
         figure.legend(handles=handles, loc="outside upper center", ncols=4)
+
+
+def _draw_boundary(axes: Axes, phase: Phase) -> None:
+    """A line, which a gap lifts between its pieces, and a dot where a point has no neighbour."""
+    joined = {spot for segment in phase.segments for spot in segment}
+    lone = [(spot,) for spot in phase.boundary if spot not in joined]
+    spots = [spot for piece in (*lone, *phase.segments) for spot in (*piece, (math.nan, math.nan))]
+    x, y = zip(*spots, strict=True)
+    (line,) = axes.plot(x, y, color=RED, lw=2, solid_capstyle="round", label="derived boundary")
+    line.set(marker="o" if lone else "", markersize=3, markevery=slice(2 * len(lone)))
 
 
 def _shade(figure: Figure, axes: Axes, phase: Phase) -> None:

@@ -1,8 +1,10 @@
 """Results that set many simulations side by side."""
 
 from hdasym.results.base import Record, Result, Table, show_dimension
-from hdasym.results.derivation import Prediction
+from hdasym.results.derivation import Prediction, beside_whole
 from hdasym.results.simulation import Needed, Rung, rung_notes
+
+Spot = tuple[float, float]
 
 
 class PhaseCell(Record, frozen=True):
@@ -15,7 +17,10 @@ class PhaseCell(Record, frozen=True):
 
 
 class Phase(Result, frozen=True):
-    """The error over two parameters at one d. `boundary` has points where the prediction flips."""
+    """The error over two parameters at one d.
+
+    `boundary` has points where the prediction flips, and `segments` join those that are neighbours.
+    """
 
     title: str
     scenario: str
@@ -23,8 +28,9 @@ class Phase(Result, frozen=True):
     y: str
     d: int
     cells: tuple[PhaseCell, ...]
-    boundary: tuple[tuple[float, float], ...]
+    boundary: tuple[Spot, ...]
     seed: int
+    segments: tuple[tuple[Spot, Spot], ...] = ()
 
     def headline(self) -> str:
         return (
@@ -78,7 +84,8 @@ class Comparison(Result, frozen=True):
     def tables(self) -> list[Table]:
         levels = tuple(f"d for {need.error:.0%} error" for need in self.ranking[0].needed)
         rows = tuple(
-            (c.kernel, c.algorithm, c.prediction, c.rho, *map(str, c.needed)) for c in self.ranking
+            (c.kernel, c.algorithm, c.prediction, beside_whole(c.rho), *map(str, c.needed))
+            for c in self.ranking
         )
         return [Table("Ranking", ("kernel", "algorithm", "prediction", "ρ", *levels), rows)]
 

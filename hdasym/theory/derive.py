@@ -22,7 +22,7 @@ from hdasym.model.expressions import Expr, d
 from hdasym.model.populations import STUDENT
 from hdasym.model.reader import at
 from hdasym.model.scenario import Scenario
-from hdasym.results.derivation import Derivation
+from hdasym.results.derivation import SYMBOLS_REMAIN, Derivation
 from hdasym.theory import notation
 from hdasym.theory.analysis import Analysis
 from hdasym.theory.constants import Undecided, approximate
@@ -84,7 +84,7 @@ class _Work:
         self.formulas = Formulas(self.scenario, abstract=self.abstract)
         self.names = _names(len(self.scenario.populations), self.abstract)
         self.conditions = {n: paper_condition(n, self.formulas.kernel) for n in CONDITION_NAMES}
-        self.finding = Finding("undecided", "Symbols remain, so the answer is a condition on them.")
+        self.finding = Finding("undecided", SYMBOLS_REMAIN)
         written = {name: self.attempt(self._written, q) for name, q in self.names.items()}
         self.shown = {name: formula for name, formula in written.items() if formula is not None}
 
@@ -194,6 +194,7 @@ class _Work:
 
     def record(self) -> Derivation:
         kernel = self.formulas.kernel
+        applicable = {name: x for name, x in self.truths.items() if self.conditions[name]}
         return Derivation(
             title=self.scenario.title,
             kernel=kernel.text,
@@ -203,12 +204,13 @@ class _Work:
             limit_formulas={name: notation.text(x) for name, x in self.limit_formulas.items()},
             conditions={name: _as_truth(value) for name, value in self.truths.items()},
             provisos=tuple(map(notation.text, self.provisos)),
-            latex=notation.equations(kernel, self.names, self.shown, self.truths),
+            latex=notation.equations(kernel, self.names, self.shown, applicable),
             prediction=self.finding.prediction,
             reason=self.finding.reason,
             horizon=self.horizon,
             caveats=tuple(self.caveats),
             consistent_when=self.attempt(consistency_rule, self.scenario),
+            inapplicable=tuple(name for name in self.truths if name not in applicable),
         )
 
 

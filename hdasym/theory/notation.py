@@ -141,6 +141,9 @@ def _letter(character: str) -> str:
 class _Text(StrPrinter):  # type: ignore[misc]
     """The syntax of scenario files, where it differs from sympy's."""
 
+    def _as_ordered_terms(self, x: Expr, order: str | None = None) -> list[Expr]:
+        return sorted(x.as_ordered_terms(), key=lambda term: term.could_extract_minus_sign())
+
     def _print_And(self, x: Expr) -> str:
         return " and ".join(self._clause(part) for part in sp.ordered(x.args))
 
@@ -156,8 +159,11 @@ class _Text(StrPrinter):  # type: ignore[misc]
     def _print_Exp1(self, x: Expr) -> str:
         return "exp(1)"  # E is an ordinary name
 
-    def _print_ceiling(self, x: Expr) -> str:
-        return f"ceil({self._print(x.args[0])})"
+    def _print_Function(self, x: Expr) -> str:
+        name = type(x).__name__.lower().replace("ceiling", "ceil")
+        return f"{name}({self.stringify(x.args, ', ')})"
+
+    _print_Min = _print_Max = _print_Function
 
     def _print_Relational(self, x: Expr) -> str:
         return f"{self._print(x.lhs)} {x.rel_op} {self._print(x.rhs)}"

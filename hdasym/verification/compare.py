@@ -5,21 +5,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
 
-from hdasym.clustering.algorithms import ALGORITHMS, find_algorithm
-from hdasym.execution.deadline import OutOfTime, time_limit
+from hdasym.clustering.algorithms import ALGORITHMS
 from hdasym.execution.workers import Task, Workers
-from hdasym.model.reader import at, variant
+from hdasym.model.reader import variant
 from hdasym.model.scenario import Scenario
-from hdasym.results.derivation import Prediction
 from hdasym.results.studies import Comparison, Contender
 from hdasym.simulation.ladder import require_replicates
 from hdasym.simulation.needed import needed, refined
 from hdasym.simulation.trials import Experiment
-from hdasym.theory.analysis import Analysis
-from hdasym.theory.constants import Undecided
+from hdasym.verification.prediction import predict, require_algorithm
 
 KERNELS = ("linear", "polynomial(2)", "polynomial(3)", "polynomial(4)", "gaussian(1/d)")
-_SECONDS = 10.0
 _PREDICTIONS = ("consistent", "undecided", "inconsistent")
 
 
@@ -34,15 +30,7 @@ class _Trial(Task[Contender]):
         return repr(self)
 
     def run(self) -> Contender:
-        prediction: Prediction = "undecided"
-        rho = None
-        try:
-            with time_limit(_SECONDS), at(self.case.origin):
-                analysis = Analysis(self.case)
-                analysis.validate()
-                prediction, rho = analysis.finding().prediction, analysis.rho()
-        except (Undecided, OutOfTime):
-            pass
+        prediction, rho = predict(self.case)
         # One seed for all: every contender meets the same data, which sharpens the ranking.
         rungs = refined(Experiment(self.case, 1, self.seed), [], self.replicates, thorough=True)
         return Contender(
@@ -65,9 +53,8 @@ def compare(
     algorithms = algorithms or [n for n, a in ALGORITHMS.items() if (a.most_clusters or k) >= k]
     pairs = product(kernels or (*KERNELS, scenario.kernel.text), algorithms)
     cases = [variant(scenario, kernel=kernel, algorithm=algorithm) for kernel, algorithm in pairs]
-    with at(scenario.origin):
-        for case in (scenario, *cases):
-            find_algorithm(case.algorithm, k)
+    for case in (scenario, *cases):
+        require_algorithm(case)
     distinct = {(case.kernel.expression, case.algorithm): case for case in reversed(cases)}
     trials = [_Trial(case, replicates, seed) for case in reversed(distinct.values())]
     ranking = sorted(workers.map(trials, "comparing"), key=_rank)

@@ -1,25 +1,23 @@
 """The simulated error over two parameters, beside the boundary that the analysis derives."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import pairwise, product
 
-from hdasym.clustering.algorithms import find_algorithm
 from hdasym.errors import InputError
-from hdasym.execution.deadline import OutOfTime, time_limit
 from hdasym.execution.workers import Task, Workers
-from hdasym.model.reader import at
 from hdasym.model.scenario import Range, Scenario
 from hdasym.results.derivation import Prediction
-from hdasym.results.studies import Phase, PhaseCell
+from hdasym.results.studies import Phase, PhaseCell, Spot
 from hdasym.simulation.ladder import dimensions, measure, require_replicates
 from hdasym.simulation.trials import Experiment
-from hdasym.theory.analysis import Analysis
-from hdasym.theory.constants import Undecided
+from hdasym.verification.prediction import predict, require_algorithm
 
 MAX_GRID = 201
-_HALVINGS, _LINES_A_STEP, _SECONDS = 6, 3, 5.0
+_HALVINGS, _LINES_A_STEP = 5, 3
 Place = tuple[Fraction, Fraction]
+_BOTH = frozenset({"consistent", "inconsistent"})
 
 
 @dataclass(frozen=True)
@@ -33,11 +31,8 @@ class _Plane:
 
     def prediction(self, place: Place) -> Prediction:
         try:
-            with time_limit(_SECONDS):
-                analysis = Analysis(self.case(place))
-                analysis.validate()
-                return analysis.finding().prediction
-        except (InputError, Undecided, OutOfTime):
+            return predict(self.case(place))[0]
+        except InputError:
             return "undecided"
 
 
@@ -66,17 +61,17 @@ class _Cell(Task[PhaseCell]):
 
 
 @dataclass(frozen=True)
-class _Crossing(Task[tuple[float, float] | None]):
+class _Crossing(Task[Spot | None]):
     """Where the prediction flips between two places, if it does."""
 
     plane: _Plane
     ends: tuple[Place, Place]
     whole: bool  # the parameter that varies takes whole values only
 
-    def run(self) -> tuple[float, float] | None:
+    def run(self) -> Spot | None:
         a, b = self.ends
         first, last = map(self.plane.prediction, self.ends)
-        if first == last:
+        if {first, last} != _BOTH:
             return None
         for _ in range(0 if self.whole else _HALVINGS):
             middle = ((a[0] + b[0]) / 2, (a[1] + b[1]) / 2)
@@ -102,8 +97,7 @@ def phase(
     if x == y:
         raise InputError(f"x and y: they must be two different parameters, but both are {x!r}.")
     scenario.require_fixed("a phase diagram", varying=(x, y))
-    with at(scenario.origin):
-        find_algorithm(scenario.algorithm, len(scenario.populations))
+    require_algorithm(scenario)
     plane, spans = _Plane(scenario, x, y), (scenario.ranges[x], scenario.ranges[y])
     xs, ys = (_steps(span, grid) for span in spans)
     places = list(product(xs, ys))
@@ -112,9 +106,8 @@ def phase(
     if not any(cell.rung for cell in cells):
         measure(tasks[len(tasks) // 2].experiment(), 1)  # for its complaint
     known = {place: cell.prediction for place, cell in zip(places, cells, strict=True)}
-    crossings = _crossings(plane, known, xs, ys, spans)
-    boundary = tuple(point for point in workers.map(crossings, "tracing the boundary") if point)
-    return Phase(scenario.title, scenario.text, x, y, d, tuple(cells), boundary, seed)
+    boundary, segments = _trace([*_squares(plane, known, xs, ys)], workers)
+    return Phase(scenario.title, scenario.text, x, y, d, tuple(cells), boundary, seed, segments)
 
 
 def _steps(span: Range, count: int) -> list[Fraction]:
@@ -122,22 +115,28 @@ def _steps(span: Range, count: int) -> list[Fraction]:
     return sorted({Fraction(round(value)) if span.integers else value for value in values})
 
 
-def _crossings(
-    plane: _Plane,
-    known: dict[Place, Prediction],
-    xs: list[Fraction],
-    ys: list[Fraction],
-    spans: tuple[Range, Range],
-) -> list[_Crossing]:
-    """Short lines across every grid square whose corners differ, in both directions."""
-    lines: dict[tuple[Place, Place], bool] = {}
-    for (x0, x1), (y0, y1) in product(pairwise(xs), pairwise(ys)):
-        if {known[place] for place in product((x0, x1), (y0, y1))} >= {
-            "consistent",
-            "inconsistent",
-        }:
-            for y in _steps(Range(y0, y1, spans[1].integers), _LINES_A_STEP):
-                lines[(x0, y), (x1, y)] = spans[0].integers
-            for x in _steps(Range(x0, x1, spans[0].integers), _LINES_A_STEP):
-                lines[(x, y0), (x, y1)] = spans[1].integers
-    return [_Crossing(plane, ends, whole) for ends, whole in lines.items()]
+def _squares(
+    plane: _Plane, known: dict[Place, Prediction], xs: list[Fraction], ys: list[Fraction]
+) -> Iterator[list[_Crossing]]:
+    """The sides of the quarters of every grid square whose corners differ."""
+    whole = [plane.scenario.ranges[name].integers for name in (plane.x, plane.y)]
+    for square in product(pairwise(xs), pairwise(ys)):
+        if {known[place] for place in product(*square)} >= _BOTH:
+            across, up = (_steps(Range(*square[i], whole[i]), _LINES_A_STEP) for i in (0, 1))
+            for (x0, x1), (y0, y1) in product(pairwise(across), pairwise(up)):
+                level = [_Crossing(plane, ((x0, y), (x1, y)), whole[0]) for y in (y0, y1)]
+                upright = [_Crossing(plane, ((x, y0), (x, y1)), whole[1]) for x in (x0, x1)]
+                yield [level[0], upright[0], level[1], upright[1]]
+
+
+def _trace(
+    squares: list[list[_Crossing]], workers: Workers
+) -> tuple[tuple[Spot, ...], tuple[tuple[Spot, Spot], ...]]:
+    """Marching squares: the boundary enters a square by one side and leaves by another."""
+    sides = {side.ends: side for square in squares for side in square}
+    spots = dict(zip(sides, workers.map([*sides.values()], "tracing the boundary"), strict=True))
+    segments: list[tuple[Spot, Spot]] = []
+    for square in squares:
+        met = [spot for side in square if (spot := spots[side.ends])]
+        segments += zip(met[::2], met[1::2], strict=False)
+    return tuple(filter(None, spots.values())), tuple(segments)

@@ -3,9 +3,9 @@
 import re
 
 from hdasym.model.scenario import Scenario
-from hdasym.results.base import show_dimension
+from hdasym.results.base import show, show_dimension
 from hdasym.results.check import Case, Counterexample
-from hdasym.results.derivation import Derivation
+from hdasym.results.derivation import Derivation, beside_whole
 from hdasym.theory.analysis import Analysis
 from hdasym.theory.derive import derive
 
@@ -60,9 +60,12 @@ def _instead(scenario: Scenario, derivation: Derivation, certain: bool) -> str |
         sentences.append(
             f"Here one does not: it lacks {names}." if failing else "Here one does not."
         )
-    formula = derive(scenario, abstract=True).quantities.get("rho", "")
-    if certain and "rho " in rule and 0 < len(formula) <= _LONGEST_FORMULA:
-        sentences.append(f"For this kernel rho = {formula}.")
+    formulas = derive(scenario, abstract=True).quantities
+    parts = [f"{name} = {formulas[name]}" for name in ("beta_1", "Delta_k") if name in formulas]
+    if certain and "rho " in rule and len(parts) == 2 and sum(map(len, parts)) <= _LONGEST_FORMULA:
+        sentences.append(
+            f"Here rho = |beta_1 - beta_2|/Delta_k, and this kernel has {' and '.join(parts)}."
+        )
     return " ".join([*sentences, _rho(derivation)]).strip()
 
 
@@ -70,6 +73,7 @@ def _rho(derivation: Derivation) -> str:
     limits = {name: x for name, x in derivation.limits.items() if name.startswith("rho")}
     if len(limits) > 1:
         del limits["rho"]  # it is also there as rho(1, 2)
-    known = {name: f"{x:.6g}" if isinstance(x, float) else x for name, x in limits.items()}
-    parts = [f"{name} tends to {x}" for name, x in known.items() if x is not None]
+    parts = [
+        f"{name} tends to {show(beside_whole(x))}" for name, x in limits.items() if x is not None
+    ]
     return f"In this case {', '.join(parts)}." if parts else ""

@@ -3,6 +3,7 @@
 import html
 import math
 import re
+from itertools import pairwise
 
 import pytest
 from matplotlib.figure import Figure
@@ -189,7 +190,8 @@ def phase():
 
     cells = tuple(cell(i / 5, j / 2) for i in range(1, 12) for j in range(11))
     boundary = tuple((i / 10, 1 + (i / 10) ** 2) for i in range(2, 21))
-    return Phase("Mean against variance", SCENARIO, "a", "s", 1024, cells, boundary, 7)
+    segments = tuple(pairwise(boundary[1:]))
+    return Phase("Mean against variance", SCENARIO, "a", "s", 1024, cells, boundary, 7, segments)
 
 
 @pytest.fixture

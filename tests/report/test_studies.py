@@ -1,3 +1,4 @@
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -44,7 +45,21 @@ def test_phase_cells_are_shaded_in_their_place_whatever_their_order(phase, chart
         assert shades.tolist()[round(cell.y * 2)][round(cell.x * 5) - 1] == (
             cell.rung and cell.rung.error
         )
-    assert [tuple(point) for point in axes.lines[-1].get_xydata()] == list(phase.boundary)
+
+
+def test_the_boundary_is_a_line_with_a_dot_for_a_lone_point(phase, charts, drawn):
+    write_phase(Path(), phase, "")
+    line = drawn(charts["phase"])[0].lines[-1]
+    points = [tuple(point) for point in line.get_xydata()]
+    joined = [pair for pair in pairwise(points) if set(pair) <= set(phase.boundary)]
+    assert joined == list(phase.segments)
+    assert points[line.get_markevery()][::2] == [phase.boundary[0]]
+
+
+def test_a_comparison_tells_a_rho_near_one_from_one(comparison):
+    ranking = [replace(comparison.ranking[0], rho=x) for x in (0.999996, 1.0, 4.00002, 0.92847)]
+    rows = replace(comparison, ranking=ranking).tables()[0].cells()
+    assert [row[3] for row in rows] == ["0.999996", "1", "4.00002", "0.9285"]
 
 
 def test_a_phase_diagram_of_one_impossible_point(phase, words):

@@ -54,6 +54,15 @@ def test_abstract_formulas_are_the_papers():
     assert derived.definiteness == "positive definite"
 
 
+def test_a_kernel_alone_opens_with_its_rule_and_leaves_nothing_undecided():
+    derived = hdasym.derive(kernel="laplace")
+    assert "consistent when Delta_Sigma < Delta" in derived.headline()
+    assert "undecided" not in f"{derived} {derived.to_latex()}"
+    assert derived.inapplicable == ("C_i", "C_iii")
+    assert derived.quantities["Delta_Sigma"] == "abs(tr_1 - tr_2)"
+    assert derived.quantities["Delta"] == "norm2_1 + norm2_2 - 2*dot"
+
+
 def test_generic_answers_match_exact_ones_wherever_they_claim_to_apply(rng):
     scenario = hdasym.load(SYMBOLIC)
     generic = hdasym.derive(scenario)

@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import pytest
 
 import hdasym
@@ -14,6 +16,8 @@ def test_phase_boundary_is_the_parabola_and_the_error_follows_it(seed):
     result = hdasym.phase(PLANE, "a", "s", d="2**30", grid=6, replicates=50, seed=seed, jobs=1)
     assert len(result.boundary) > 5
     assert all(abs(abs(s - 1) - a * a) < 0.05 for a, s in result.boundary if s > 1)
+    parabola = sorted(spot for spot in result.boundary if spot[1] > 1)
+    assert set(pairwise(parabola)) <= {tuple(sorted(segment)) for segment in result.segments}
     for cell in result.cells:
         if cell.y < 0:
             assert cell.rung is None
