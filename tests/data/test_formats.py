@@ -117,3 +117,10 @@ def test_the_label_file_shows_where_the_samples_are():
 def test_labels_that_do_not_fit_are_refused(text, message):
     with pytest.raises(InputError, match=message):
         read_table(write("t.gct", GCT), labels=write("l.csv", text))
+
+
+@pytest.mark.parametrize("slip", ["Skin", "skin.", "ｓｋｉｎ"])
+def test_labels_that_nearly_agree_are_pointed_out(slip):
+    table = read_table(write("t.gct", GCT), labels=write("l.txt", f"skin\nlung\n{slip}\n"))
+    assert table.labels == ["skin", "lung", slip]
+    assert "count as different classes" in table.notes[-1]

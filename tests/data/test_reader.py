@@ -3,9 +3,11 @@
 import csv
 import gzip
 import io
+import zipfile
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -257,18 +259,53 @@ def test_a_damaged_file_is_refused(name, content, message):
         read(content, name)
 
 
-@pytest.mark.parametrize(("limit", "size"), [("MAX_BYTES", 50), ("MAX_CELLS", 19), ("MAX_ROWS", 3)])
+@pytest.mark.parametrize(
+    ("limit", "size"), [("MAX_BYTES", 50), ("MAX_CELLS", 19), ("MAX_ROWS", 3), ("MAX_COLUMNS", 4)]
+)
 def test_each_limit_is_enforced_on_the_uncompressed_table(monkeypatch, limit, size):
     monkeypatch.setattr(rows, limit, size)
     with pytest.raises(InputError, match="past the limit"):
         read(gzip.compress(CLEAN.encode()), "t.csv.gz")
 
 
-def test_a_workbook_with_one_far_cell_is_refused_before_it_is_filled_in():
-    import openpyxl
+def workbook(cells, *edits):
+    """A workbook with these cells, and then these changes to its sheet's XML."""
+    book, stream = openpyxl.Workbook(), io.BytesIO()
+    for place, value in cells.items():
+        book.active[place] = value
+    book.save(stream)
+    with zipfile.ZipFile(stream) as old, zipfile.ZipFile("t.xlsx", "w") as new:
+        for name in old.namelist():
+            content = old.read(name)
+            for before, after in edits if name.endswith("sheet1.xml") else ():
+                assert before in content
+                content = content.replace(before, after)
+            new.writestr(name, content)
+    return "t.xlsx"
 
-    book = openpyxl.Workbook()
-    book.active["A1"], book.active["XFD1048576"] = 1, 2
-    book.save("t.xlsx")
-    with pytest.raises(InputError, match="past the limit of 100,000,000 cells"):
-        read_table("t.xlsx")
+
+SQUARE = {"A1": 1.5, "B1": 2, "A2": 3, "B2": 4.5}
+
+
+@pytest.mark.parametrize(
+    ("cells", "edits", "message"),
+    [
+        ({"XFD7000": 1} | {f"A{i}": 1 for i in range(1, 7000)}, [(b"A1:XFD7000", b"A1")], "limit"),
+        ({"B2": "#DIV/0!"}, [], "line 2: '#DIV/0!'"),
+        ({"B2": None}, [], "1 missing cell"),
+        ({}, [(b"4.5", b"four")], "not a sound workbook"),
+    ],
+)
+def test_a_spoilt_workbook_is_refused_with_the_cause(cells, edits, message):
+    with pytest.raises(InputError, match=message):
+        read_table(workbook(SQUARE | cells, *edits))
+
+
+@pytest.mark.parametrize("size", [b"A1", b"A1:XFD1048576"])
+def test_the_size_that_a_sheet_declares_is_not_trusted(size):
+    assert read_table(workbook(SQUARE, (b"A1:B2", size))).values.tolist() == [[1.5, 2], [3, 4.5]]
+
+
+def test_a_whole_number_stored_with_a_point_is_the_same_name():
+    cells = {"A1": "id", "B1": "x", "A2": 7, "B2": 1.5, "A3": 9, "B3": 2.5}
+    assert read_table(workbook(cells, (b"<v>7<", b"<v>7.0<"))).names == ["7", "9"]

@@ -1,5 +1,6 @@
 """Class labels, from a column of the table or from a second file."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -144,6 +145,10 @@ def _labelled(table: DataTable, cells: Sequence[str], origin: str) -> DataTable:
     sizes = Counter("no label" if label is None else label for label in labels)
     classes = ", ".join(f"{size} × {label[:60]!r}" for label, size in list(sizes.items())[:8])
     notes = [f"Labels from {origin}: {classes}{', …' if len(sizes) > 8 else '.'}"]
-    if len({label.casefold() for label in sizes}) < len(sizes):
-        notes.append("Some labels differ only in letter case, and count as different classes.")
+    plain = {unicodedata.normalize("NFKC", label).casefold().rstrip(".") for label in sizes}
+    if len(plain) < len(sizes):
+        notes.append(
+            "Some labels differ only in letter case, letter width or a full stop, and count as "
+            "different classes."
+        )
     return replace(table, labels=labels).noting(*notes)

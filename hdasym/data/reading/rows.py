@@ -8,14 +8,17 @@ import zipfile
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from contextlib import closing
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from hdasym.errors import InputError
 
 MAX_BYTES = 2**30
 MAX_CELLS = 100_000_000
 MAX_ROWS = 2_000_000
+MAX_COLUMNS = 10_000_000
 
 # Joins the cells of a row: one string takes a tenth of the memory of a string per cell.
 GLUE = "\x1f"
@@ -80,10 +83,10 @@ def read_rows(path: Path, sheet: str | None = None) -> Rows:
 
 
 def check_size(path: Path, rows: int, columns: int) -> None:
-    if rows > MAX_ROWS or rows * columns > MAX_CELLS:
+    if rows > MAX_ROWS or columns > MAX_COLUMNS or rows * columns > MAX_CELLS:
         raise InputError(
-            f"{path} is past the limit of {MAX_CELLS:,} cells in {MAX_ROWS:,} rows. "
-            "Keep fewer features or samples."
+            f"{path} is past the limit of {MAX_CELLS:,} cells, {MAX_ROWS:,} rows or "
+            f"{MAX_COLUMNS:,} columns. Keep fewer features or samples."
         )
 
 
@@ -107,6 +110,8 @@ def _delimited(path: Path) -> Rows:
             _check_bytes(path, size)
             check_size(path, len(lines), 1)
     separator = _separator(lines)
+    # Split into cells, a line takes up to twenty times its size.
+    check_size(path, 1, max(lines, key=len, default="").count(separator))
     name = f"text with {_SEPARATORS[separator]}" if separator in _SEPARATORS else "text"
     return _collect(path, name, _split(path, lines, separator))
 
@@ -155,20 +160,45 @@ def _separator(lines: list[str]) -> str:
 
 
 def _workbook(path: Path, sheet: str | None) -> Rows:
-    import pandas as pd
+    from openpyxl import load_workbook
 
     with zipfile.ZipFile(path) as archive:
         _check_bytes(path, sum(member.file_size for member in archive.infolist()))
     try:
-        with pd.ExcelFile(path, engine="openpyxl") as book:
-            name = _choose_sheet(path, book.sheet_names, sheet)
-            check_size(path, book.book[name].max_row or 0, book.book[name].max_column or 0)
-            frame = pd.read_excel(book, name, header=None, dtype=str, keep_default_na=False)
-    except (KeyError, SyntaxError) as error:
+        with closing(load_workbook(path, read_only=True, data_only=True, keep_links=False)) as book:
+            names = [page.title for page in book.worksheets]
+            name, others = _choose_sheet(path, names, sheet), len(names) - 1
+            more = f"; --sheet chooses among {others} more" if others else ""
+            rows = _collect(path, f"sheet {name!r}{more}", _sheet_rows(path, book[name]))
+    except InputError:
+        raise
+    except (LookupError, SyntaxError, TypeError, ValueError) as error:
         raise InputError(f"cannot read {path}: it is not a sound workbook ({error}).") from error
-    others = len(book.sheet_names) - 1
-    title = f"sheet {name!r}" + (f"; --sheet chooses among {others} more" if others else "")
-    return _collect(path, title, enumerate(frame.fillna("#N/A").to_numpy().tolist(), 1))
+    widths = list(map(rows.width, range(len(rows))))
+    widest = max(widths)
+    padded = [text + GLUE * (widest - n) for text, n in zip(rows.glued, widths, strict=True)]
+    return replace(rows, glued=padded)
+
+
+def _sheet_rows(path: Path, sheet: Any) -> Iterator[tuple[int, list[str]]]:
+    """Row by row, as a small file can stand for a vast sheet."""
+    sheet.reset_dimensions()  # The size that a sheet declares can be wrong either way.
+    size = visited = 0
+    for line, values in enumerate(sheet.iter_rows(values_only=True), 1):
+        cells = list(map(_cell_text, values))
+        size, visited = size + sum(map(len, cells)), visited + len(cells)
+        _check_bytes(path, size)
+        check_size(path, line, visited // line)
+        while cells and not cells[-1]:
+            cells.pop()
+        yield line, cells
+
+
+def _cell_text(value: object) -> str:
+    """Some programs store the name 7 as 7.0."""
+    if isinstance(value, float):
+        return str(value).removesuffix(".0")
+    return "" if value is None else str(value)
 
 
 def _choose_sheet(path: Path, names: list[str], sheet: str | None) -> str:
