@@ -24,10 +24,12 @@ def evaluate(text: str, geometry: Geometry, median: float | None = None) -> Floa
     if is_linear(text):
         return geometry.dist2 / -2
     # sympy takes longer to load than most tables take to cluster.
-    from hdasym.model.expressions import exact
+    from hdasym.model.documents import at
+    from hdasym.model.expressions import exact, timed_reading
     from hdasym.model.kernels import parse_kernel, xy
 
-    kernel = parse_kernel(text, {"median": exact(repr(median or geometry.median))})
+    with at("kernel"), timed_reading():
+        kernel = parse_kernel(text, {"median": exact(repr(median or geometry.median))})
     if kernel.expression == xy:
         return geometry.dist2 / -2
     products = geometry.xy if kernel.expression.has(xy) else 0.0

@@ -73,16 +73,9 @@ def _require_small_power(base: Expr, exponent: Expr) -> None:
         any(node.as_base_exp()[1].has(d) for node in exponent.atoms(sp.Pow, sp.exp))
         or _storeys(exponent) > 1
     )
-    if exponent.is_number and exponent.is_finite:
-        size = abs(exponent) if exponent.is_Rational else abs(exponent.evalf(5))
-        if base is sp.E:  # it is never written out, so only a tower makes it costly
-            size /= _MOST_RESULT_DIGITS
-        towering |= size * _digits(base) > _MOST_RESULT_DIGITS
-        if not base.is_number:
-            inner = (abs(node.exp) for node in base.atoms(sp.Pow) if node.exp.is_number)
-            towering |= size * max(inner, default=1) > MAX_EXPONENT
-        towering |= size > _MOST_RESULT_DIGITS
-    if towering:
+    # sympy may take any constant term out of an exponent, and work that power out.
+    constants = [x for x in sp.Add.make_args(exponent) if x.is_number and x.is_finite]
+    if towering or any(_is_large_power(base, x) for x in constants):
         raise TooLarge(
             f"this power is too large: a tower of powers is refused, as is an exponent over "
             f"{MAX_EXPONENT}. Use a smaller exponent."
@@ -92,6 +85,18 @@ def _require_small_power(base: Expr, exponent: Expr) -> None:
             f"the exponent {exponent} has too many digits for an exact root of a number. Round "
             "it to four decimals."
         )
+
+
+def _is_large_power(base: Expr, exponent: Expr) -> bool:
+    size = abs(exponent) if exponent.is_Rational else abs(exponent.evalf(5))
+    if base is sp.E:  # it is never written out, but exp(k·log(2)) becomes 2^k
+        k, rest = exponent.as_coeff_Mul()
+        exact_digits = abs(k) * _digits(rest) if rest.has(sp.log) else 0
+        return bool(max(size / _MOST_RESULT_DIGITS, exact_digits) > _MOST_RESULT_DIGITS)
+    if size * max(_digits(base), 1) > _MOST_RESULT_DIGITS:
+        return True
+    inner = (abs(node.exp) for node in base.atoms(sp.Pow) if node.exp.is_number)
+    return not base.is_number and bool(size * max(inner, default=1) > MAX_EXPONENT)
 
 
 def is_costly_root(number: Expr, exponent: Expr) -> bool:

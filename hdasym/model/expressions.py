@@ -8,11 +8,13 @@ import difflib
 import inspect
 import keyword
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 
 import sympy as sp
 
 from hdasym.errors import InputError
+from hdasym.execution.deadline import OutOfTime, time_limit
 from hdasym.model.arithmetic import FUNCTIONS, Calls, Expr, Names, d, exact, modest, power, real
 
 __all__ = ["Calls", "Expr", "Names", "Source", "d", "exact", "parse", "suggestion", "symbol"]
@@ -20,6 +22,7 @@ __all__ = ["Calls", "Expr", "Names", "Source", "d", "exact", "parse", "suggestio
 MAX_LENGTH = 2000
 MAX_NODES = 300
 MAX_DEPTH = 16
+MAX_SECONDS = 10
 
 CONSTANTS: Names = {"pi": sp.pi}
 
@@ -51,6 +54,19 @@ def parse(text: str, names: Names, calls: Calls | None = None) -> Expr:
     """A number-valued expression over `names`, with `calls` beside the standard functions."""
     source = Source(text, names, calls or {})
     return source.number(source.tree)
+
+
+@contextmanager
+def timed_reading() -> Iterator[None]:
+    """sympy simplifies as it builds, which for a few short expressions takes minutes or more."""
+    try:
+        with time_limit(MAX_SECONDS):
+            yield
+    except OutOfTime:
+        raise InputError(
+            f"it takes over {MAX_SECONDS} s to read. Simplify it: nest fewer functions, and give "
+            "min and max fewer arguments."
+        ) from None
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:

@@ -47,7 +47,8 @@ class Kernel:
         self, xy: ArrayLike, xx: ArrayLike, yy: ArrayLike, dist2: ArrayLike, d: float
     ) -> NDArray[np.float64]:
         """The kernel in plain floating point, on arrays that broadcast together."""
-        return np.asarray(_for_arrays(self.expression)(xy, xx, yy, dist2, float(d)), dtype=float)
+        size = np.float64(d)  # Python's own floats raise an error where NumPy's overflow
+        return np.asarray(_for_arrays(self.expression)(xy, xx, yy, dist2, size), dtype=float)
 
     def as_polynomial(self) -> tuple[Expr, Expr] | None:
         """(r, ξ) if the kernel is a multiple of (ξ + x·y)^r."""
@@ -87,8 +88,11 @@ def _diagonal(expression: Expr) -> Expr:
 
 @cache
 def _for_arrays(expression: Expr) -> Callable[..., Any]:
-    # The code that lambdify writes holds only allow-listed functions and numbers.
-    function: Callable[..., Any] = sp.lambdify((*ARGUMENTS, d), expression, ["scipy", "numpy"])
+    # lambdify writes whole numbers as Python's, and NumPy takes none past 64 bits.
+    long = (x for x in expression.atoms(sp.Rational) if max(abs(x.p), x.q) >= 2**63)
+    rounded = expression.xreplace({x: x.evalf(17) for x in long})
+    # The code that it runs holds only allow-listed functions and numbers.
+    function: Callable[..., Any] = sp.lambdify((*ARGUMENTS, d), rounded, ["scipy", "numpy"])
     return function
 
 
@@ -96,11 +100,12 @@ def _is_symmetric(expression: Expr) -> bool:
     swapped = expression.xreplace({xx: yy, yy: xx})
     if swapped == expression:
         return True
-    # Spelt differently, they may still be equal: compare them at unrelated points.
+    # Spelt differently, they may still be equal: compare them at unrelated points, which lie far
+    # apart because min and max can hide a difference at one scale.
     others = sorted(expression.free_symbols - {*ARGUMENTS}, key=str)
     compared = 0
     with precision_for(1):
-        for scale in (mp.mpf(1) / 97, mp.mpf(1), mp.mpf(89)):
+        for scale in (mp.mpf(89) ** k for k in (-5, -1, 0, 1, 5)):
             point = {name: mp.sqrt(2 + i) for i, name in enumerate(others)}
             point |= {xx: scale * mp.pi, yy: scale * mp.e, xy: scale * mp.euler}
             point[dist2] = point[xx] + point[yy] - 2 * point[xy]

@@ -35,7 +35,7 @@ def evaluate(expression: Any, values: Mapping[Any, Real]) -> Real:
     if expression in values:
         return values[expression]
     if expression.is_NumberSymbol:
-        return mp.mpf(expression.evalf(mp.dps)._mpf_)
+        return mp.mpf(expression.evalf(mp.dps))
     if expression.is_Atom:
         raise NotReal(f"{expression} is not a finite number")
     parts = [evaluate(part, values) for part in expression.args]

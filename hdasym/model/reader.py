@@ -26,6 +26,7 @@ from hdasym.model.expressions import (
     parse,
     suggestion,
     symbol,
+    timed_reading,
 )
 from hdasym.model.kernels import ARGUMENTS, NAMED_KERNELS, Kernel, parse_kernel, xy
 from hdasym.model.populations import CORRELATIONS, NOISES, Population, parse_law
@@ -45,17 +46,23 @@ def read(path: Path, origin: str | None = None) -> Scenario:
     try:
         with path.open("rb") as stream:
             content = stream.read(MAX_FILE_BYTES + 1)
-        if len(content) > MAX_FILE_BYTES:
-            raise InputError(f"{path}: a file may have at most {MAX_FILE_BYTES} bytes. Shorten it.")
-        return from_text(content.decode("utf-8-sig"), origin or str(path))
+        _require_short(len(content), str(path))
+        return from_text(content.decode(), origin or str(path))
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}. Check the path.") from None
     except UnicodeDecodeError:
         raise InputError(f"{path}: a scenario file is UTF-8 text. Save it as UTF-8.") from None
 
 
+def _require_short(size: int, origin: str) -> None:
+    if size > MAX_FILE_BYTES:
+        raise InputError(f"{origin}: a file may have at most {MAX_FILE_BYTES} bytes. Shorten it.")
+
+
 def from_text(text: str, origin: str = "scenario") -> Scenario:
-    lines = re.split(r"\r\n?|\n", text.replace("\N{NO-BREAK SPACE}", " "))
+    _require_short(len(text), origin)
+    plain = text.removeprefix("\N{BYTE ORDER MARK}").replace("\N{NO-BREAK SPACE}", " ")
+    lines = re.split(r"\r\n?|\n", plain)
     try:
         document = tomllib.loads("\n".join(lines), parse_float=Decimal)
     except (ValueError, RecursionError) as error:
@@ -70,7 +77,7 @@ def from_text(text: str, origin: str = "scenario") -> Scenario:
 
 def from_document(document: Mapping[str, Any], origin: str = "scenario") -> Scenario:
     """The scenario with these keys. If it names no populations, it takes the standard family's."""
-    with at(origin):
+    with at(origin), timed_reading():
         tidy = tidied(document)
         if not tidy:
             raise InputError("it is empty. `hdasym new FILE` writes a file to start from.")

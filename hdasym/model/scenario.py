@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 import sympy as sp
 
 from hdasym.errors import InputError
-from hdasym.model.arithmetic import substitute
+from hdasym.model.arithmetic import FUNCTIONS, substitute
 from hdasym.model.claims import Claim
+from hdasym.model.documents import at
 from hdasym.model.expressions import Expr, parse, suggestion, symbol
 from hdasym.model.kernels import Kernel
 from hdasym.model.populations import Population, Requirement
@@ -121,6 +122,9 @@ class Scenario:
             room = requirement.room
             if room.is_Rational or room.is_nonpositive:
                 requirement.enforce(0 if room.is_zero else -1 if room.is_negative else 1)
+        with at("blocks"):
+            for size in (size for size in self.blocks if size.is_number):
+                FUNCTIONS["ceil"](size)  # which refuses what sympy cannot round
         counts = [population.n for population in self.populations]
         for i, n in enumerate(counts, 1):
             if n.is_number and not (n.is_Integer and n >= 1):

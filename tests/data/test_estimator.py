@@ -84,6 +84,11 @@ def test_large_counts_do_not_overflow(rng, dtype, degree):
     assert 0 < model.inertia_ < np.inf
 
 
+def test_a_kernel_may_hold_numbers_past_64_bits():
+    model = KernelKMeans(kernel="log(median) * xy", n_init=2).fit(1e15 * column(1, 2, 10, 11))
+    assert model.inertia_ == pytest.approx(1e30 * np.log(72.5e30))
+
+
 def test_a_narrow_gaussian_kernel_still_sees_its_tiny_entries():
     model = KernelKMeans(kernel="gaussian(50)", random_state=0).fit(column(0, 1, 3, 4))
     assert model.labels_.tolist() == [0, 0, 1, 1]  # 1 − 2k rounds to 1 for every pair.
@@ -96,6 +101,8 @@ def test_a_narrow_gaussian_kernel_still_sees_its_tiny_entries():
         ("gaussian", "is 0 between these samples.*gaussian\\(1/median\\)"),
         ("gaussian(1e-40)", "is the same between these samples"),
         ("polynomial(100)", "overflows"),
+        ("1e300 * 1e300 * xy", "overflows"),
+        ("(d + 9)**(400*d) * xy", "overflows"),
     ],
 )
 def test_a_kernel_of_the_wrong_scale_is_refused(kernel, message):

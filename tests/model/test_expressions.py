@@ -73,6 +73,8 @@ def test_functions_match_the_math_module(name):
         ("d**d**d", "tower of powers"),
         ("exp(exp(exp(9)))", "tower of powers"),
         ("cosh(cosh(cosh(99)))", "tower of powers"),
+        ("2**(d + 10**10)", "power is too large"),
+        ("exp(d + 1e300*log(2))", "power is too large"),
         ("d**150*d**150", "exponent of 200"),
         ("12**0.999999999", "four decimals"),
         ("floor(pi*1e200)", "under 1e30"),

@@ -109,6 +109,8 @@ BAD_FILES = [
     (f'{CLASSES}correlation = "ar1"', r"correlation.*Write ar1\(p\)"),
     (f'{CLASSES}correlation = "equal(-0.1)"', r"correlation.*-1/\(d - 1\) < p"),
     (f'kernel = "xx + xy"\n{CLASSES}', "kernel.*must be symmetric"),
+    (f'kernel = "xy + max(xx, 1000)"\n{CLASSES}', "kernel.*must be symmetric, but"),
+    (f'blocks = ["exp(3999)"]\n{CLASSES}', "blocks.*under 1e30"),
     (f'kernel = "1/dist2"\n{CLASSES}', "kernel.*Add a constant"),
     (f'kernel = "2"\n{CLASSES}', "kernel.*does not depend on the data"),
     (f"kernel = \"__import__('os').getcwd()\"\n{CLASSES}", "kernel.*never code"),
@@ -168,6 +170,13 @@ def test_any_value_under_any_key_is_read_or_refused(rng):
 def test_a_file_as_editors_save_it_reads_the_same(change):
     Path("saved.toml").write_bytes(EVERY_KEY.replace(*change).encode("utf-8-sig"))
     assert hdasym.load("saved.toml") == hdasym.load(EVERY_KEY)
+    assert hdasym.load("\ufeff" + EVERY_KEY.replace(*change) + "\n") == hdasym.load(EVERY_KEY)
+
+
+def test_what_sympy_is_slow_to_build_is_refused(monkeypatch):
+    monkeypatch.setattr("hdasym.model.expressions.MAX_SECONDS", 0.2)
+    with pytest.raises(InputError, match=r"takes over 0\.2 s to read"):
+        hdasym.load({"kernel": "tanh(" * 14 + "sqrt(xy)" + ")" * 14})
 
 
 def test_deriving_does_not_load_numba():
