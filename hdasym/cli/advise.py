@@ -5,7 +5,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from hdasym.cli.common import Status, add_out, add_random, command_line, emit
-from hdasym.cli.tables import add_table_options, read_table
+from hdasym.cli.tables import add_table_options, read_table, table_arguments
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -30,6 +30,10 @@ def run(args: Namespace) -> Status:
     from hdasym.report.data_advice import SCENARIO, write_advice
 
     emit(args, result, write_advice(args.out, result, command_line(args)))
+    best, k = result.advice[0], len(result.classes)
+    method = f"--clusters={k}", f"--kernel={best.kernel}", f"--algorithm={best.algorithm}"
+    words = ["hdasym", "cluster", *table_arguments(args), *method]
+    print(f"Best method: {shlex.join(words)}", file=sys.stderr)
     if result.scenario:
         scenario = shlex.quote(str(args.out / SCENARIO))
         command = f"hdasym simulate {scenario} --dims {result.features}"

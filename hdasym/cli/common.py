@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from hdasym.results.base import Result
 
 REPORTS = Path("reports")
+_MOST_JOBS = 4096
 
 
 class Status(IntEnum):
@@ -38,9 +39,13 @@ def positive(text: str) -> int:
     return int(text)
 
 
+def _jobs(text: str) -> int:
+    return min(positive(text), _MOST_JOBS)
+
+
 def add_random(parser: ArgumentParser) -> None:
     parser.add_argument("--seed", type=natural, default=0, help="random seed (default: 0)")
-    parser.add_argument("--jobs", type=positive, help="cores to use (default: all)")
+    parser.add_argument("--jobs", type=_jobs, help="cores to use (default: all)")
 
 
 def add_out(parser: ArgumentParser, default: Path | None = REPORTS) -> None:

@@ -4,6 +4,7 @@ import argparse
 import io
 import sys
 from collections.abc import Sequence
+from concurrent.futures import BrokenExecutor
 from importlib import import_module
 from typing import NoReturn
 
@@ -26,6 +27,7 @@ COMMANDS = {
     "cluster": "cluster the samples of a table",
     "advise": "which kernel and algorithm will work on data like this",
 }
+_LESS_MEMORY = "Use fewer --jobs, or fewer samples or features."
 
 
 class _Parser(argparse.ArgumentParser):
@@ -59,6 +61,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _fail(argv, str(error), Status.BAD_INPUT)
     except SuiteFault as error:
         return _fail(argv, f"the suite found a fault in itself: {error}", Status.FAULT)
+    except MemoryError:
+        return _fail(argv, f"there is not enough memory. {_LESS_MEMORY}", Status.BAD_INPUT)
+    except BrokenExecutor:
+        cause = "a worker process was ended, as happens when memory runs out."
+        return _fail(argv, f"{cause} {_LESS_MEMORY}", Status.BAD_INPUT)
     except KeyboardInterrupt as stop:
         return _fail(
             argv, " ".join(["interrupted.", *getattr(stop, "__notes__", ())]), Status.INTERRUPTED

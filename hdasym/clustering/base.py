@@ -1,6 +1,7 @@
 """What an algorithm takes and gives."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple, TypeVar, cast
 
 import numba
@@ -18,7 +19,11 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 def compiled(function: F) -> F:
     """Compile with Numba on first use, and keep the machine code for later runs."""
-    return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    jit = partial(numba.njit, function, nogil=True, error_model="numpy")
+    try:
+        return cast(F, jit(cache=True))
+    except RuntimeError:  # there is nowhere to keep it, as in a read-only container
+        return cast(F, jit())
 
 
 class Kernels(NamedTuple):
@@ -32,12 +37,6 @@ class Kernels(NamedTuple):
     matrices: Floats
     ridge: Floats
     slack: float
-
-    @classmethod
-    def of(cls, matrices: Floats, slack: float = 0.0) -> "Kernels":
-        """Plain kernel matrices: one of shape (N, N), or a batch."""
-        batch = np.ascontiguousarray(matrices, dtype=float).reshape(-1, *matrices.shape[-2:])
-        return cls(batch, np.zeros(len(batch)), slack)
 
 
 class Partitions(NamedTuple):

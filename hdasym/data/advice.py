@@ -10,8 +10,9 @@ from scipy.special import stdtrit
 
 from hdasym.clustering.algorithms import ALGORITHMS
 from hdasym.clustering.base import Floats, Ints
+from hdasym.clustering.matching import misclustered
 from hdasym.data import moments
-from hdasym.data.agreement import cross_counts, encode, misclustered
+from hdasym.data.agreement import encode
 from hdasym.data.fitted import fitted_scenario
 from hdasym.data.geometry import Geometry
 from hdasym.data.kernels import Space, is_linear
@@ -20,7 +21,7 @@ from hdasym.data.reading.words import listing
 from hdasym.data.rehearsal import Outcome, Rehearsal
 from hdasym.data.search import best_partition
 from hdasym.data.table import DataTable
-from hdasym.errors import InputError
+from hdasym.errors import InputError, require_whole
 from hdasym.model.reader import MAX_CLASSES
 from hdasym.model.scenario import MAX_POINTS
 from hdasym.results.data import FOUND_CLUSTER
@@ -44,6 +45,9 @@ def advise(
     `labels` must be known independently of these data; by default they are the table's own.
     The linear kernel is always among the `kernels`.
     """
+    require_whole("seed", seed, 0)
+    if jobs is not None:
+        require_whole("jobs", jobs, 1)
     table = settle_missing(DataTable.of(data))
     if len(table.names) > MAX_POINTS:
         raise InputError(
@@ -203,4 +207,4 @@ def _are_k_means(space: Space, classes: dict[str, Ints], rng: np.random.Generato
         return False
     found = best_partition(space, k, rng=rng).labels[None, order]
     truth = np.repeat(np.arange(k), [len(members) for members in classes.values()])
-    return bool(misclustered(cross_counts(truth, found, k))[0] == 0)
+    return bool(misclustered(found, truth)[0] == 0)

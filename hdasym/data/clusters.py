@@ -5,12 +5,14 @@ from typing import Any
 import numpy as np
 
 from hdasym.clustering.base import Ints
-from hdasym.data.agreement import adjusted_rand, cross_counts, encode, misclustered
+from hdasym.clustering.matching import misclustered
+from hdasym.data.agreement import adjusted_rand, cross_counts, encode
 from hdasym.data.geometry import Geometry, check_fits
 from hdasym.data.kernels import Space
 from hdasym.data.prepare import settle_missing
 from hdasym.data.search import best_partition, check_request
 from hdasym.data.table import DataTable
+from hdasym.errors import require_whole
 from hdasym.results.data import Agreement, Clustering
 
 # More labels than this are names or measurements, not classes.
@@ -30,6 +32,7 @@ def cluster(
 
     A table's labels play no part in the clustering. They are compared with it afterwards.
     """
+    require_whole("seed", seed, 0)
     table = settle_missing(DataTable.of(data))
     check_fits(len(table.names))
     counted = clusters is None
@@ -37,6 +40,7 @@ def cluster(
         from hdasym.spectrum.count import count_clusters
 
         clusters = count_clusters(table.values, seed=seed).clusters
+    require_whole("clusters", clusters, 1)
     check_request(len(table.names), clusters, algorithm)
     space = Space.of(kernel, Geometry(table.values))
     rng = np.random.default_rng(seed)
@@ -72,10 +76,10 @@ def _agreement(table: DataTable, found: Ints) -> Agreement | None:
     n_found = int(found.max()) + 1
     if not known or max(len(classes), n_found) > _MOST_CLASSES:
         return None
-    counts = cross_counts(truth, found[None, known], max(len(classes), n_found))
+    counts = cross_counts(truth, found[known], (len(classes), n_found))
     return Agreement(
         classes=tuple(classes),
-        counts=tuple(map(tuple, counts[0, : len(classes), :n_found].tolist())),
-        misclustered=float(misclustered(counts)[0]),
-        adjusted_rand=adjusted_rand(counts[0]),
+        counts=tuple(map(tuple, counts.tolist())),
+        misclustered=int(misclustered(found[None, known], truth)[0]) / len(known),
+        adjusted_rand=adjusted_rand(counts),
     )

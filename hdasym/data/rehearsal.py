@@ -13,7 +13,7 @@ import numpy as np
 
 from hdasym.clustering.algorithms import ALGORITHMS
 from hdasym.clustering.base import Floats, Ints, Kernels
-from hdasym.data.agreement import cross_counts, misclustered
+from hdasym.clustering.matching import misclustered
 from hdasym.data.kernels import Space
 from hdasym.data.search import objectives
 
@@ -72,7 +72,7 @@ class Draws:
 
     def _outcome(self, found: Ints) -> Outcome:
         """Scaled up to the full size: K samples cannot be misplaced, as they name the clusters."""
-        errors = misclustered(cross_counts(self.truth, found, self.k))
+        errors = misclustered(found, self.truth) / self.m
         at_risk = (self.n - self.k) / (self.m - self.k)
         scaled = errors * at_risk * self.m / self.n
         return Outcome(float(scaled.mean()), float(np.mean(errors == 0) ** at_risk), scaled, 0.0)
@@ -87,7 +87,7 @@ class Rehearsal:
         self.parts = Draws(classes, min(SHARE, MOST_IN_PART / self.n), (200, 2000), rng)
         self.wholes = Draws(classes, min(1, MOST_IN_WHOLE / self.n), (20, 100), rng)
         truth, guesses = np.repeat(range(self.k), sizes), rng.integers(self.k, size=(500, self.n))
-        blind = misclustered(cross_counts(truth, guesses, self.k)).mean()
+        blind = misclustered(guesses, truth).mean() / self.n
         # Without looking at the data: labels at random, or everything in one cluster.
         self.chance = float(min(blind, 1 - max(sizes) / self.n))
         self._absent = np.ones((self.parts.count, self.n), dtype=bool)

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from hdasym.clustering.algorithms import Algorithm, find_algorithm
-from hdasym.clustering.base import CYCLE, Floats, Ints, compiled
+from hdasym.clustering.base import CYCLE, Floats, Ints, compiled, renumbered
 from hdasym.data.kernels import Space
 from hdasym.data.reading.words import counted
-from hdasym.errors import InputError
+from hdasym.errors import InputError, require_whole
 
 INITS = ("mixed", "k-means++", "random")
+MAX_STARTS = 1_000_000
 # These two take time N³.
 MAX_SAMPLES_CUBIC = 3000
 _CUBIC = ("madd", "kernel_pca")
@@ -52,6 +53,8 @@ def best_partition(
 ) -> Best:
     """Without `n_starts`, go on until the best partition has come up often, or work runs out."""
     method = check_request(len(space), n_clusters, algorithm)
+    if n_starts is not None:
+        require_whole("starts", n_starts, 1, MAX_STARTS)
     if (distinct := space.count_distinct(n_clusters)) < n_clusters:
         raise InputError(
             f"{n_clusters} clusters need as many distinct points, but the data have only "
@@ -135,7 +138,7 @@ def _best_of(space: Space, method: Algorithm, starts: Ints, renumber: bool = Tru
     labels, events, _ = method.run(kernels, starts)
     values = objectives(kernels.matrices, labels, starts.shape[1])
     winner = int(values.argmin())
-    tidy = _in_order_of_appearance(labels[winner])
+    tidy = renumbered(labels[winner][None])[0]
     k = int(tidy.max()) + 1
     value = objectives(kernels.matrices, tidy[None], k)[0]
     # Two partitions are the same if the pairs of their labels number no more than the clusters.
@@ -150,8 +153,3 @@ def _merged(old: Best, new: Best) -> Best:
     better = min(old, new, key=lambda best: (-best.labels.max(), best.objective))
     hits = old.hits + new.hits if np.array_equal(old.labels, new.labels) else better.hits
     return Best(better.labels, better.objective, old.starts + new.starts, hits, better.cycled)
-
-
-def _in_order_of_appearance(labels: Ints) -> Ints:
-    _, first, inverse = np.unique(labels, return_index=True, return_inverse=True)
-    return np.argsort(np.argsort(first))[inverse]

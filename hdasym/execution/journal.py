@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from hdasym.errors import InputError
+from hdasym.results.base import LIBRARIES
 
 _SECONDS_BETWEEN_WRITES = 1.0  # a shorter run leaves no trace
 
@@ -19,7 +20,7 @@ def _fingerprint() -> bytes:
     """Changes with anything that could change a result: our code, or the libraries'."""
     package = Path(__file__).parents[1]
     sources = b"".join(path.read_bytes() for path in sorted(package.rglob("*.py")))
-    libraries = [version(name) for name in ("numpy", "numba", "sympy", "hypothesis")]
+    libraries = [version(name) for name in LIBRARIES]
     return hashlib.sha256(sources + " ".join(libraries).encode()).digest()
 
 
@@ -27,12 +28,11 @@ class Journal:
     """One line of JSON for each finished task, in a file named after the run's first task."""
 
     def __init__(self, folder: Path) -> None:
-        self.folder, self.path = folder / ".progress", None
+        self.folder = folder / ".progress"
+        self.path: Path | None = None
         self._saved: dict[str, Any] = {}
         self._pending: list[str] = []
         self._written = time.monotonic()
-
-    path: Path | None
 
     def recall(self, identity: str) -> Any:
         """What was kept for this task, or None."""

@@ -15,10 +15,11 @@ from types import TracebackType
 from typing import Any, Generic, Self, TypeVar
 
 import msgspec
+from loky import cpu_count, get_reusable_executor
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-from hdasym.errors import InputError
+from hdasym.errors import InputError, require_whole
 from hdasym.execution.journal import Journal
 
 R = TypeVar("R")
@@ -62,10 +63,8 @@ class Workers:
         progress: bool = False,
         fork: bool = False,
     ) -> None:
-        if jobs is not None and jobs < 1:
-            raise InputError(
-                f"jobs: it must be 1 or more, not {jobs}. Leave it out to use all cores."
-            )
+        if jobs is not None:
+            require_whole("jobs", jobs, 1)
         if hasattr(executor, "get_executor"):
             executor = executor.get_executor(pure=False)
         self._executor: Executor | None = executor
@@ -156,8 +155,6 @@ class Workers:
             self._owned = ProcessPoolExecutor(self._jobs, context, initializer=_settle_forked)
         else:
             # loky needs no guard in the main script, ships lambdas, and stays warm between calls.
-            from loky import get_reusable_executor
-
             single = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL")}
             self._owned = get_reusable_executor(self._jobs, timeout=60, env=single)
         self._executor = self._owned
@@ -185,7 +182,8 @@ def _run(task: Task[R]) -> R:
 
 
 def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    """Those that this process may use, which in a container can be few of the machine's."""
+    return int(cpu_count())
 
 
 def _settle_forked() -> None:

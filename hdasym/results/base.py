@@ -15,21 +15,28 @@ Verdict = Literal["supported", "refuted", "undecided"]
 Cell = str | int | float | None
 
 FORMAT = 1
+# None promises the same numbers from one release to the next.
+LIBRARIES = ("numpy", "numba", "scipy", "sympy", "mpmath", "hypothesis")
 
 
 @cache
 def _versions() -> dict[str, str]:
     from importlib.metadata import version
 
-    libraries = {name: version(name) for name in ("numpy", "scipy", "sympy", "hypothesis")}
+    libraries = {name: version(name) for name in LIBRARIES}
     return {"hdasym": __version__, "python": platform.python_version(), **libraries}
+
+
+def _plain_number(value: Any) -> Any:
+    """A seed or a count may have been given as one of NumPy's numbers."""
+    return value.item()
 
 
 class Record(msgspec.Struct, frozen=True):
     """An immutable value with a JSON form. Floats in a record are finite."""
 
     def to_dict(self) -> dict[str, Any]:
-        fields: dict[str, Any] = msgspec.to_builtins(self)
+        fields: dict[str, Any] = msgspec.to_builtins(self, enc_hook=_plain_number)
         return fields
 
     def to_json(self) -> str:

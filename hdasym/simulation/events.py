@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hdasym.clustering.algorithms import Algorithm
-from hdasym.clustering.base import CYCLE, TIE, Floats, Ints, Kernels, compiled, renumbered
+from hdasym.clustering.base import CYCLE, TIE, Floats, Ints, Kernels, renumbered
+from hdasym.clustering.matching import misclustered
 from hdasym.model.claims import CONCENTRATION_TOLERANCE
 from hdasym.simulation.draws import Draw
 from hdasym.simulation.jitter import Jitter
@@ -40,51 +41,6 @@ def scored(valid: Flags, labels: Ints, events: Ints, first: Ints | None, truth: 
     wrong = misclustered(labels, truth)
     wrong_start = np.zeros_like(valid) if first is None else misclustered(first, truth) > 0
     return Outcomes(valid, (wrong > 0) | (events & CYCLE > 0), labels, wrong, wrong_start, events)
-
-
-@compiled
-def misclustered(labels: Ints, truth: Ints) -> Ints:
-    """How many points are wrong under the best matching of clusters to classes."""
-    batch, n = labels.shape
-    k = truth.max() + 1
-    clusters = labels.max() + 1
-    table, best = np.empty((clusters, k), np.intp), np.empty(1 << k, np.intp)
-    wrong = np.empty(batch, np.intp)
-    for b in range(batch):
-        differ = False
-        for i in range(n):
-            differ |= labels[b, i] != truth[i]
-        if not differ:
-            wrong[b] = 0
-            continue
-        table[:] = 0
-        for i in range(n):
-            table[labels[b, i], truth[i]] += 1
-        wrong[b] = n - _plainly_matched(table)
-        if wrong[b] <= n:
-            continue
-        # best[s]: the most points that the clusters so far can match with the set of classes s.
-        best[:] = 0
-        for cluster in range(clusters):
-            for s in range((1 << k) - 1, 0, -1):
-                for c in range(k):
-                    if s >> c & 1:
-                        best[s] = max(best[s], best[s ^ (1 << c)] + table[cluster, c])
-        wrong[b] = n - best[-1]
-    return wrong
-
-
-@compiled
-def _plainly_matched(table: Ints) -> int:
-    """The points matched if every class has a different favourite cluster, and otherwise −1."""
-    matched = 0
-    for c in range(table.shape[1]):
-        favourite = np.argmax(table[:, c])
-        matched += table[favourite, c]
-        for earlier in range(c):
-            if np.argmax(table[:, earlier]) == favourite:
-                return -1
-    return matched
 
 
 class Recovery(NamedTuple):

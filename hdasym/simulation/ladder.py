@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import chain
-from numbers import Integral
 
-from hdasym.errors import InputError
+from hdasym.errors import InputError, require_whole
 from hdasym.execution.workers import Workers
-from hdasym.model.expressions import parse
+from hdasym.model.documents import at
+from hdasym.model.expressions import parse, timed_reading
 from hdasym.model.finite import MAX_DIMENSION
 from hdasym.results.simulation import Rung
 from hdasym.simulation.trials import Counts, Experiment
@@ -61,10 +61,7 @@ def measure_all(experiments: Sequence[Experiment], replicates: int, workers: Wor
 
 
 def require_replicates(replicates: int) -> None:
-    if not (isinstance(replicates, Integral) and 1 <= replicates <= MAX_REPLICATES):
-        raise InputError(
-            f"replicates: it must be an integer from 1 to {MAX_REPLICATES:,}, not {replicates!r}."
-        )
+    require_whole("replicates", replicates, 1, MAX_REPLICATES)
 
 
 def dimensions(given: Iterable[int | float | str] | int | float) -> list[int]:
@@ -76,10 +73,8 @@ def dimensions(given: Iterable[int | float | str] | int | float) -> list[int]:
         given = [item for item in str(given).split(",") if item.strip()]
     found = []
     for item in given:
-        try:
+        with at("dims"), timed_reading():
             value = parse(str(item), {})
-        except InputError as error:
-            raise InputError(f"dims: {error}") from None
         if not (value.is_Integer and 1 <= value <= MAX_DIMENSION):
             raise InputError(f"dims: a dimension is a whole number from 1 to 2**1000, not {item}.")
         found.append(int(value))

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from concurrent.futures import BrokenExecutor
 from pathlib import Path
 
 import pytest
@@ -105,6 +106,17 @@ def test_bad_input_gives_status_2_and_its_cause(run, arguments, message):
     assert status == 2
     assert message in result["error"]
     assert Path("file.toml").read_text() == CASE
+
+
+@pytest.mark.parametrize("error", [MemoryError, BrokenExecutor])
+def test_running_out_of_memory_is_not_called_a_bug(run, monkeypatch, error):
+    def fail(*arguments, **options):
+        raise error
+
+    monkeypatch.setattr("hdasym.simulation.run.simulate", fail)
+    status, result = run("simulate", written(CASE))
+    assert status == 2
+    assert "Use fewer --jobs" in result["error"]
 
 
 def test_starter_file_is_a_true_conjecture(run):

@@ -11,7 +11,7 @@ from sklearn.cluster import KMeans
 from sklearn.decomposition import KernelPCA
 
 from hdasym.clustering.algorithms import ALGORITHMS, find_algorithm
-from hdasym.clustering.base import CYCLE, EMPTY_CLUSTER, TIE, Kernels
+from hdasym.clustering.base import CYCLE, EMPTY_CLUSTER, TIE, Kernels, compiled
 from hdasym.errors import InputError
 
 LINKAGES = ["single", "complete", "average", "ward", "madd"]
@@ -34,9 +34,9 @@ def on_a_line(*points):
 
 
 def run(name, matrices, starts, ridge=0.0, slack=0.0):
-    kernels = Kernels.of(matrices, slack)
-    starts = np.atleast_2d(np.array(starts, np.intp))
-    return ALGORITHMS[name].run(kernels._replace(ridge=kernels.ridge + ridge), starts)
+    batch = np.ascontiguousarray(matrices, float).reshape(-1, *matrices.shape[-2:])
+    kernels = Kernels(batch, np.zeros(len(batch)) + ridge, slack)
+    return ALGORITHMS[name].run(kernels, np.atleast_2d(np.array(starts, np.intp)))
 
 
 def some_starts(rng, name, batch, n, k):
@@ -211,3 +211,8 @@ def test_unknown_and_unfit_algorithms_are_refused():
         find_algorithm("wards", 2)
     with pytest.raises(InputError, match="at most 2 clusters, not 3"):
         find_algorithm("kernel_pca", 3)
+
+
+def test_code_is_compiled_even_where_it_cannot_be_kept():
+    without_a_file = eval("lambda x: x + 1")
+    assert compiled(without_a_file)(1) == 2

@@ -27,7 +27,7 @@ def sample(rng, delta, spike=0.0, n=10, d=200, batch=()):
 
 def true_error(rng, algorithm, delta, spike):
     values = sample(rng, delta, spike, batch=(600,))
-    kernels, starts = Kernels.of(values @ values.mT), np.tile([0, 10], (600, 1))
+    kernels, starts = Kernels(values @ values.mT, np.zeros(600), 0.0), np.tile([0, 10], (600, 1))
     wrong = (ALGORITHMS[algorithm].run(kernels, starts).labels != (LABELS == "b")).mean(axis=1)
     return np.minimum(wrong, 1 - wrong).mean()
 

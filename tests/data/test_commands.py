@@ -1,5 +1,7 @@
 import csv
 import json
+import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -62,23 +64,31 @@ def test_cubic_algorithms_refuse_many_samples():
         cluster(np.zeros((3001, 1)), 2, algorithm="madd")
 
 
-def test_advise_writes_a_scenario_that_simulate_runs(frame, capsys):
-    status, result, _ = run(capsys, "advise", "t.csv", "--label-column", "kind", "--log")
+def test_numpy_integers_serve_as_arguments(frame):
+    result = cluster(frame, np.int64(2), starts=np.int64(3), seed=np.int64(1))
+    assert json.loads(result.to_json())["seed"] == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "value"), [("clusters", 2.5), ("starts", 0), ("starts", 10**6 + 1), ("seed", -1)]
+)
+def test_bad_counts_are_named(frame, name, value):
+    with pytest.raises(InputError, match=f"{name}: it must be an integer.*not {value}"):
+        cluster(frame, **{"clusters": 2, name: value})
+
+
+def test_advise_gives_commands_that_run(frame, capsys):
+    options = "--label-column", "kind", "--log", "--ignore", "g1", "--classes", "<b>", '"\\'
+    status, result, err = run(capsys, "advise", "t.csv", *options, "--top", "40")
     assert status == 0
     assert result["advice"][0]["predicted_error"] == 0
-    assert result["source"]["steps"] == ["Took log2(x)."]
-    assert "at d = 40" in Path("reports/fitted.toml").read_text(encoding="utf-8")
-    status, simulated, _ = run(
-        capsys,
-        "simulate",
-        "reports/fitted.toml",
-        "--dims",
-        "40",
-        "--replicates",
-        "50",
-        "--jobs",
-        "1",
-    )
+    assert "Took log2(x)." in result["source"]["steps"]
+    _, found, _ = run(capsys, *shlex.split(re.search("Best method: hdasym (.*)", err)[1]))
+    assert (found["source"], found["labels"]) == (result["source"], TRUTH)
+    assert all(found[key] == result["advice"][0][key] for key in ("kernel", "algorithm"))
+    assert "at d = 39" in Path("reports/fitted.toml").read_text(encoding="utf-8")
+    command = shlex.split(re.search("Fitted scenario: hdasym (.*)", err)[1])
+    status, simulated, _ = run(capsys, *command, "--replicates", "50", "--jobs", "1")
     assert (status, simulated["rows"][0]["failures"]) == (0, 0)
 
 

@@ -7,7 +7,7 @@ from scipy.stats import binom, norm
 from sklearn.metrics import adjusted_rand_score
 
 from hdasym.data import moments
-from hdasym.data.agreement import adjusted_rand, cross_counts, misclustered
+from hdasym.data.agreement import adjusted_rand, cross_counts
 
 ONE, OTHER = np.arange(8), np.arange(8, 20)
 
@@ -65,9 +65,7 @@ def test_the_margin_formula_against_all_triples(rng):
 
 
 @pytest.mark.parametrize("k", [2, 4, 6])
-def test_agreement_against_enumeration_and_scikit_learn(rng, k):
+def test_agreement_against_scikit_learn(rng, k):
     truth, found = rng.integers(k, size=(2, 30))
-    counts = cross_counts(truth, found[None], k)
-    best = min(np.mean(np.array(names)[found] != truth) for names in permutations(range(k)))
-    assert misclustered(counts)[0] == pytest.approx(best)
-    assert adjusted_rand(counts[0]) == pytest.approx(adjusted_rand_score(truth, found))
+    counts = cross_counts(truth, found, (k, k))
+    assert adjusted_rand(counts) == pytest.approx(adjusted_rand_score(truth, found))

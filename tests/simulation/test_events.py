@@ -3,14 +3,11 @@
 from itertools import product
 
 import mpmath
-import numpy as np
 import pytest
 from clustering import plain
-from scipy.optimize import linear_sum_assignment
 from simulation.brute import experiment
 from simulation.precise import replay
 
-from hdasym.simulation.events import misclustered
 from hdasym.simulation.ladder import measure
 
 
@@ -24,17 +21,6 @@ def error(setting, seed):
     rung = measure(experiment(setting, 2**40, seed=seed), 200)
     assert rung.unscored == 0
     return rung.error
-
-
-@pytest.mark.parametrize("k", [2, 3, 6])
-@pytest.mark.parametrize("clusters", [1, 3, 8])
-def test_misclustered_against_scipy(rng, k, clusters):
-    truth = np.repeat(range(k), rng.integers(1, 6, k))
-    guesses = rng.integers(clusters, size=(50, len(truth)))
-    labels = np.where(rng.random(guesses.shape) < rng.random((50, 1)), truth % clusters, guesses)
-    for row, wrong in zip(labels, misclustered(labels, truth), strict=True):
-        table = np.histogram2d(row, truth, (range(clusters + 1), range(k + 1)))[0]
-        assert wrong == len(truth) - table[linear_sum_assignment(table, maximize=True)].sum()
 
 
 # With means 0 and 1 and variances 1 and v, the second class is the wider and ρ is v − 1 under x·y,

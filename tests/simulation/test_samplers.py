@@ -57,7 +57,7 @@ EXACT = {
     "phi by embedding": (PHI, 260, "direct"),
 }
 # Here the matched sampler is made to run far below the d at which it is chosen, where full vectors
-# are cheap. It is closer still where it is chosen; measure_matched.py measures that.
+# are cheap. It is closer still where it is chosen, as benchmarks/matched_sampler.py shows.
 MATCHED = {
     "phi beside ar1": setting(
         {"correlation": "phi", "mean": 0.1}, {"correlation": "ar1(-0.4)", "mean": -0.1}

@@ -1,6 +1,6 @@
 """The matched sampler against an exact one, at the smallest d where `auto` picks it.
 
-Too slow for the test suite. From the folder tests:  python -m simulation.measure_matched [NAME ...]
+It borrows the tests' oracle:  PYTHONPATH=tests python benchmarks/matched_sampler.py [NAME ...]
 """
 
 import sys
