@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
+from concurrent.futures import BrokenExecutor, CancelledError
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
@@ -77,7 +78,7 @@ def workers_for(args: Namespace) -> Iterator[Workers]:
 @contextmanager
 def _connect(address: str) -> Iterator[object]:
     try:
-        from distributed import Client
+        from distributed import Client, KilledWorker
     except ImportError:
         raise InputError('--scheduler needs Dask. Install it with: pip install ".[dask]"') from None
     try:
@@ -85,4 +86,12 @@ def _connect(address: str) -> Iterator[object]:
     except (OSError, ValueError) as error:
         raise InputError(f"--scheduler: no Dask scheduler answers at {address}: {error}") from None
     with client:
-        yield client
+        try:
+            yield client
+        except KilledWorker as error:
+            raise BrokenExecutor from error
+        except CancelledError:
+            raise InputError(
+                f"--scheduler: the scheduler at {address} stopped, or cancelled the work. Start it "
+                "and run the same again."
+            ) from None

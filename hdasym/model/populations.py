@@ -66,11 +66,6 @@ class Population:
         )
 
     @property
-    def conditionally_normal(self) -> bool:
-        """Normal, or normal once each observation's scale is given."""
-        return self.noise.name in ("normal", "elliptical_t")
-
-    @property
     def skewness(self) -> Expr:
         p = self.noise.argument
         return (1 - 2 * p) / sp.sqrt(p * (1 - p)) if self.noise.name == "two_point" else sp.S.Zero

@@ -37,6 +37,7 @@ __all__ = ["MAX_CLASSES", "at", "from_document", "from_kernel", "from_text", "re
 MAX_FILE_BYTES = 65_536
 MAX_CLASSES = 12
 MAX_BLOCKS = 16
+_MOST_DOTS = 2000  # tomllib's memory grows as the square of the dots in a key
 
 STANDARD_FAMILY = Path(__file__).with_name("standard-family.toml")
 STARTS = ("one-per-class", "random")
@@ -63,6 +64,8 @@ def from_text(text: str, origin: str = "scenario") -> Scenario:
     _require_short(len(text), origin)
     plain = text.removeprefix("\N{BYTE ORDER MARK}").replace("\N{NO-BREAK SPACE}", " ")
     lines = re.split(r"\r\n?|\n", plain)
+    if any(line.count(".") > _MOST_DOTS for line in lines):
+        raise InputError(f"{origin}: a line may have at most {_MOST_DOTS} dots. Shorten it.")
     try:
         document = tomllib.loads("\n".join(lines), parse_float=Decimal)
     except (ValueError, RecursionError) as error:

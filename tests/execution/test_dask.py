@@ -66,3 +66,19 @@ def test_worker_killed_mid_run_changes_nothing(client):
     assert killed
     killer.join()
     assert shared.rows == hdasym.simulate(CASE, [4096], 300_000, jobs=1).rows
+
+
+def test_work_that_the_scheduler_cancels_is_not_called_a_bug(client, capsys, monkeypatch):
+    submit = distributed.Client.submit
+
+    def cancelled(*arguments, **options):
+        future = submit(*arguments, **options, workers=["nobody"])
+        future.cancel()
+        return future
+
+    monkeypatch.setattr(distributed.Client, "submit", cancelled)
+    Path("case.toml").write_text(CASE)
+    assert (
+        main(["simulate", "case.toml", "--dims=64", "--scheduler", client.scheduler.address]) == 2
+    )
+    assert "stopped, or cancelled the work" in capsys.readouterr().err

@@ -125,6 +125,7 @@ BAD_FILES = [
     (CLASSES * 7, "population.*2 to 12 classes"),
     ("# nothing", "it is empty"),
     (f"```toml\n{CLASSES}```", "not TOML.*in '```toml'"),
+    ("a." * 30_000 + "a = 1", "at most 2000 dots"),
     ("#" * 70_000, "at most 65536 bytes"),
     (f"[parameters]\nrho = 1\n{CLASSES}", "parameters.rho.*reserved"),
     (f'[parameters]\na = "b"\nb = "a"\n{CLASSES}', "parameters.*circle"),
