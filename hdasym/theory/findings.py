@@ -21,6 +21,15 @@ class Ruling(NamedTuple):
     margin: Margin
     call: Call
 
+    def room(self) -> float:
+        """How far the margin is from zero, as a share of the distance across classes."""
+        means = [self.judge.mean(form).terms for form in (self.margin.form, _ACROSS)]
+        if all(means) and means[0][0][0] == means[1][0][0]:
+            with suppress(Undecided, ZeroDivisionError):
+                share = abs(approximate(means[0][0][1]) / approximate(means[1][0][1]))
+                return float(share / (1 + share))
+        return 1.0
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -38,15 +47,7 @@ class Finding:
     settles: bool = False
 
     def room(self) -> float:
-        """How far the nearest margin is from zero, as a share of the distance across classes."""
-        shares = [1.0]
-        for judge, margin, _ in self.rulings:
-            means = [judge.mean(form).terms for form in (margin.form, _ACROSS)]
-            if all(means) and means[0][0][0] == means[1][0][0]:
-                with suppress(Undecided, ZeroDivisionError):
-                    share = abs(approximate(means[0][0][1]) / approximate(means[1][0][1]))
-                    shares.append(float(share / (1 + share)))
-        return min(shares)
+        return min((ruling.room() for ruling in self.rulings), default=1.0)
 
 
 def rule_on(judge: Judge, margins: Iterable[Margin]) -> tuple[Ruling, ...]:

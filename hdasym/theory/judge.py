@@ -102,6 +102,13 @@ class Judge(Fluctuations):
         """A bound on the form's distance from its mean."""
         return largest((_root(self.variance(form).bound), self._remainder(form)))
 
+    def is_a_toss(self, form: Form, a: int, b: int) -> bool:
+        """Whether the products e·e' of classes a and b are normal, and as large as any noise."""
+        parts = (part for *pair, part in self.pair_noise(form) if pair == sorted((a, b)))
+        own = _root(largest(part.bound for part in parts if part.terms))
+        normal = self._regular(a) and self._regular(b) and self._diffuse(a, b)
+        return normal and outgrows(own, self._remainder(form)) and own == self.noise(form)
+
     def _can_overturn(self, form: Form, mean: Order | None) -> bool:
         """Whether some noise as large as the mean is unbounded in the harmful direction."""
         points = list(self.point_noise(form))

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
@@ -10,6 +11,7 @@ from itertools import combinations
 from hdasym.model.claims import Event
 from hdasym.model.kernels import ARGUMENTS, Kernel, xy
 from hdasym.theory import decisions
+from hdasym.theory.constants import Undecided
 from hdasym.theory.definiteness import decreases_with_distance, gives_distances
 from hdasym.theory.findings import Finding, Ruling, all_needed, rule_on
 from hdasym.theory.judge import Call, Judge
@@ -17,6 +19,7 @@ from hdasym.theory.margins import Margin, distances
 from hdasym.theory.outliers import outlier
 from hdasym.theory.repair import Repair
 from hdasym.theory.series import Series, largest, outgrows
+from hdasym.theory.starts import stuck
 
 _LINEAR = Kernel("linear", xy)
 
@@ -54,15 +57,16 @@ class Predictor:
         finding = all_needed(first + stable)
         if finding.prediction == "inconsistent":
             return self._unrepaired(finding)
-        if (
-            finding.prediction == "consistent"
-            and self.case.start == "random"
-            and max(self.sizes) > 1
-        ):
-            return self._no_rule(
-                "Step 3 repairs two starts in one class at times, by no known rule."
-            )
-        return finding
+        random = self.case.start == "random" and max(self.sizes) > 1
+        return self._random_starts() if random and finding.prediction == "consistent" else finding
+
+    def _random_starts(self) -> Finding:
+        crowded = [a for a in self.classes if self.sizes[a] > 1 and len(self.sizes) == 2]
+        with suppress(Undecided):
+            for a in crowded:
+                if finding := stuck(self.judge, self._by_order, a):
+                    return finding
+        return self._no_rule("Step 3 repairs two starts in one class at times, by no known rule.")
 
     def hartigan(self) -> Finding:
         stable = rule_on(self.judge, decisions.single_moves(self.sizes))

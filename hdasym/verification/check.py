@@ -2,13 +2,12 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import count, product
 from pathlib import Path
 from typing import cast
 
-from hdasym.clustering.algorithms import find_algorithm
 from hdasym.errors import InputError
 from hdasym.execution.workers import Workers
 from hdasym.model.reader import at, read
@@ -19,12 +18,14 @@ from hdasym.simulation.clusterers import Clusterer, with_clusterer
 from hdasym.theory.derive import claim_formulas
 from hdasym.verification import refutation, selection, wording
 from hdasym.verification.evidence import Evidence
+from hdasym.verification.prediction import require_algorithm
 from hdasym.verification.screening import Screen
 from hdasym.verification.values import Point
 from hdasym.verification.witness import STRICT_READINGS, Hearing
 
 MAX_EFFORT = 1000
 _FIRST_LOOK, _SHARD, _SHARDS = 120, 500, 2  # probes; shards grow in number with the effort
+_THIN_SHARE = 0.25  # more probes, for coincidences; as many again where nothing is simulated
 _FULL_ROUNDS, _AMPLE = 3, 90  # the most rounds, and the cases that make another needless
 _EVENTS = {
     "recovery": "failing exact recovery",
@@ -55,10 +56,10 @@ class Search:
                     'claim: there is none. Add [claim] with consistent_iff = "rho < 1", say.'
                 )
             form = self.scenario.claim.form
-            if self.clusterer is None:
-                find_algorithm(self.scenario.algorithm, len(self.scenario.populations))
-            else:
+            if self.clusterer is not None:
                 self.scenario = with_clusterer(self.scenario, self.clusterer)
+        if self.clusterer is None:
+            require_algorithm(self.scenario)
         self._every_point = _every_point(self.scenario, self.effort)
         self._evidence = Evidence(form, exhaustive=self._every_point is not None)
         self._curves: list[Case] = []
@@ -100,8 +101,10 @@ class Search:
         yield [Screen(self.scenario, next(seeds), _FIRST_LOOK)]
         shards, screening = math.ceil(_SHARDS * self.effort), self._evidence.screening
         budget = max(_FIRST_LOOK // 2, round(_SHARD * _SHARDS * self.effort / shards))
+        thin = round(budget * _THIN_SHARE) if self._evidence.form.event else budget
         for _ in range(_FULL_ROUNDS):
-            yield [Screen(self.scenario, next(seeds), budget) for _ in range(shards)]
+            wide = [Screen(self.scenario, next(seeds), budget) for _ in range(shards)]
+            yield wide + [replace(x, budget=thin, thin=True) for x in wide]
             # Narrow assumptions use up the probes on getting there, and so earn another round.
             if len(screening.found) >= min(_AMPLE * self.effort, sum(screening.skipped.values())):
                 return

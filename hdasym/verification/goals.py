@@ -60,7 +60,7 @@ def corners(scenario: Scenario) -> list[tuple[Comparison, ...]]:
     The corner of an abs is itself its extreme; that of a min or max is only where a term sets in.
     """
     found: dict[tuple[Comparison, ...], None] = {}
-    for expression in _expressions(scenario):
+    for expression in expressions(scenario):
         for node in sp.ordered(expression.atoms(sp.Abs, sp.Min, sp.Max)):
             if node.has(*ARGUMENTS):
                 continue
@@ -72,7 +72,7 @@ def corners(scenario: Scenario) -> list[tuple[Comparison, ...]]:
     return list(found)
 
 
-def _expressions(scenario: Scenario) -> Iterator[Expr]:
+def expressions(scenario: Scenario) -> Iterator[Expr]:
     assert scenario.claim
     yield from (scenario.kernel.expression, *scenario.blocks)
     for population in scenario.populations:

@@ -65,7 +65,9 @@ class Line:
         inside = self.span.low < self.value(best) < self.span.high
         if inside and not self.wish.granted(best) and conflict_at_tie(best, far, _SUSPICIOUS):
             best = self._close_in(known, _PINNING_STEPS)
-            self._located(best, best)
+            at, reach = self.value(best), (self.span.high - self.span.low) * Fraction(10 * _PINNED)
+            near = simplest(at - reach, at + reach)
+            self._located(self.at(best, near) if self.span.holds(near) else best, best)
         return best
 
     def _close_in(self, known: dict[Fraction, Probe], steps: int) -> Probe:

@@ -4,6 +4,7 @@ import random
 import time
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 
 import msgspec
 from hypothesis import strategies as st
@@ -11,6 +12,7 @@ from hypothesis import strategies as st
 from hdasym.execution.deadline import OutOfTime, time_limit
 from hdasym.execution.workers import Task
 from hdasym.model.scenario import Scenario
+from hdasym.verification.coincidences import Coincidence, coincidences, meet
 from hdasym.verification.driver import Enough, explore
 from hdasym.verification.goals import corners, disagreements
 from hdasym.verification.probes import NO_POPULATION, UNMET, Probe, Screened
@@ -45,22 +47,26 @@ class Screening(msgspec.Struct):
 
 @dataclass(frozen=True)
 class Screen(Task[Screening]):
-    """Look at the points `given`, and then at about `budget` more."""
+    """Look at the points `given`, and then at about `budget` more, on coincidences if `thin`."""
 
     scenario: Scenario
     seed: int
     budget: int
     given: tuple[Point, ...] = ()
+    thin: bool = False
     result_type = Screening
 
     def run(self) -> Screening:
-        search = _Search(self.scenario, self.budget, len(self.given))
+        search = (_ThinSearch if self.thin else _Search)(
+            self.scenario, self.budget, len(self.given)
+        )
         try:
             for point in self.given:
                 search.visit((point, 0))
             if self.budget:
                 examples = st.tuples(points(self.scenario.ranges, scatter=True), st.integers(0, 99))
-                explore(examples, search.visit, examples=self.budget // 2, seed=self.seed)
+                most = self.budget if self.thin else self.budget // 2
+                explore(examples, search.visit, examples=most, seed=self.seed)
         except Enough:
             pass
         return search.result
@@ -77,19 +83,21 @@ class _Search:
         self._deadline = time.thread_time() + SECONDS_A_STEP + _SECONDS_A_PROBE * (budget + given)
 
     def visit(self, example: tuple[Point, int]) -> None:
-        """Look at a point, and perhaps walk from it."""
         try:
             with time_limit(SECONDS_A_STEP):
-                here, rng = self._probe(example[0]), random.Random(str(example))
-                self._record(here)
-                if self.budget and self._walked <= _WALKING_SHARE * len(self._probes):
-                    self._walk(here, rng)
+                self._start(example[0], random.Random(str(example)))
         except OutOfTime:
             self.result.out_of_time = True
         self.result.out_of_time |= time.thread_time() > self._deadline
         spent = self.budget and len(self._probes) >= self.budget
         if self.result.out_of_time or spent or self._conflicts >= _ENOUGH_CONFLICTS:
             raise Enough
+
+    def _start(self, point: Point, rng: random.Random) -> None:
+        """Look at a point, and perhaps walk from it."""
+        self._record(here := self._probe(point))
+        if self.budget and self._walked <= _WALKING_SHARE * len(self._probes):
+            self._walk(here, rng)
 
     def _walk(self, here: Probe, rng: random.Random) -> None:
         walk = Walk(self.scenario, self._probe, self._record, rng, self._doubt)
@@ -130,3 +138,18 @@ class _Search:
                 f"{NO_POPULATION}.",
             )
         self.result.skipped[reason] = self.result.skipped.get(reason, 0) + 1
+
+
+class _ThinSearch(_Search):
+    """Each point is moved onto a coincidence. There, fresh points find more than walks do."""
+
+    @cached_property
+    def _coincidences(self) -> list[Coincidence]:
+        return coincidences(self.scenario)
+
+    def _start(self, point: Point, rng: random.Random) -> None:
+        if not self._coincidences:
+            raise Enough
+        moved = meet(rng.choice(self._coincidences), point, self.scenario.ranges, rng)
+        if moved != point:
+            self._record(self._probe(moved))

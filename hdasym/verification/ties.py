@@ -4,11 +4,17 @@ The search tries fractions only, so it cannot exhibit such a case. It can close 
 and see that the claim would be wrong there. That is enough to withhold support.
 """
 
+from contextlib import suppress
+
 from hdasym.model.claims import Comparison, truth
-from hdasym.theory.analysis import RELATIONS, Gap
+from hdasym.theory.analysis import RELATIONS, Analysis, Gap
+from hdasym.theory.constants import Undecided, approximate, sign
+from hdasym.theory.findings import Ruling
+from hdasym.theory.series import Series, Term, outgrows
 from hdasym.verification.probes import Probe
 
 _TIED = 1e-2  # generous, since a comparison may vanish more slowly than the margin that it mirrors
+_NEGLIGIBLE = 1e-6  # a coefficient that vanishes at a tie is far below this once that is located
 
 
 def conflict_at_tie(near: Probe, far: Probe, closer_by: float) -> bool:
@@ -22,7 +28,9 @@ def conflict_at_tie(near: Probe, far: Probe, closer_by: float) -> bool:
         if gap is None:
             return None
         tied = before is not None and _shrinks(gap, before, max(closer_by, _TIED))
-        return RELATIONS[comparison.relation](0 if tied else gap.sign, 0)
+        return RELATIONS[comparison.relation](
+            _next_sign(analysis, comparison) if tied else gap.sign, 0
+        )
 
     condition = truth(claim.condition, decide)
     if not truth(claim.assume, decide) or condition is None:
@@ -33,10 +41,41 @@ def conflict_at_tie(near: Probe, far: Probe, closer_by: float) -> bool:
         return False
     # A margin of zero is lost in its noise. MADD alone needs just one of its margins.
     lost = near.room < closer_by * far.room and analysis.case.algorithm != "madd"
+    shaky = (ruling for ruling in near.finding.rulings if ruling.room() < closer_by * far.room)
+    if lost and all(map(_rescued, shaky)):
+        return near.finding.prediction == "consistent" and not condition and claim.form.when_false
     if near.finding.prediction == "inconsistent" or lost:
         return condition and claim.form.when_true
     unaffected = far.finding.prediction == "consistent" and near.room > far.room / 2
     return unaffected and not condition and claim.form.when_false
+
+
+def _successor(x: Series) -> Term | None:
+    """The term that leads at the tie, if the present leading one is about to vanish."""
+    sizes = [abs(approximate(c)) for _, c in x.terms]
+    left = [
+        t for t, size in zip(x.terms, sizes, strict=True) if size > _NEGLIGIBLE * max(1, *sizes)
+    ]
+    return left[0] if left and left[0] != x.terms[0] else None
+
+
+def _next_sign(analysis: Analysis, comparison: Comparison) -> int:
+    with suppress(Undecided):
+        gap = analysis.series(comparison.left - comparison.right)
+        if isinstance(gap, Series) and (term := _successor(gap)):
+            return sign(term[1])
+    return 0
+
+
+def _rescued(ruling: Ruling) -> bool:
+    """Whether a lower term takes over the margin, and is positive and outgrows the noise."""
+    judge, margin, _ = ruling
+    with suppress(Undecided):
+        if term := _successor(judge.mean(margin.form)):
+            return sign(term[1]) > 0 and all(
+                outgrows(term[0], judge.noise(x)) for x in margin.noisy
+            )
+    return False
 
 
 def _shrinks(gap: Gap, before: Gap, factor: float) -> bool:

@@ -36,6 +36,8 @@ TOO_SMALL = "The error stays positive but is too small to see."
 UNCLEAR = "The simulated error is neither clearly under nor clearly over 1%."
 ROUNDING = "Rounding, or a kernel entry that is not a number, left too few replicates to score."
 UNSETTLED = "No rule is known, and the simulated error is still changing."
+RARE = "No rule is known, and a few replicates still fail."
+UNSEEN = "No rule is known, and no failure was seen, but the error may tend to a small number."
 PLATEAU = "No rule is known; the simulated error has stopped changing."
 
 
@@ -115,6 +117,7 @@ class _Court:
         if self.finding.settles:
             return self._by_plateau(top)
         self._read(top, _ORDINARY_TAIL)
+        self._heed_rare_failures()
         return "undecided", self.finding.reason
 
     def _with_analysis(self, top: int) -> tuple[Outcome, str]:
@@ -147,15 +150,27 @@ class _Court:
             bounds(rung.failures, rung.replicates, rung.unscored, _ORDINARY_TAIL)
             for rung in self.rungs.values()
         )
+        if self._heed_rare_failures():
+            return "undecided", RARE
         if self.reading == "unclear":
             return "undecided", UNCLEAR
         if self.reading != below or low[0] > high[1] or high[0] > low[1]:
             return "undecided", UNSETTLED
         if agrees:
             return "confirmed", PLATEAU
+        if below == "vanishes" and self.hearing.clusterer is None:
+            return "undecided", UNSEEN  # our algorithms are known to have such errors
         self._experiment(top).prepare()  # tries a user's clusterer on data of this scale
-        again = self._read(top, self.hearing.tail) == below
+        again = self._read(top, self.hearing.tail) == below and not self._heed_rare_failures()
         return ("counterexample", PLATEAU) if again else ("undecided", UNCLEAR)
+
+    def _heed_rare_failures(self) -> bool:
+        """Without a rule, an error is not taken to vanish while any replicate fails."""
+        rare = self.reading != "persists" and any(rung.failures for rung in self.rungs.values())
+        if rare:
+            steady = all(rung.failures for rung in self.rungs.values())
+            self.reading = "persists" if steady else "unclear"
+        return rare
 
     def _top(self, deviations: float, *, strictly: bool = False) -> int | None:
         """A power of two at which the margins are this many deviations out, or failing that 4."""

@@ -4,6 +4,7 @@ import itertools
 from contextlib import suppress
 from fractions import Fraction
 
+import numpy as np
 import pytest
 from random_scenarios import ALGORITHMS, random_document
 
@@ -63,6 +64,7 @@ CASES = {
     "two equal points": (False, [(1, 1, 0)] * 2, {}),
     "points equal in kernel space": (False, [(1, 1, 0), (1, -1, 0)], {"kernel": "polynomial(2)"}),
     "two random points": (True, [(1, 0, 1)] * 2, {"start": "random"}),
+    "two starts in one class": (False, [(4, 0, 1), (4, 2, 1)], {"start": "random"}),
     "a class with no spread": (True, [(3, 0, 0), (3, 2, 1)], {"kernel": "laplace", **WARD}),
     "a corner at no spread": (False, [(3, 0, 0), (3, 1, 1)], {"kernel": "energy"}),
     "t(3)": (True, [(3, 0, 1, "t(3)"), (3, 2, 1, "t(3)")], {}),
@@ -146,6 +148,23 @@ def test_with_two_classes_only_the_true_partition_survives_hartigans_moves():
         }
         if (m == 1 or gap < n * delta) and (n == 1 or -gap < m * delta):
             assert stuck == {(n, 0), (0, m)}
+
+
+def test_random_starts_are_called_inconsistent_only_if_a_wrong_partition_is_stable():
+    called = 0
+    for n, m, gap in itertools.product(range(2, 6), range(1, 6), (1, 2, 7)):
+        truth = np.repeat([0, 1], [n, m])
+        limit = np.hstack([gap * truth[:, None], np.diag(np.where(truth, 1, 1.1))])
+        stable = False
+        for i, j in itertools.product(range(n + 1), range(m + 1)):
+            if 0 < i < n or 0 < j < m:
+                first = np.r_[np.arange(n) < i, np.arange(m) < j]
+                near, far = (((limit - limit[x].mean(0)) ** 2).sum(1) for x in (first, ~first))
+                stable |= ((near < far) == first).all()
+        finding = Analysis(scenario((n, 0, "1.21"), (m, gap, 1), start="random")).finding()
+        assert finding.prediction in ("undecided", "inconsistent" if stable else "undecided")
+        called += finding.prediction == "inconsistent"
+    assert called >= 35
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,15 @@ import pytest
 import hdasym
 from hdasym.catalog.files import CLAIM_FILES
 from hdasym.results.check import Check
+from hdasym.results.simulation import Rung
+from hdasym.verification import witness
+from hdasym.verification.probes import Probe
+from hdasym.verification.screening import Screen
+from hdasym.verification.ties import conflict_at_tie
 
-BRIEF = 0.15
+BRIEF = 0.12
+ALWAYS, NEVER = {"consistent_if": "true"}, {"consistent_only_if": "false"}
+MADD = {"algorithm": "madd"}
 
 
 def reals(low, high):
@@ -98,6 +105,44 @@ def test_irrational_tie_that_the_assumptions_rule_out_is_harmless(seed):
     claim = {"assume": "Delta > 0", "consistent_if": "true"}
     conjecture = family(claim, {"mean": "a*a - 2"}, parameters={"a": reals(1, 2)})
     assert check(conjecture, seed).verdict == "supported"
+
+
+@pytest.mark.parametrize(
+    ("claim", "first", "fails"),
+    [
+        (ALWAYS, {"mean": "a*a - 2 + d**(-1/8)"}, False),
+        (ALWAYS, {"mean": "a*a - 2 + d**(-1/4)"}, True),
+        ({"holds": "Delta > 0"}, {"mean": "a*a - 2 + 1/d"}, False),
+        ({"consistent_iff": "a*a >= 2"}, {"mean": "a", "variance": "3 - d**(-1/8)"}, False),
+        ({"consistent_iff": "a*a > 2"}, {"mean": "a", "variance": "3 - d**(-1/8)"}, True),
+        ({"consistent_iff": "a*a >= 2"}, {"mean": "a", "variance": "3 + d**(-1/8)"}, True),
+    ],
+)
+def test_lower_terms_decide_at_an_irrational_tie(claim, first, fails):
+    scenario = hdasym.load(family(claim, first, parameters={"a": reals(1, 2)}))
+    values = ("1.4142135623", "1.4142135624", "1.4143")
+    *beside, aside = (Probe(scenario, {"a": Fraction(a)}) for a in values)
+    assert any(conflict_at_tie(near, aside, 1e-4) for near in beside) == fails
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "keys"),
+    [
+        ({"mean": "a*log(d)"}, {"mean": "1.3*b*log(d) + 1/d"}, {}),
+        ({"mean": "a*d**p"}, {"mean": "1.3*b*d**(0.7*q)"}, {}),
+        ({"mean": "a", "variance": "p"}, {"mean": "1.3*b", "variance": "0.7*q"}, MADD),
+    ],
+    ids=["growing means", "means and their exponents", "means and variances"],
+)
+def test_claim_that_fails_only_where_two_classes_coincide_meets_a_conflict(
+    first, second, keys, seed
+):
+    spans = {"a": reals(0.3, 3), "b": reals(0.7, 2), "p": reals(0.05, 0.4), "q": reals(0.1, 0.5)}
+    conjecture = family({"consistent_if": "true"}, first, second, parameters=spans, **keys)
+    screened = Screen(hdasym.load(conjecture), seed, 50, thin=True).run().found
+    conflicts = [case.point for case in screened if case.conflict]
+    assert conflicts
+    assert all(point["a"] == Fraction("1.3") * point["b"] for point in conflicts)
 
 
 def test_window_a_millionth_wide_is_not_taken_for_a_tie(seed):
@@ -190,9 +235,31 @@ def test_seed_fixes_the_result_and_json_keeps_it_whole():
 
 
 def test_verdict_without_a_rule_says_what_it_rests_on(seed):
-    result = check(means_and_variances({"consistent_if": "rho < 1"}, start="random"), seed)
+    classes = [{"n": 3, "mean": mean} for mean in (0, 2, 4)]
+    result = check({"start": "random", "population": classes, "claim": ALWAYS}, seed)
     assert result.verdict == "refuted"
     assert "stopped changing" in result.caveats[0]
+
+
+@pytest.mark.parametrize("claim", [ALWAYS, NEVER])
+def test_error_of_random_starts_that_is_too_small_to_see_decides_nothing(claim):
+    """Two points of each class in each cluster is stable, and is reached about once in 1e7."""
+    assert check(family(claim, {"mean": 1e6}, start="random")).verdict == "undecided"
+
+
+def test_seeing_no_failure_does_not_refute_where_no_rule_is_known():
+    result = check(family(NEVER, {"mean": 6, "n": 3}, start="random"))
+    assert (result.verdict, result.cases[0].reading) == ("undecided", "vanishes")
+
+
+@pytest.mark.parametrize("claim", [ALWAYS, NEVER])
+def test_steady_error_under_one_percent_is_not_taken_to_vanish(claim, monkeypatch):
+    def rarely_wrong(experiment, replicates):
+        return Rung(experiment.d, replicates, replicates // 1000, 0, 0.01, 0, "block")
+
+    monkeypatch.setattr(witness, "measure", rarely_wrong)
+    result = check(family(claim, {"mean": 6, "n": 3}, start="random"))
+    assert (result.verdict, result.cases[0].reason) == ("undecided", witness.RARE)
 
 
 def test_verdict_on_the_matched_sampler_says_so():
