@@ -65,6 +65,59 @@ ASSUMPTIONS = [
 ]
 
 
+def reals(**spans):
+    return {name: {"reals": list(span)} for name, span in spans.items()}
+
+
+def pair(first, second, assume="true", **keys):
+    """Two classes of four, and the claim that they are recovered."""
+    claim = {"assume": assume, "consistent_if": "true"}
+    return {"population": [{"n": 4, **first}, {"n": 4, **second}], "claim": claim, **keys}
+
+
+# Claims that fail only on a thin set, which their titles give.
+NEEDLES = {
+    "a = b": {
+        "kernel": "polynomial(r)",
+        "blocks": ["d/2"],
+        "parameters": {"r": {"integers": [1, 6]}}
+        | reals(a=(-3, 3), b=(-3, 3), c=(0, 3), p=(-0.5, 0.5), q=(-0.5, 0.5)),
+        "population": [
+            {"n": 2, "mean": "a*d**p"},
+            {"n": 2, "mean": ["b*d**p + c*d**q", "b*d**p"]},
+        ],
+        "claim": {"assume": "cond_4", "holds": "C_iii"},
+    },
+    "a = 1.3 b": pair(
+        {"mean": "a*log(d)", "variance": "s"},
+        {"mean": "1.3*b*log(d) + 1", "variance": "t"},
+        parameters=reals(a=(0.3, 3), b=(0.7, 4), s=(0.25, 12), t=(0.25, 12)),
+    ),
+    "a = 3b/7 + 0.1": pair(
+        {"mean": "a"},
+        {"mean": "3*b/7 + 0.1 + c/sqrt(d)"},
+        "Delta > 0",
+        parameters=reals(a=(-3, 3), b=(-2, 5), c=(1, 3)),
+    ),
+    "a = 1.1 b and p = 0.7 q": pair(
+        {"mean": "a*d**p"},
+        {"mean": "1.1*b*d**(0.7*q)"},
+        parameters=reals(a=(0.3, 3), b=(0.7, 4), p=(0.05, 0.4), q=(0.1, 0.5)),
+    ),
+    "a = 1.3 b and s = 1.7 t": pair(
+        {"mean": "a", "variance": "s"},
+        {"mean": "1.3*b", "variance": "1.7*t"},
+        algorithm="madd",
+        parameters=reals(a=(0.3, 3), b=(0.7, 4), s=(0.3, 5), t=(1.1, 7)),
+    ),
+    "one class a multiple of the other": {
+        "kernel": "cosine",
+        "algorithm": "madd",
+        "claim": {"consistent_if": "Delta > 0"},
+    },
+}
+
+
 def mutant(name, condition=None, assume=None):
     scenario = hdasym.load(name)
     claim = dict(scenario.document["claim"])
@@ -81,6 +134,8 @@ def mutants():
         yield kind, mutant(name, condition)
     for name, assume in ASSUMPTIONS:
         yield "dropped assumption", mutant(name, assume=assume)
+    for title, conjecture in NEEDLES.items():
+        yield "thin set", {"title": title, **conjecture}
 
 
 def timed_check(job):

@@ -32,11 +32,13 @@ class Gap(NamedTuple):
 
     `sign` is that of left − right. `distance` falls as they approach each other, for a search to
     follow. `relative` is their relative difference, or the difference of their exponents of d.
+    Where their leading terms are equal, `rest` is the size of the first coefficient that differs.
     """
 
     sign: int
     distance: float
     relative: float | None
+    rest: float | None = None
 
 
 class Analysis:
@@ -44,6 +46,7 @@ class Analysis:
 
     def __init__(self, case: Scenario) -> None:
         self.case, self.field = case, Asymptotic()
+        self.undefined = False  # whether some comparison had a side such as 0/0
         self._parameters = {symbol(name): sp.Rational(v) for name, v in case.values.items()}
 
     def validate(self) -> None:
@@ -114,7 +117,8 @@ class Analysis:
 
         try:
             return self._deeply(attempt)
-        except Undecided:
+        except Undecided as error:
+            self.undefined |= isinstance(error, NoValue)
             return None
 
     @remembered
@@ -171,5 +175,5 @@ def _gap(left: Extended, right: Extended) -> Gap:
         apart = abs(float(one.power - other.power))
         return Gap(side, 1 + apart, apart or None)
     if order != one:
-        return Gap(side, 0.0, 0.0)
+        return Gap(side, 0.0, 0.0, squashed)
     return Gap(side, squashed, float(abs(size) / max(abs(approximate(a)), abs(approximate(b)))))

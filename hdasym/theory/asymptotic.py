@@ -12,7 +12,7 @@ from hdasym.model.claims import limit
 from hdasym.model.expressions import Expr, d
 from hdasym.model.fields import Field
 from hdasym.theory import expansions
-from hdasym.theory.constants import Undecided, from_sympy, sign
+from hdasym.theory.constants import NoValue, Undecided, from_sympy, sign
 from hdasym.theory.series import LOG, ONE, D, Series, Shallow, product
 
 _SMOOTH = (sp.sin, sp.cos, sp.tan, sp.asin, sp.acos, sp.atan, sp.sinh, sp.cosh, sp.tanh, sp.erf)
@@ -143,4 +143,4 @@ def _with_infinity(function: type, parts: list[Extended]) -> Extended:
         return Infinite(1)
     if sides == {1} and function is sp.Pow and isinstance(parts[1], Series) and parts[1].sign():
         return Infinite(1) if parts[1].sign() > 0 else Series()
-    raise Undecided(_UNDEFINED)
+    raise (NoValue if function in (sp.Add, sp.Mul) else Undecided)(_UNDEFINED)

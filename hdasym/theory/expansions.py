@@ -48,7 +48,7 @@ def _factor(x: Series) -> tuple[Order, Constant, Series]:
     """x = c · order · (1 + small)."""
     lead = x.lead()
     if lead is None:
-        raise Undecided("an expression divides by zero, or takes its logarithm")
+        raise NoValue("an expression divides by zero, or takes its logarithm")
     order, c = lead
     rest = Series((term for term in x.terms if term[0] < order), x.error)
     return order, c, rest.scaled(raised(c, mpq(-1)), order.raised(-1))

@@ -18,7 +18,7 @@ from hdasym.theory.judge import Call, Judge
 from hdasym.theory.margins import Margin, distances
 from hdasym.theory.outliers import outlier
 from hdasym.theory.repair import Repair
-from hdasym.theory.series import Series, largest, outgrows
+from hdasym.theory.series import Order, Series, largest, outgrows
 from hdasym.theory.starts import stuck
 
 _LINEAR = Kernel("linear", xy)
@@ -106,13 +106,17 @@ class Predictor:
             clear = [gap for gap in gaps if gap.call in (Call.RIGHT, Call.WRONG)]
             if not clear and self._one_scale(None) and (lost := self._drowned(gaps)):
                 return all_needed(lost)
-            deciding += [gap for gap in clear if self._one_scale(gap.margin)][:1]
+            usable = (gap for gap in clear if self._one_scale(gap.margin))
+            deciding += sorted(usable, key=self._width)[-1:]  # one gap is enough
         if len(deciding) < math.comb(len(self.sizes), 2):
             return self._no_rule(_MANY_SCALES)
         reason = (
             "Every two classes differ in their distances to other points by more than the noise."
         )
         return Finding("consistent", reason, tuple(deciding), certain=True)
+
+    def _width(self, gap: Ruling) -> tuple[Order | None, float]:
+        return self.judge.mean(gap.margin.form).bound, gap.room()
 
     def _drowned(self, gaps: tuple[Ruling, ...]) -> tuple[Ruling, ...]:
         """Rulings that noise within a class is as large as every gap, if it is.

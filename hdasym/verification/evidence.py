@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 from hdasym.model.claims import Form
 from hdasym.results.base import Verdict
 from hdasym.results.check import Case
-from hdasym.verification.probes import UNKNOWN, UNSURE, Screened
+from hdasym.verification.probes import UNDEFINED, UNKNOWN, UNSURE, Screened
 from hdasym.verification.screening import Screening
 from hdasym.verification.selection import ENOUGH_A_SIDE
 from hdasym.verification.witness import PLATEAU
 
 _NOT_SIMULATED = "The analysis left it undecided, and it was not simulated."
+_STRAYS = 0.02  # a few cases beyond the analysis are exact ties; more are a part of the ranges
 _TRY = "A higher --effort or other ranges may help."
 _NO_CASE = "No case was found that meets the claim's assumptions and condition."
 
@@ -86,9 +87,9 @@ class Evidence:
 
     def _shortfall(self) -> str | None:
         """Why the confirmed cases are too few, if they are."""
-        found, form = self.screening.found, self.form
+        found, skipped, form = self.screening.found, self.screening.skipped, self.form
         if not found:
-            return next((r for r in (UNKNOWN, UNSURE) if r in self.screening.skipped), _NO_CASE)
+            return next((r for r in (UNKNOWN, UNSURE, UNDEFINED) if r in skipped), _NO_CASE)
         sides = {True: form.when_true, False: form.when_false and form.event is not None}
         for side in (side for side, spoken_of in sides.items() if spoken_of):
             where = f"where the claim says that the error {'vanishes' if side else 'persists'}"
@@ -100,8 +101,9 @@ class Evidence:
                 reasons = [c.reason for c in self.with_outcome("undecided") if c.claimed == side]
                 commonest = "".join(f" {reason}" for reason, _ in Counter(reasons).most_common(1))
                 return f"Only {confirmed} cases were confirmed {where}.{commonest} {_TRY}"
-        if UNKNOWN in self.screening.skipped and self.screening.skipped[UNKNOWN] > len(found):
-            return f"For most cases: {UNKNOWN[0].lower()}{UNKNOWN[1:]}"
+        for reason, share in ((UNKNOWN, _STRAYS), (UNSURE, _STRAYS), (UNDEFINED, 1)):
+            if skipped.get(reason, 0) > share * len(found):
+                return f"{skipped[reason]} cases could not be judged. {reason} Narrow the ranges."
         return None
 
     def caveats(self) -> tuple[str, ...]:
@@ -113,11 +115,16 @@ class Evidence:
                 case.reason == PLATEAU for case in deciding
             ),
         }
-        return tuple(
+        caveats = [
             f"In {count} of {len(deciding)} deciding cases the verdict rests on {what}"
             for what, count in rests_on.items()
             if count
-        )
+        ]
+        found = self.screening.found
+        beyond = sum(case.prediction == "undecided" and not case.settles for case in found)
+        if beyond and self.verdict()[0] == "supported":
+            caveats.append(f"The analysis cannot decide {beyond} of the {len(found)} cases.")
+        return tuple(caveats)
 
 
 def _where(case: Case) -> str:

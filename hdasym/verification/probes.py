@@ -18,6 +18,7 @@ from hdasym.verification.values import Point, complexity
 NO_POPULATION = "The parameters describe no population"
 UNMET = "The assumptions do not hold."
 SILENT = "The claim says nothing here."
+UNDEFINED = "The claim has a term with no value here, such as 0/0."
 UNSURE = "It was not established that the variances, blocks and laws are valid for large d."
 UNKNOWN = "The truth of the claim's condition or assumptions was not established."
 
@@ -72,11 +73,11 @@ class Probe:
         """Whether the claim says that the event happens, or the reason why it says nothing."""
         if self.analysis is None:
             return self.problem
-        if not self.assumed:
-            return UNKNOWN if self.assumed is None else UNMET
+        if self.assumed is False:
+            return UNMET
         condition, form = self.analysis.truth(self.claim.condition), self.claim.form
-        if condition is None:
-            return UNKNOWN
+        if condition is None or self.assumed is None:
+            return UNDEFINED if self.analysis.undefined else UNKNOWN
         if form.event is None:
             return True
         return condition if (form.when_true if condition else form.when_false) else SILENT

@@ -39,8 +39,7 @@ def conflict_at_tie(near: Probe, far: Probe, closer_by: float) -> bool:
         return not condition
     if near.finding.prediction == "undecided":
         return False
-    # A margin of zero is lost in its noise. MADD alone needs just one of its margins.
-    lost = near.room < closer_by * far.room and analysis.case.algorithm != "madd"
+    lost = near.room < closer_by * far.room  # a margin of zero is lost in its noise
     shaky = (ruling for ruling in near.finding.rulings if ruling.room() < closer_by * far.room)
     if lost and all(map(_rescued, shaky)):
         return near.finding.prediction == "consistent" and not condition and claim.form.when_false
@@ -68,17 +67,16 @@ def _next_sign(analysis: Analysis, comparison: Comparison) -> int:
 
 
 def _rescued(ruling: Ruling) -> bool:
-    """Whether a lower term takes over the margin, and is positive and outgrows the noise."""
+    """Whether a lower term takes over and outgrows the noise. MADD takes either sign."""
     judge, margin, _ = ruling
     with suppress(Undecided):
         if term := _successor(judge.mean(margin.form)):
-            return sign(term[1]) > 0 and all(
-                outgrows(term[0], judge.noise(x)) for x in margin.noisy
-            )
+            helps = sign(term[1]) > 0 or judge.moments.scenario.algorithm == "madd"
+            return helps and all(outgrows(term[0], judge.noise(x)) for x in margin.noisy)
     return False
 
 
 def _shrinks(gap: Gap, before: Gap, factor: float) -> bool:
     """In absolute size, as a margin does, or beside the two sides where those are large."""
-    sizes = ((gap.distance, before.distance), (gap.relative, before.relative))
+    sizes = zip(gap[1:], before[1:], strict=True)
     return any(now < factor * then for now, then in sizes if now is not None and then is not None)

@@ -9,7 +9,7 @@ from hdasym.catalog.files import CLAIM_FILES
 from hdasym.results.check import Check
 from hdasym.results.simulation import Rung
 from hdasym.verification import witness
-from hdasym.verification.probes import Probe
+from hdasym.verification.probes import UNDEFINED, Probe
 from hdasym.verification.screening import Screen
 from hdasym.verification.ties import conflict_at_tie
 
@@ -114,6 +114,7 @@ def test_irrational_tie_that_the_assumptions_rule_out_is_harmless(seed):
         (ALWAYS, {"mean": "a*a - 2 + d**(-1/4)"}, True),
         ({"holds": "Delta > 0"}, {"mean": "a*a - 2 + 1/d"}, False),
         ({"consistent_iff": "a*a >= 2"}, {"mean": "a", "variance": "3 - d**(-1/8)"}, False),
+        ({"consistent_iff": "log(Delta_Sigma) < log(Delta)"}, {"mean": "a", "variance": 3}, False),
         ({"consistent_iff": "a*a > 2"}, {"mean": "a", "variance": "3 - d**(-1/8)"}, True),
         ({"consistent_iff": "a*a >= 2"}, {"mean": "a", "variance": "3 + d**(-1/8)"}, True),
     ],
@@ -202,6 +203,27 @@ def test_equivalence_needs_cases_on_both_sides():
 def test_oscillating_condition_is_undecided():
     result = check(family({"holds": "tr_1 > tr_2"}, {"variance": "1 + sin(d)/2"}))
     assert result.verdict == "undecided"
+
+
+def test_part_of_a_range_that_cannot_be_judged_withholds_support(seed):
+    """The claim is false for a > 1/2, where the series cannot follow log log d."""
+    first, claim = {"mean": "1 + max(0, a - 0.5)*log(log(d))"}, {"holds": "Delta < 9*d"}
+    result = check(family(claim, first, parameters={"a": reals(0, 0.6)}), seed)
+    assert result.verdict == "undecided"
+    assert "could not be judged" in result.reason
+
+
+def test_points_where_the_claim_has_no_value_do_not():
+    conjecture = family({"holds": "Delta/Delta_k == 1"}, {"mean": "a"}, kernel="xy")
+    result = check(conjecture | {"parameters": {"a": {"integers": [0, 3]}}})
+    assert (result.verdict, result.skipped) == ("supported", {UNDEFINED: 1})
+
+
+def test_madd_fails_where_the_cosine_kernel_sees_two_classes_as_one(seed):
+    """Scaling class 2 by 10/7 gives class 1 when s = 100/49."""
+    keys = {"kernel": "cosine", "parameters": {"s": reals(0.3, 4)}, **MADD}
+    conjecture = family(ALWAYS, {"mean": 1, "variance": "s"}, {"mean": 0.7}, **keys)
+    assert values(check(conjecture, seed)) == {"s": Fraction(100, 49)}
 
 
 def test_counterexample_is_simple_explained_and_replays(seed):
