@@ -12,10 +12,9 @@ import zlib
 from collections import defaultdict
 from pathlib import Path
 
-import counting_families
-import counting_held_out
 import numpy as np
 import pandas as pd
+from families import GROUPS
 from sklearn.cluster import HDBSCAN, KMeans
 from sklearn.metrics import pairwise_distances, silhouette_score
 from sklearn.mixture import GaussianMixture
@@ -88,7 +87,7 @@ METHODS = {
 
 
 def synthetic(replicates, seed):
-    for group, families in (counting_families.GROUPS | counting_held_out.GROUPS).items():
+    for group, families in GROUPS.items():
         for family in families:
             for replicate in range(replicates):
                 key = [zlib.crc32(family.__name__.encode()), replicate, seed]

@@ -23,7 +23,7 @@ from hdasym.results.spectrum_count import CatalanCount, Count, ValleyCount
 _SPECTRA = {
     "directions": "The eigenvalues of the covariance of the rows, each scaled to length 1, and the "
     "shifted, scaled Marchenko-Pastur law fitted to them. Those beyond its edge are signal.",
-    "walk": "The eigenvalues of the normalised kernel at β = 1, and a Marchenko-Pastur law "
+    "walk": "The eigenvalues of the normalised kernel, and a Marchenko-Pastur law "
     "fitted to all but the leading ones. In few dimensions the law does not hold, and the count "
     "does not use it.",
     "kernel": "The kernel's eigenvalues at the last β that gives this count, and the "

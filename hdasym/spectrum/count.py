@@ -56,14 +56,15 @@ def count_clusters(data: ArrayLike, *, method: str = "valley", seed: int = 0) ->
 def _by_valleys(samples: Samples, rng: np.random.Generator, facts: dict[str, Any]) -> ValleyCount:
     points, bulk = spikes.denoise(samples.points) or (spread_ties(samples, rng), None)
     squares = squared_distances(points)
-    local = diffusion.local_distances(squares)
-    most, bars = evidence.most_clusters(len(points)), evidence.bars(len(points))
-    sweep = [diffusion.slowest_modes(local, beta, most + 1) for beta in diffusion.BETAS]
-    proposals = evidence.propose(points, squares, sweep)
+    n_modes, bars = evidence.most_clusters(len(points)) + 1, evidence.bars(points)
+    plain = diffusion.slowest_modes(squares, n_modes)
+    grain = diffusion.along_the_grain(points, squares)
+    grained = diffusion.slowest_modes(grain, n_modes)
+    proposals = evidence.propose(points, squares, grain, plain, grained)
     best, *others = candidates = evidence.rank(proposals, *bars)
     pieces = proposals[best.count].pieces if best.count > 1 else [np.arange(len(points))]
     if bulk is None:
-        values = 1 - sweep[diffusion.BETAS.index(1)].rates
+        values = 1 - plain.rates
         bulk = spikes.FittedLaw.matching(values[best.count :]).beside(values, best.count, "walk")
     return ValleyCount(
         clusters=best.count,
@@ -75,8 +76,8 @@ def _by_valleys(samples: Samples, rng: np.random.Generator, facts: dict[str, Any
         candidates=tuple(candidates),
         split_bar=bars[0],
         finer_bar=bars[1],
-        betas=diffusion.BETAS,
-        rates=tuple(tuple(modes.slowest().tolist()) for modes in sweep),
+        betas=(diffusion.BETA,),
+        rates=(tuple(plain.slowest().tolist()),),
         slowest_rate=diffusion.SLOWEST_RATE,
         view_axes=_view_axes(bulk, points.shape[1]),
         view=_view(points * samples.unit, pieces),

@@ -1,4 +1,4 @@
-"""The spectrum of a random walk on the rows, at several widths of a Gaussian kernel."""
+"""The spectrum of a random walk on the rows, with steps drawn from a Gaussian kernel."""
 
 from dataclasses import dataclass
 
@@ -6,9 +6,9 @@ import numpy as np
 from scipy.linalg import qr
 
 from hdasym.spectrum.law import Floats
-from hdasym.spectrum.samples import Indices
+from hdasym.spectrum.samples import Indices, reach
 
-BETAS = (4.0, 2.0, 1.0, 0.5)
+BETA = 1.5
 # Any rate far below this means "separate". Without it, the widest gap would outweigh all others.
 SLOWEST_RATE = 0.003
 
@@ -46,29 +46,38 @@ class Modes:
         return [np.flatnonzero(labels == piece) for piece in range(n_pieces)]
 
 
-def local_distances(squares: Floats) -> Floats:
-    """‖x_i − x_j‖² / (σ_i σ_j), with σ_i the distance from row i to its fifth neighbour.
+def along_the_grain(points: Floats, squares: Floats) -> Floats:
+    """Squared distances, up to ten times shorter in the directions of a row's four neighbours.
 
-    σ is raised to its upper quartile, so that chance clumps in dense regions are smoothed over.
+    A thin curve or sheet then holds together across chance gaps wider than the way to the next one.
     """
-    neighbour = min(5, len(squares) // 4)
-    reach = np.sqrt(np.partition(squares, neighbour, axis=1)[:, neighbour])
-    reach = np.maximum(reach, max(np.quantile(reach, 0.75), 1e-12))
-    return np.asarray(squares / np.outer(reach, reach))
+    shortened = squares
+    for _ in range(2):  # the second time, the neighbours are those along the grain
+        neighbours = np.argpartition(shortened, 4, axis=1)[:, :5]
+        _, spreads, axes = np.linalg.svd(points[neighbours] - points[:, None], full_matrices=False)
+        shares = spreads**2 / (np.sum(spreads**2, axis=1, keepdims=True) + 1e-300)
+        shortened = squares.copy()
+        for axis, share in zip(axes.swapaxes(0, 1), shares.T, strict=True):
+            along = (axis * np.sqrt(share / (share + 0.01))[:, None]) @ points.T
+            shortened -= (along - along.diagonal()[:, None]) ** 2
+        shortened = np.maximum(shortened + shortened.T, 0) / 2
+    return shortened
 
 
-def walk(local: Floats, beta: float) -> Floats:
-    """The kernel exp(−β · local) with no diagonal, divided by the roots of its row sums."""
+def walk(squares: Floats) -> Floats:
+    """The kernel exp(−β ‖x_i − x_j‖² / σ_iσ_j) with no diagonal, over the roots of its row sums."""
+    scales = reach(squares)
+    local = squares / np.outer(scales, scales)
     # The faint long-range term orders wholly separate groups by distance, not by rounding error.
-    kernel = np.exp(-np.minimum(beta * local, 100)) + 1e-8 / (1 + local)
+    kernel = np.exp(-np.minimum(BETA * local, 100)) + 1e-8 / (1 + local)
     np.fill_diagonal(kernel, 0)
     root = np.sqrt(kernel.sum(axis=1))
     return np.asarray(kernel / np.outer(root, root))
 
 
-def slowest_modes(local: Floats, beta: float, n_modes: int) -> Modes:
+def slowest_modes(squares: Floats, n_modes: int) -> Modes:
     # LAPACK's faster routine for part of a spectrum can fail where many eigenvalues are equal.
-    values, vectors = np.linalg.eigh(walk(local, beta))
+    values, vectors = np.linalg.eigh(walk(squares))
     return Modes(np.maximum(1 - values[::-1], 0), vectors[:, ::-1][:, :n_modes].copy())
 
 

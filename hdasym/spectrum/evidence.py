@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from itertools import product
+from operator import attrgetter
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,8 +13,10 @@ from hdasym.spectrum.law import Floats
 from hdasym.spectrum.samples import FEWEST_ROWS, Indices
 from hdasym.spectrum.valleys import Valleys, noise_level
 
-# This and the bars were chosen on the synthetic families in benchmarks/counting_families.py.
-LIFETIME_WEIGHT = 1.8
+# This and the bars were chosen on the synthetic families in benchmarks/families.
+LIFETIME_WEIGHT = 1.75
+# The longest-lived counts of each walk. Merging reaches the smaller ones.
+COUNTS_TRIED = 4
 # A row is stray if its second neighbour is this many times farther than is usual.
 STRAY_SPACING = 8
 
@@ -34,34 +36,58 @@ def most_clusters(n_rows: int) -> int:
     return min(n_rows // 3, 32 + n_rows // 50, 64)
 
 
-def bars(n_rows: int) -> tuple[float, float]:
+def bars(points: Floats) -> tuple[float, float]:
     """The evidence needed to split the data at all, and to overrule a smaller count.
 
-    About 2% of single clusters reach the first. Few rows clump more by chance, and many offer
-    more places for a chance gap, so both bars rise at either end.
+    About 3% of single clusters reach the first. Chance gaps are common where few rows lie along
+    one axis, and rare in many dimensions; and many rows offer more places for one.
     """
-    rise = 35 / n_rows + 0.7 * max(0, math.log(n_rows / 400))
-    return 4.9 + rise, 6.4 + rise
+    variances = points.var(axis=0) + 1e-30
+    dimensions = float(variances.sum() ** 2 / np.sum(variances**2))
+    rise = 95 / (len(points) * dimensions**2) + 0.7 * max(0, math.log(len(points) / 400))
+    return 5.0 * min(1, math.pow(3 / dimensions, 0.3)) + rise, 6.1 + rise
 
 
-def propose(points: Floats, squares: Floats, sweep: list[Modes]) -> dict[int, Proposal]:
-    """For each count from 2, the partition with the most evidence at any width of the kernel.
+def propose(
+    points: Floats, squares: Floats, grain: Floats, plain: Modes, grained: Modes
+) -> dict[int, Proposal]:
+    """For each count from 2, the partition with the most evidence from either walk.
 
-    evidence = (valley + 1.8 · √(C − 1) · lifetime) / noise, and 0 if some boundary has no valley.
-    One lifetime speaks for all the boundaries at once, so it weighs more when there are many.
+    evidence = (valley + 1.75 · √(C − 1) · lifetime) / noise, and 0 if some boundary has no valley.
+    A partition that took merging is not one that the walk sees, so it has no lifetime.
     """
-    valleys, noise = Valleys(points, squares), noise_level(squares)
-    lifetimes = np.mean([modes.lifetimes() for modes in sweep], axis=0).tolist()
+    valleys, noise = Valleys(points, squares, grain), noise_level(squares)
     spacing = np.sqrt(np.partition(squares, 2, axis=1)[:, 2])
     stray = spacing > STRAY_SPACING * np.median(spacing)
     best: dict[int, Proposal] = {}
-    for (n_pieces, lifetime), modes in product(enumerate(lifetimes[1:], start=2), sweep):
-        for pieces in _without_outliers(modes.partition(n_pieces), stray):
-            count, valley = len(pieces), valleys.shallowest(pieces)
-            support = valley + LIFETIME_WEIGHT * (count - 1) ** 0.5 * lifetime if valley else 0.0
-            if count not in best or support / noise > best[count].evidence:
-                best[count] = Proposal(pieces, lifetime, valley / noise, support / noise)
+    for modes in (plain, grained):
+        for n_pieces in _longest_lived(modes):
+            for start in _without_outliers(modes.partition(n_pieces), stray):
+                for pieces, valley in valleys.merging(start):
+                    lifetime = (
+                        float(plain.lifetimes()[n_pieces - 1]) if len(pieces) == len(start) else 0.0
+                    )
+                    found = _weighed(pieces, lifetime, max(valley, 0), noise)
+                    best[len(pieces)] = max(
+                        best.get(len(pieces), found), found, key=attrgetter("evidence")
+                    )
     return best
+
+
+def _longest_lived(modes: Modes) -> list[int]:
+    lifetimes = modes.lifetimes()[1:]
+    worth = _worth(lifetimes, np.arange(len(lifetimes)) + 2)
+    return [int(i) + 2 for i in np.argsort(-worth, kind="stable")[:COUNTS_TRIED]]
+
+
+def _worth(lifetime: Floats | float, count: Indices | int) -> Floats:
+    """One lifetime speaks for all the boundaries at once, so it weighs more when there are many."""
+    return np.asarray(LIFETIME_WEIGHT * np.sqrt(count - 1) * lifetime)
+
+
+def _weighed(pieces: list[Indices], lifetime: float, valley: float, noise: float) -> Proposal:
+    support = valley + float(_worth(lifetime, len(pieces))) if valley else 0.0
+    return Proposal(pieces, lifetime, valley / noise, support / noise)
 
 
 def _without_outliers(pieces: list[Indices], stray: NDArray[np.bool_]) -> list[list[Indices]]:

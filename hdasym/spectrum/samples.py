@@ -75,6 +75,16 @@ def squared_distances(points: Floats) -> Floats:
     return np.asarray(squareform(pdist(points, "sqeuclidean").astype(np.float32)), dtype=float)
 
 
+def reach(squares: Floats) -> Floats:
+    """σ: each row's distance to its fifth neighbour.
+
+    It is raised to its upper quartile, so that chance clumps in dense regions are smoothed over.
+    """
+    neighbour = min(5, len(squares) // 4)
+    distances = np.sqrt(np.partition(squares, neighbour, axis=1)[:, neighbour])
+    return np.asarray(np.maximum(distances, max(np.quantile(distances, 0.75), 1e-12)))
+
+
 def _checked(data: ArrayLike) -> Floats:
     try:
         if np.iscomplexobj(data):

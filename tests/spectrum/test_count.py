@@ -31,6 +31,11 @@ def rings(rng):
     return circle * np.repeat([1, 3], [70, 130])[:, None] + 0.15 * rng.normal(size=(200, 2))
 
 
+def close_lines(rng):
+    """Chance gaps along each line are wider than the way to the next."""
+    return np.c_[rng.uniform(0, 20, 300), np.arange(300) % 3] + 0.01 * rng.normal(size=(300, 2))
+
+
 def with_outliers(rng):
     return np.r_[blobs(rng, 3), [[500, 500], [510, 500], [-900, 0]]]
 
@@ -47,6 +52,7 @@ KINDS = {
     "one column": (lambda rng: blobs(rng, 2)[:, 1], 2),
     "noise features": (lambda rng: blobs(rng, 4, d=40), 4),
     "rings": (rings, 2),
+    "close lines": (close_lines, 3),
     "outliers": (with_outliers, 3),
     "rounded": (lambda rng: blobs(rng, 3).round(), 3),
     "every row twice": (lambda rng: blobs(rng, 3).repeat(2, axis=0), 3),

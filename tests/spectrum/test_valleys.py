@@ -2,29 +2,40 @@ import numpy as np
 import pytest
 
 from hdasym.spectrum import spikes
+from hdasym.spectrum.depth import CURVATURE, RIDGE, UNIT_ERROR, _log_ratios, _projections
+from hdasym.spectrum.diffusion import along_the_grain
 from hdasym.spectrum.evidence import Proposal, bars, rank
 from hdasym.spectrum.marchenko_pastur import marchenko_pastur
 from hdasym.spectrum.samples import prepare, squared_distances
-from hdasym.spectrum.valleys import UNIT_ERROR, Valleys, _discriminant, _log_ratio, noise_level
+from hdasym.spectrum.valleys import Valleys, noise_level
 
 
-def depth(points, side):
-    valleys = Valleys(points, squared_distances(points))
-    return valleys.depth(np.flatnonzero(side), np.flatnonzero(~side))
+def merging(points, labels):
+    """Each partition on the way down from `labels`, in which a negative one marks an outlier."""
+    squares = squared_distances(points)
+    valleys = Valleys(points, squares, along_the_grain(points, squares))
+    return list(valleys.merging([np.flatnonzero(labels == k) for k in range(labels.max() + 1)]))
+
+
+def depth(points, labels):
+    return merging(points, labels.astype(int))[0][1]
 
 
 def test_the_log_ratio_of_a_uniform_cut_against_the_delta_method(rng):
-    ratios = [_log_ratio(rng.random(100), 1 + rng.random(100)) for _ in range(2000)]
-    scores = np.array(ratios) * 10 / UNIT_ERROR
+    places = rng.random((2000, 200)) + np.repeat([0, 1], 100)
+    scores = _log_ratios(places, np.ones_like(places), 100) * 10 / UNIT_ERROR
     assert abs(scores.mean()) < 0.2
     assert 0.9 < scores.std() < 1.1
 
 
-def test_the_discriminant_against_refitting_without_each_row(rng):
-    rows, side = rng.normal(size=(12, 3)), np.repeat([-7, 5], [5, 7])
-    places = np.concatenate(_discriminant(rows[:5], rows[5:]))
-    rows -= rows.mean(axis=0)
-    ridge = 2 * np.sum(rows**2) / 12 * np.eye(3)
+def test_the_projection_against_refitting_without_each_row(rng):
+    points = rng.normal(size=(14, 3))
+    window = np.r_[0, np.ones(12), 0]
+    places = _projections(points, window[None], 6)[0, 1:-1]
+    rows = points[1:-1] - points[1:-1].mean(axis=0)
+    squares = np.sum(rows**2, axis=1)
+    rows = np.c_[rows, CURVATURE * (squares - squares.mean()) / squares.mean() ** 0.5]
+    side, ridge = np.repeat([-7, 5], [5, 7]) / 12, RIDGE * squares.mean() * np.eye(4)
     for i in range(12):
         rest = np.delete(rows, i, axis=0)
         direction = np.linalg.solve(rest.T @ rest + ridge, rest.T @ np.delete(side, i))
@@ -34,9 +45,37 @@ def test_the_discriminant_against_refitting_without_each_row(rng):
 def test_a_bend_is_no_valley_but_the_gap_between_rings_is(rng):
     angles = np.linspace(0, 2 * np.pi, 150, endpoint=False)
     ring = np.c_[np.cos(angles), np.sin(angles)] + 0.02 * rng.normal(size=(150, 2))
-    split_bar, finer_bar = bars(150)
+    split_bar, finer_bar = bars(ring)
     assert depth(ring, ring[:, 0] > 0) < split_bar
     assert depth(np.r_[ring, 1.4 * ring], np.arange(300) < 150) > finer_bar
+
+
+def test_the_inside_of_a_fold_is_no_valley(rng):
+    angles = np.linspace(0, 4 * np.pi, 300)
+    coil = (3 + angles[:, None]) * np.c_[np.cos(angles), np.sin(angles)]
+    coil += 0.05 * rng.normal(size=coil.shape)
+    assert depth(coil, angles > 2 * np.pi) < bars(coil)[0]
+
+
+def test_an_outlier_left_out_between_two_pieces_makes_no_valley():
+    line = np.linspace(0, 1, 90)[:, None]
+    assert depth(line, np.repeat([0, -1, 1], 30)) < bars(line)[0]
+
+
+def test_merging_mends_cut_lines_before_it_joins_them():
+    x = np.arange(60.0)
+    lines = np.r_[np.c_[x, 0 * x], np.c_[x, 0 * x + 3]]
+    pieces, valley = merging(lines, np.repeat(range(6), 20))[-1]
+    assert sorted(piece.tolist() for piece in pieces) == [[*range(60)], [*range(60, 120)]]
+    assert valley > bars(lines)[1]
+
+
+def test_distances_shrink_along_a_line_and_not_across_it():
+    x = np.arange(20.0)
+    lines = np.r_[np.c_[x, 0 * x], np.c_[x, 0 * x + 9]]
+    squares = squared_distances(lines)
+    ratios = along_the_grain(lines, squares)[5, [15, 25]] / squares[5, [15, 25]]
+    assert ratios == pytest.approx([1 / 101, 1])
 
 
 def test_noise_level_is_lowered_for_a_lattice_only(rng):
