@@ -104,7 +104,8 @@ class Search:
         thin = round(budget * _THIN_SHARE) if self._evidence.form.event else budget
         for _ in range(_FULL_ROUNDS):
             wide = [Screen(self.scenario, next(seeds), budget) for _ in range(shards)]
-            yield wide + [replace(x, budget=thin, thin=True) for x in wide]
+            yield wide
+            yield [replace(x, budget=thin, thin=True) for x in wide]
             # Narrow assumptions use up the probes on getting there, and so earn another round.
             if len(screening.found) >= min(_AMPLE * self.effort, sum(screening.skipped.values())):
                 return
