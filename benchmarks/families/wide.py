@@ -121,11 +121,10 @@ def one_wide_with_many_factors(rng):
 GROUPS = {
     "wide mixtures": (
         wide_equal_sizes, wide_unequal_sizes, wide_replicates, wide_variance_only, wide_blocks,
-        wide_log_counts, wide_with_factors,
+        wide_log_counts,
     ),
-    "wide, faint or few": (
-        wide_faint, wide_dozen_rows,
-    ),
+    "wide, shared factors": (wide_with_factors,),
+    "wide, faint or few": (wide_faint, wide_dozen_rows),
     "one wide cluster": (
         one_wide, one_wide_with_factors, one_wide_not_normal, one_wide_blocks, one_wide_log_counts,
         one_wide_with_many_factors,

@@ -60,7 +60,8 @@ def _valley_sections(count: ValleyCount) -> list[Section]:
     caption = (
         "Left: the rates at which a random walk on the rows forgets its start. The gap after the "
         "C-th is the lifetime of count C. Right: lifetime and valley depth add up to evidence, "
-        "which is 0 where some boundary has no valley."
+        "which is 0 where some boundary has no valley. A partition made by merging the pieces of a "
+        "finer one has no lifetime."
     )
     view = Chart(
         "clusters",

@@ -19,6 +19,7 @@ LIFETIME_WEIGHT = 1.75
 COUNTS_TRIED = 4
 # A row is stray if its second neighbour is this many times farther than is usual.
 STRAY_SPACING = 8
+_EVIDENCE = attrgetter("evidence")
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Proposal:
     """A partition that the spectrum suggests, less its outliers, and what speaks for it."""
 
     pieces: list[Indices]
-    lifetime: float
+    lifetime: float | None
     valley: float
     evidence: float
 
@@ -39,7 +40,7 @@ def most_clusters(n_rows: int) -> int:
 def bars(points: Floats) -> tuple[float, float]:
     """The evidence needed to split the data at all, and to overrule a smaller count.
 
-    About 3% of single clusters reach the first. Chance gaps are common where few rows lie along
+    From 1 to 4% of single clusters reach the first. Chance gaps are common where few rows lie along
     one axis, and rare in many dimensions; and many rows offer more places for one.
     """
     variances = points.var(axis=0) + 1e-30
@@ -62,15 +63,11 @@ def propose(
     best: dict[int, Proposal] = {}
     for modes in (plain, grained):
         for n_pieces in _longest_lived(modes):
+            lifetime = float(plain.lifetimes()[n_pieces - 1])
             for start in _without_outliers(modes.partition(n_pieces), stray):
-                for pieces, valley in valleys.merging(start):
-                    lifetime = (
-                        float(plain.lifetimes()[n_pieces - 1]) if len(pieces) == len(start) else 0.0
-                    )
-                    found = _weighed(pieces, lifetime, max(valley, 0), noise)
-                    best[len(pieces)] = max(
-                        best.get(len(pieces), found), found, key=attrgetter("evidence")
-                    )
+                for merges, (pieces, valley) in enumerate(valleys.merging(start)):
+                    found = _weighed(pieces, None if merges else lifetime, max(valley, 0), noise)
+                    best[len(pieces)] = max(best.get(len(pieces), found), found, key=_EVIDENCE)
     return best
 
 
@@ -85,8 +82,10 @@ def _worth(lifetime: Floats | float, count: Indices | int) -> Floats:
     return np.asarray(LIFETIME_WEIGHT * np.sqrt(count - 1) * lifetime)
 
 
-def _weighed(pieces: list[Indices], lifetime: float, valley: float, noise: float) -> Proposal:
-    support = valley + float(_worth(lifetime, len(pieces))) if valley else 0.0
+def _weighed(
+    pieces: list[Indices], lifetime: float | None, valley: float, noise: float
+) -> Proposal:
+    support = valley + float(_worth(lifetime or 0.0, len(pieces))) if valley else 0.0
     return Proposal(pieces, lifetime, valley / noise, support / noise)
 
 
