@@ -24,7 +24,7 @@ def write_simulation(folder: Path, result: Simulation, command: str) -> Path:
 
 def _chart(result: Simulation) -> Chart:
     curve = Curve("probability of failing exact recovery", result.rows)
-    scored = sorted((rung for rung in result.rows if rung.replicates), key=lambda rung: rung.d)
+    scored = sorted((rung for rung in result.rows if rung.representative), key=lambda rung: rung.d)
 
     def draw(figure: Figure) -> None:
         linear, logarithmic = figure.subplots(1, 2)
@@ -50,7 +50,7 @@ def _draw_small_errors(axes: Axes, result: Simulation) -> None:
     axes.set(ylim=(0.7 * ticks[0], 1.3), ylabel="error (log scale)")
     axes.minorticks_off()
     draw_curve(axes, Curve("", result.rows))
-    if clean := [rung for rung in result.rows if rung.replicates and not rung.failures]:
+    if clean := [rung for rung in result.rows if rung.error == 0]:
         x, bounds = [math.log2(rung.d) for rung in clean], [rung.upper for rung in clean]
         axes.plot(x, bounds, "1", color=BLUE, markersize=8, label="no failure: upper bound")
     for need in result.needed:

@@ -2,6 +2,11 @@
 
 from hdasym.results.base import Record, Result, Table, show_dimension
 
+_APPROXIMATE = (
+    "The matched sampler is approximate: it has the Gram matrix's first two moments. "
+    "--sampler exact rules it out."
+)
+
 
 class Rung(Record, frozen=True):
     """The error at one dimension.
@@ -26,7 +31,12 @@ class Rung(Record, frozen=True):
 
     @property
     def error(self) -> float | None:
-        return self.failures / self.replicates if self.replicates else None
+        """None unless the scored replicates can stand for all: rounding picks on the failures."""
+        return self.failures / self.replicates if self.representative else None
+
+    @property
+    def representative(self) -> bool:
+        return self.replicates > 0 and self.unscored <= self.replicates / 100
 
     @property
     def exact(self) -> bool:
@@ -42,7 +52,7 @@ def rung_table(title: str, rungs: tuple[Rung, ...]) -> Table:
             rung.replicates,
             rung.error,
             f"{rung.lower:.3g} to {rung.upper:.3g}",
-            rung.misclustered if rung.replicates else None,
+            rung.misclustered if rung.representative else None,
             rung.sampler,
         )
         for rung in rungs
@@ -61,28 +71,30 @@ def rung_notes(rungs: tuple[Rung, ...]) -> list[str]:
     totals = {what: sum(getattr(rung, field) for rung in rungs) for what, field in counts.items()}
     notes = [f"{total} replicates {what}." for what, total in totals.items() if total]
     if not all(rung.exact for rung in rungs):
-        notes.append(
-            "The matched sampler is approximate: it has the Gram matrix's first two moments. "
-            "--sampler exact rules it out."
-        )
+        notes.append(_APPROXIMATE)
     return notes
 
 
 class Needed(Record, frozen=True):
     """The dimension from which the simulated error stays under `error`, within the dimensions run.
 
-    `d` is None if the largest one is not enough, or had `too_few` replicates. It is interpolated
-    between two rungs, or, where `at_most`, is a rung that was already enough.
+    `d` is None if the `largest` one is not enough, or had `too_few` replicates. It is interpolated
+    between two rungs, or, where `at_most`, is a rung that was already enough. It is `approximate`
+    if one of those rungs came from the matched sampler.
     """
 
     error: float
     d: int | None
     at_most: bool = False
     too_few: bool = False
+    largest: int | None = None
+    approximate: bool = False
 
     def __str__(self) -> str:
+        if self.too_few:
+            return "too few replicates to tell"
         if self.d is None:
-            return "too few replicates to tell" if self.too_few else "not reached"
+            return "not reached" + (f" by {show_dimension(self.largest)}" if self.largest else "")
         return f"{'at most' if self.at_most else 'about'} {show_dimension(self.d)}"
 
 
@@ -100,6 +112,11 @@ class Simulation(Result, frozen=True):
         where = f"At d = {show_dimension(top.d)}"
         if not top.replicates:
             return f"{where} no replicate could be scored."
+        if not top.representative:
+            return (
+                f"{where}, {top.unscored} of {top.replicates + top.unscored} replicates could not "
+                f"be scored, so the error may be anywhere from {top.lower:.3g} to {top.upper:.3g}."
+            )
         return f"{where} exact recovery fails in {top.failures} of {top.replicates} replicates."
 
     def tables(self) -> list[Table]:
@@ -110,4 +127,6 @@ class Simulation(Result, frozen=True):
         ]
 
     def notes(self) -> list[str]:
-        return rung_notes(self.rows)
+        hidden = any(need.approximate for need in self.needed) and all(x.exact for x in self.rows)
+        added = f"The dimension needed rests on further rungs. {_APPROXIMATE}"
+        return rung_notes(self.rows) + [added] * hidden

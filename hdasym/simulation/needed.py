@@ -41,7 +41,7 @@ def refined(
             rung = measure(experiment, replicates)
         except InputError:
             return False
-        if rung.unscored > rung.replicates / 100:
+        if not rung.representative:
             return False
         ladder.append(rung)
         ladder.sort(key=lambda rung: rung.d)
@@ -60,20 +60,22 @@ def refined(
 
 def needed(rungs: Iterable[Rung]) -> tuple[Needed, ...]:
     """For each target, where the error crosses it for the last time."""
-    ladder, found = sorted(rungs, key=lambda rung: rung.d), []
-    for target in TARGETS:
-        i = _last_above(ladder, target)
-        top = ladder[-1] if ladder else None
-        if top and top.replicates < 3 / target and top.lower <= target:  # even 0 would not show it
-            found.append(Needed(target, None, too_few=True))
-        elif i == len(ladder) - 1:
-            found.append(Needed(target, None))
-        elif i < 0 or ladder[i + 1].d > 4 * ladder[i].d:
-            found.append(Needed(target, ladder[i + 1].d, at_most=True))
-        else:  # the logarithm of a normal tail falls about in proportion to d
-            low, high = ladder[i : i + 2]
-            share = math.log(_error(low) / target) / math.log(_error(low) / _error(high))
-            found.append(
-                Needed(target, math.ceil(float(f"{low.d + share * (high.d - low.d):.2g}")))
-            )
-    return tuple(found)
+    ladder = sorted((rung for rung in rungs if rung.representative), key=lambda rung: rung.d)
+    return tuple(_crossing(ladder, target) for target in TARGETS)
+
+
+def _crossing(ladder: Sequence[Rung], target: float) -> Needed:
+    if not ladder:
+        return Needed(target, None)
+    i, top = _last_above(ladder, target), ladder[-1]
+    if top.replicates < 3 / target and top.lower <= target:  # even 0 failures would not show it
+        return Needed(target, None, too_few=True)
+    if i == len(ladder) - 1:
+        return Needed(target, None, largest=top.d, approximate=not top.exact)
+    low, high = ladder[i], ladder[i + 1]
+    if i < 0 or high.d > 4 * low.d:
+        return Needed(target, high.d, at_most=True, approximate=not high.exact)
+    # The logarithm of a normal tail falls about in proportion to d.
+    share = math.log(_error(low) / target) / math.log(_error(low) / _error(high))
+    d = math.ceil(float(f"{low.d + share * (high.d - low.d):.2g}"))
+    return Needed(target, d, approximate=not (low.exact and high.exact))

@@ -133,7 +133,7 @@ class _Court:
             return "confirmed", self.finding.reason
         if self.reading == predicted and self._read(top, strict) == predicted:
             return "counterexample", self.finding.reason
-        if self.rungs[top].unscored > SMALL_ERROR * self.rungs[top].replicates:
+        if not self.rungs[top].representative:
             return "undecided", ROUNDING
         if self.finding.certain:
             return "undecided", UNCLEAR if self.reading == "unclear" else TOO_SLOW

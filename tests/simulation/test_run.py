@@ -49,8 +49,25 @@ def test_needed_interpolates_the_last_crossing():
     assert [need.d for need in needed(decay)] == [300, 460]  # 100 log 20 and 100 log 100
     assert needed(rungs((8, 0), (16, 0.5), (4096, 0.03))) == (
         Needed(0.05, 4096, at_most=True),
-        Needed(0.01, None),
+        Needed(0.01, None, largest=4096),
     )
+
+
+def test_scored_replicates_alone_give_no_estimate_when_many_are_not(seed):
+    """Two starts in one class fail, and at 2^200 those are the replicates that rounding decides."""
+    scenario = {"start": "random", "population": [{"n": 4}, {"n": 4, "mean": 1}]}
+    result = hdasym.simulate(scenario, [2**30, 2**200], 1000, seed=seed, jobs=1)
+    near, far = result.rows
+    assert far.lower < near.error < far.upper
+    assert far.error is None
+    assert "could not be scored, so the error may be anywhere" in result.headline()
+    assert str(result.needed[1]) == "not reached by 2^30"
+
+
+def test_added_rungs_from_the_approximate_sampler_are_owned_up_to():
+    result = hdasym.simulate(hdasym.load("setting-a").fix({"r": 2}), [32, 64], 400, jobs=1)
+    assert all(rung.exact for rung in result.rows)
+    assert "rests on further rungs. The matched sampler is approximate" in str(result)
 
 
 def test_needed_is_where_the_error_crosses(seed):
