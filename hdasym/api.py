@@ -13,30 +13,34 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hdasym.catalog.files import NAMED_FILES
-from hdasym.errors import InputError, SuiteFault
+from hdasym.errors import InputError, SuiteFault, require_whole
 from hdasym.model import reader
 from hdasym.model.expressions import suggestion
 from hdasym.model.scenario import Scenario
+from hdasym.results.check import Check, Counterexample
 
 if TYPE_CHECKING:
     from hdasym.execution.workers import Workers
-    from hdasym.results.check import Check
     from hdasym.results.derivation import Derivation
     from hdasym.results.simulation import Simulation
     from hdasym.results.studies import Comparison, Phase
     from hdasym.simulation.clusterers import Clusterer
     from hdasym.simulation.custom import Source
 
-Described = Scenario | Mapping[str, Any] | str | os.PathLike[str]
+Described = Scenario | Counterexample | Mapping[str, Any] | str | os.PathLike[str]
 Folder = str | os.PathLike[str] | None
 
 
 def load(source: Described) -> Scenario:
-    """A scenario from a file, a catalogue name, TOML text, or a dict with a file's keys."""
+    """A scenario from a file, a catalogue name, TOML text, a dict or a check's counterexample."""
     if isinstance(source, Scenario):
         return source
     if isinstance(source, Mapping):
         return reader.from_document(source)
+    if isinstance(source, Counterexample):
+        return reader.from_text(source.scenario)
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(f"a scenario is a path, a name, text or a dict, not {source!r:.60}.")
     name = os.fspath(source)
     if "\n" in name:
         return reader.from_text(name)
@@ -172,6 +176,5 @@ def compare(
 def _workers(jobs: int | None, executor: Any, resume: Folder, seed: int) -> Workers:
     from hdasym.execution.workers import Workers
 
-    if seed < 0 or seed != int(seed):
-        raise InputError(f"seed: it must be a whole number, 0 or more, not {seed}.")
+    require_whole("seed", seed, 0)
     return Workers(jobs, executor, keep_in=None if resume is None else Path(resume))

@@ -82,7 +82,9 @@ def _conjecture(args: Namespace) -> tuple[Scenario, str]:
     if args.file and not (claim or document):
         stem = Path(args.file).stem
         return read_scenario(args), f"{stem}-check" if stem in _OTHER_PAGES else stem
-    if args.file or not claim.keys() - {"assume"}:
+    if args.file:
+        raise InputError(f"{args.file} has its own kernel and claim: edit it, or leave it out.")
+    if not claim.keys() - {"assume"}:
         raise InputError("give either a FILE, or a claim such as --kernel EXPR --iff COND.")
     document["title"] = f"A conjecture on the kernel {args.kernel or 'linear'}"
     scenario = with_settings(from_document(document | {"claim": claim}, "conjecture"), args)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import shlex
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
@@ -60,8 +61,15 @@ def command_line(args: Namespace) -> str:
     return shlex.join(["hdasym", *args.argv])
 
 
+def say(text: str) -> None:
+    try:
+        print(text, flush=True)
+    except BrokenPipeError:  # `head` has read enough; the exit status must still give the verdict
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
 def emit(args: Namespace, result: Result, page: Path | None = None) -> None:
     """Print the result on standard output, and where its page is on standard error."""
-    print(result.to_json() if args.json else result)
+    say(result.to_json() if args.json else str(result))
     if page:
         print(f"\nReport: {page}", file=sys.stderr)

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from hdasym.cli.common import Status, emit
+from hdasym.cli.common import Status, emit, say
 from hdasym.cli.scenarios import add_scenario, read_scenario
 
 
@@ -17,7 +17,7 @@ def run(args: Namespace) -> Status:
 
     result = derive(read_scenario(args) if args.file else None, kernel=args.kernel)
     if args.latex and not args.json:
-        print(result.to_latex())
+        say(result.to_latex())
     else:
         emit(args, result)
     return Status.DONE

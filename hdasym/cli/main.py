@@ -8,7 +8,7 @@ from concurrent.futures import BrokenExecutor
 from importlib import import_module
 from typing import NoReturn
 
-from hdasym.cli.common import Status
+from hdasym.cli.common import Status, say
 from hdasym.errors import InputError, SuiteFault
 from hdasym.version import __version__
 
@@ -80,5 +80,5 @@ def _fail(argv: Sequence[str], message: str, status: Status) -> int:
     if "--json" in argv:
         import json
 
-        print(json.dumps({"error": message}))
+        say(json.dumps({"error": message}))
     return status

@@ -6,7 +6,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from hdasym.catalog.files import NAMED_FILES, STARTER
-from hdasym.cli.common import Status
+from hdasym.cli.common import Status, say
 from hdasym.errors import InputError
 from hdasym.files import write_files
 
@@ -30,5 +30,5 @@ def run(args: Namespace) -> Status:
     source = NAMED_FILES[args.source] if args.source else STARTER
     write_files({args.file: source.read_bytes()})
     message = f"Wrote {args.file}. Edit it, then run: hdasym check {args.file}"
-    print(json.dumps({"file": str(args.file)}) if args.json else message)
+    say(json.dumps({"file": str(args.file)}) if args.json else message)
     return Status.DONE

@@ -97,6 +97,7 @@ def from_kernel(text: str) -> Scenario:
     taken = {*map(str, ARGUMENTS), "d", *NAMED_KERNELS, *FUNCTIONS, *CONSTANTS}
     names = re.findall(r"(?<![\w.])([^\W\d]\w*)(?!\w|\s*[(=])", text[:MAX_LENGTH])
     free = {name: {"reals": [0, 1]} for name in names if not {name, name.lower()} & taken}
+    free.pop(text.strip(), None)  # a name by itself is a misspelt kernel
     document = {"kernel": text, "parameters": free, "population": [{"n": 2}] * 2}
     powers = from_document(document, "derive").kernel.expression.atoms(sp.Pow)
     for degree in (x.exp for x in powers if x.base.has(xy) and x.exp.is_Symbol):

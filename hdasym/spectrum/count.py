@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hdasym.errors import InputError
+from hdasym.errors import InputError, require_whole
 from hdasym.results.spectrum_count import (
     CLEAR_MARGIN,
     SHOWN,
@@ -35,8 +35,7 @@ def count_clusters(data: ArrayLike, *, method: str = "valley", seed: int = 0) ->
     """
     if method not in MOST_ROWS:
         raise InputError(f"method must be one of {', '.join(MOST_ROWS)}, got {method!r}.")
-    if not isinstance(seed, int | np.integer) or seed < 0:
-        raise InputError(f"seed must be a whole number, 0 or more, got {seed!r}.")
+    require_whole("seed", seed, 0)
     rng = np.random.default_rng(seed)
     samples = prepare(data, MOST_ROWS[method], rng)
     facts: dict[str, Any] = {
@@ -135,6 +134,8 @@ def _valley_remarks(bulk: Bulk, pieces: list[Indices], n_rows: int) -> list[str]
     remarks = {
         f"Directions that stand out from the noise: {bulk.leading} of {len(bulk.eigenvalues)}. The "
         "count uses those, and each row's distance from them.": bulk.matrix == "directions",
+        "No gap in the density was found. Classes that overlap count as one, "
+        "though a clustering may still tell them apart.": len(pieces) == 1,
         f"Outlying rows that belong to no cluster: {outliers}.": outliers > 0,
         f"No count above {len(pieces)} can be tried with {n_rows:,} rows, so there may be more "
         "clusters.": len(pieces) == evidence.most_clusters(n_rows),

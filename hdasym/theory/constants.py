@@ -105,4 +105,4 @@ def _strictly(value: Expr) -> Real:
         return mp.zero
     if not number.is_Float:
         raise Undecided("a quantity is not a real number")
-    return mp.mpf(number._mpf_)
+    return mp.mpf(number)

@@ -37,7 +37,7 @@ def series_agrees(analysis: Analysis, formulas: Formulas, expression: Expr) -> b
             terms = [approximate(c) * _size(order) for order, c in series.terms]
             room = _RELATIVE * mp.fsum(terms, absolute=True)
             room += _REMAINDER_CONSTANT * _size(series.error) if series.error else 0
-            return bool(abs(mp.mpf(value._mpf_) - mp.fsum(terms)) <= room)
+            return bool(abs(mp.mpf(value) - mp.fsum(terms)) <= room)
     except (Undecided, NotImplementedError, PrecisionExhausted, OverflowError, ZeroDivisionError):
         return True
 

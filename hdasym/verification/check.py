@@ -8,7 +8,7 @@ from itertools import count, product
 from pathlib import Path
 from typing import cast
 
-from hdasym.errors import InputError
+from hdasym.errors import InputError, require_whole
 from hdasym.execution.workers import Workers
 from hdasym.model.reader import at, read
 from hdasym.model.scenario import Scenario
@@ -50,6 +50,8 @@ class Search:
 
     def __post_init__(self) -> None:
         require_effort(self.effort)
+        require_whole("seed", self.seed, 0)
+        self.seed = int(self.seed)  # Hypothesis takes no NumPy integer
         with at(self.scenario.origin):
             if self.scenario.claim is None:
                 raise InputError(

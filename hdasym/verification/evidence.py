@@ -14,7 +14,10 @@ from hdasym.verification.witness import PLATEAU
 _NOT_SIMULATED = "The analysis left it undecided, and it was not simulated."
 _STRAYS = 0.02  # a few cases beyond the analysis are exact ties; more are a part of the ranges
 _TRY = "A higher --effort or other ranges may help."
-_NO_CASE = "No case was found that meets the claim's assumptions and condition."
+_NO_CASE = (
+    "No case was found that meets the claim's assumptions and condition. Do the ranges allow one? "
+    "`hdasym new --from standard-family` shows those used by default."
+)
 
 
 @dataclass

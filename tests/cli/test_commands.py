@@ -84,7 +84,8 @@ def test_check_exit_status(run, claim, status, verdict):
         (["check"], "either a FILE"),
         (["check", "file.toml"], "claim: there is none"),
         (["check", "theorem-2", "--effort", "nan"], "effort"),
-        (["check", "theorem-2", "--iff", "rho < 1"], "either a FILE"),
+        (["check", "theorem-2", "--iff", "rho < 1"], "has its own kernel and claim"),
+        (["derive", "--kernel", "gausian"], "Did you mean 'gaussian'"),
         (["derive"], "either a scenario or a kernel"),
         (["derive", "setting-a", "--set", "q=1"], "'q' is not one of its parameters"),
         (["simulate", "setting-a"], "--set r=VALUE"),
@@ -160,6 +161,13 @@ def test_phase_and_compare_write_their_pages(run):
     ranking = run("compare", written(CASE), "--algorithm", "ward", "--jobs", "1")[1]["ranking"]
     assert len(ranking) == 5
     assert {"phase.html", "comparison.html"} <= {path.name for path in Path("reports").iterdir()}
+
+
+def test_a_reader_that_stops_early_is_no_fault():
+    command = [sys.executable, "-m", "hdasym", "list"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 0)
 
 
 def test_help_loads_no_heavy_library():

@@ -145,7 +145,7 @@ def test_bad_data(data, message):
 def test_bad_options():
     with pytest.raises(InputError, match="one of valley, catalan, got 'gap'"):
         count_clusters(np.eye(12), method="gap")
-    with pytest.raises(InputError, match="seed must be a whole number"):
+    with pytest.raises(InputError, match="seed: it must be an integer, 0 or more"):
         count_clusters(np.eye(12), seed=-1)
 
 

@@ -1,7 +1,9 @@
 from fractions import Fraction
 
+import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 import hdasym
 from hdasym.strategies import assert_conjecture, cases, populations, scenarios
@@ -38,3 +40,17 @@ def test_failure_message_carries_a_file_that_replays():
         assert_conjecture({"claim": {"consistent_if": "Delta > 0"}})
     message = str(failure.value)
     assert hdasym.check(message[message.index("blocks =") :], jobs=1).verdict == "refuted"
+
+
+def test_a_counterexample_is_a_scenario_and_a_seed_may_be_numpys():
+    false = {"kernel": "polynomial(2)", "claim": {"consistent_if": "Delta_Sigma < Delta"}}
+    result = hdasym.check(false, seed=np.int64(1), effort=0.1, jobs=1)
+    assert hdasym.derive(result.counterexample).prediction == "inconsistent"
+    with pytest.raises(hdasym.InputError, match="a scenario is a path, a name, text or a dict"):
+        hdasym.derive(result)
+
+
+@settings(max_examples=2, suppress_health_check=[HealthCheck.nested_given])
+@given(st.integers(1, 3))
+def test_the_assertion_inside_a_property_test(k):
+    assert_conjecture({"claim": {"holds": f"{k}*Delta >= 0"}}, effort=0.01)
