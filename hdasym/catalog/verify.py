@@ -11,14 +11,28 @@ import msgspec
 from hdasym.catalog.files import CLAIM_FILES
 from hdasym.catalog.spectral import CLAIMS as SPECTRAL_CLAIMS
 from hdasym.execution.workers import Task, Workers
-from hdasym.results.check import FALSE_ALARM, Check, Entry
+from hdasym.results.base import Verdict
+from hdasym.results.check import FALSE_ALARM, Check, Entry, Origin
+
+# The false claims that docs/errata.md lists. Neither paper makes any of the others.
+_ERRATA: dict[str, Origin] = {
+    "opposite-means": "paper",
+    "printed-mass": "paper",
+    "residual-low-dimension": "reading",
+    "radius-merges": "reading",
+}
 
 
 def entries() -> list[Entry]:
     headers = {name: tomllib.loads(path.read_text("utf-8")) for name, path in CLAIM_FILES.items()}
-    in_files = [Entry(name, h["title"], h["topic"], h["expected"]) for name, h in headers.items()]
-    spectral = [Entry(c.name, c.title, "Hirota", c.expected) for c in SPECTRAL_CLAIMS.values()]
+    in_files = [_entry(name, h["title"], h["topic"], h["expected"]) for name, h in headers.items()]
+    spectral = [_entry(c.name, c.title, "Hirota", c.expected) for c in SPECTRAL_CLAIMS.values()]
     return in_files + spectral
+
+
+def _entry(name: str, title: str, topic: str, expected: Verdict) -> Entry:
+    origin = _ERRATA.get(name, "variant") if expected == "refuted" else None
+    return Entry(name, title, topic, expected, origin=origin)
 
 
 @dataclass(frozen=True)

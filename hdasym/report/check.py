@@ -1,5 +1,6 @@
 """The page of one claim: what it says, the verdict, and the evidence."""
 
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -13,12 +14,33 @@ from hdasym.report.cases import (
     every_case,
 )
 from hdasym.report.curves import ladder_table, panels
-from hdasym.report.page import Code, Facts, Folded, Formulas, Section, write_page
+from hdasym.report.page import (
+    SEARCHED,
+    SIMULATED,
+    Code,
+    Facts,
+    Folded,
+    Formulas,
+    Section,
+    write_page,
+)
 from hdasym.results.base import show
 from hdasym.results.check import Check, Counterexample
 from hdasym.results.simulation import rung_notes
 
 _TYPESET = ("kernel", "Delta", "Delta_Sigma", "beta_1", "beta_2", "Delta_k", "rho")
+_SYMBOLS = {
+    r"\bDelta_Sigma\b": "Δ_Σ",
+    r"\bDelta(?=(_k)?\b)": "Δ",
+    r"\bbeta(?=_\d+\b)": "β",
+    r"\bkappa(?=_\d+\b)": "κ",
+    r"\brho\b": "ρ",
+    **{rf"\bn_{i}\b": f"n{digit}" for i, digit in enumerate("₁₂₃₄₅₆₇₈₉", 1)},
+    r"\*\*2(?![\w.]|\s*(\*\*|\^))": "²",
+    r" *<= *": " ≤ ",
+    r" *>= *": " ≥ ",
+    r"(?<=[\w)])([<>])(?=[\w(-])": r" \1 ",
+}
 
 
 def write_check(
@@ -44,14 +66,36 @@ def write_check(
         sections=sections,
         notes=[*rung_notes(found.case.rungs if found else ()), *result.caveats],
         verdict="undecided" if result.faults else result.verdict,
+        caution=SIMULATED if _simulated(result) else SEARCHED,
+        rerun=_rerun(found) if save_counterexample and command.startswith("hdasym check") else "",
     )
 
 
+def _simulated(check: Check) -> bool:
+    return any(case.rungs for case in (*every_case(check), *check.curves))
+
+
+def _rerun(found: Counterexample | None) -> str:
+    if not (found and found.file and found.parameters):
+        return ""
+    return (
+        "A check tries the saved counterexample first, so this command may screen fewer cases "
+        f"while {found.file} exists: delete it to repeat the whole search."
+    )
+
+
+def _in_symbols(text: str) -> str:
+    """A sentence with the papers' symbols in place of their names in scenario files."""
+    for name, symbol in _SYMBOLS.items():
+        text = re.sub(name, symbol, text)
+    return text
+
+
 def _claim(check: Check) -> Section:
-    lines = {"Claim": check.statement}
+    lines = {"Claim": _in_symbols(check.statement)}
     if check.expected:
         lines["Expected verdict"] = check.expected
-    if any(case.rungs for case in (*every_case(check), *check.curves)):
+    if _simulated(check):
         lines["Error counted"] = check.event
     source = Code(check.scenario, "The claim's file")
     return Section("The claim", [Facts(lines), check.about, Formulas(check.formulas), source])
@@ -69,7 +113,8 @@ def _faults(check: Check) -> Section:
 def _counterexample(check: Check, found: Counterexample) -> list[Section]:
     lines = {"The claim says": found.claimed, "In fact": found.found}
     if found.instead:
-        lines["Derived instead"] = found.instead
+        lines["Derived instead"] = found.rule or found.instead
+    said = Facts({label: _in_symbols(text) for label, text in lines.items()})
     curves = [case_curve(found.case, "")] if found.case.rungs else []
     chart = panels("counterexample", "The counterexample's error as d grows.", curves)
     values = check.tables()[:1] if found.parameters else []
@@ -78,7 +123,10 @@ def _counterexample(check: Check, found: Counterexample) -> list[Section]:
     formulas = Formulas([derivation.latex[name] for name in _TYPESET if name in derivation.latex])
     replay = f"saved as {found.file}" if found.file else "once saved"
     return [
-        Section("The counterexample", [*values, Facts(lines), chart, *errors]),
+        Section(
+            "The counterexample",
+            [*values, found.populations, said, Formulas(found.equations), chart, *errors],
+        ),
         Section(
             "Its derived quantities",
             [derivation.headline(), formulas, *derivation.tables(), " ".join(derivation.notes())],

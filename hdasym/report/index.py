@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from hdasym.report.check import error_budget
-from hdasym.report.page import Claims, Facts, Folded, Section, write_page
+from hdasym.report.page import Block, Claims, Facts, Folded, Section, write_page
 from hdasym.results.base import show
-from hdasym.results.check import Entry, Verification
+from hdasym.results.check import STANDINGS, Entry, Verification
 
 TITLE = "Verdicts on the catalogue"
 
@@ -15,6 +15,13 @@ _MEANINGS = {
     "Refuted": "A counterexample was found. The claim's page shows it, with a file to replay it.",
     "Undecided": "The evidence was not enough for either. The claim's page says why.",
 }
+_ORIGINS = {
+    STANDINGS["paper"]: "A slip in the paper. Neither paper's main result is affected.",
+    STANDINGS["reading"]: "The paper says it loosely, and hdasym's exact form of it is false.",
+    STANDINGS["variant"]: "Neither paper claims it. It tests whether a result is sharp, and that "
+    "the checker can say no.",
+}
+_ERRATA = "The errata, docs/errata.md in hdasym's manual, list the first two kinds."
 
 
 def write_index(folder: Path, result: Verification, command: str) -> Path:
@@ -24,6 +31,12 @@ def write_index(folder: Path, result: Verification, command: str) -> Path:
     key = Section(
         "How to read the verdicts", [Facts(_MEANINGS | run), *map(Folded, result.tables())]
     )
+    known = any(entry.origin for entry in result.claims)
+    legend: list[Block] = [
+        "Each false claim is marked as one of three kinds.",
+        Facts(_ORIGINS),
+        _ERRATA,
+    ]
     trouble = result.surprises or any(entry.fault for entry in result.claims)
     return write_page(
         folder,
@@ -31,7 +44,7 @@ def write_index(folder: Path, result: Verification, command: str) -> Path:
         result,
         title=TITLE,
         command=command,
-        sections=[*topics, key],
+        sections=[Section("Whose claims are false", legend if known else []), *topics, key],
         verdict="refuted" if trouble else "supported",
     )
 

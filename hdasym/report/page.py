@@ -14,9 +14,13 @@ from markupsafe import Markup, escape
 from hdasym.errors import InputError
 from hdasym.files import write_files
 from hdasym.report.style import Chart
-from hdasym.report.tables import POWER_OF_TWO, numeric_columns, to_csv, to_latex
+from hdasym.report.tables import POWER_OF_TWO, SUBSCRIPTED, numeric_columns, to_csv, to_latex
 from hdasym.results.base import Result, Table, Verdict
 from hdasym.results.check import Entry
+
+SIMULATED = "Simulation is evidence, not proof: it sees finitely many cases, each at a finite d."
+SEARCHED = "A search is evidence, not proof: it sees finitely many cases."
+ONE_SAMPLE = "One sample is evidence, not proof: another may give a different answer."
 
 
 @dataclass(frozen=True)
@@ -79,13 +83,16 @@ def write_page(
     sections: Sequence[Section] = (),
     notes: Sequence[str] | None = None,
     verdict: Verdict | None = None,
+    caution: str = SIMULATED,
+    rerun: str = "",
 ) -> Path:
     """Write NAME.html and NAME.json in `folder`, and return the path of the first.
 
-    The page opens with `title` and the result's headline, coloured by `verdict`. Then come the
-    `sections`, any of the result's tables that they left out, and the `notes` (by default the
-    result's own). It ends with the seed, the versions and `command`. Each chart is also saved as
-    PDF, and each table as CSV and LaTeX, in NAME-files/.
+    The page opens with `title` and the result's headline, coloured by `verdict`, and a `caution`
+    on what the evidence is worth. Then come the `sections`, any of the result's tables that they
+    left out, and the `notes` (by default the result's own). It ends with the seed, the versions,
+    what to know before a `rerun`, and `command`. Each chart is also saved as PDF, and each table
+    as CSV and LaTeX, in NAME-files/.
 
         chart = Chart("spectrum", "The eigenvalues.", lambda figure: figure.subplots().plot(values))
         write_page(folder, "count", result, title="Clusters", command=command,
@@ -101,6 +108,8 @@ def write_page(
         title=title,
         result=result,
         verdict=verdict,
+        caution=caution,
+        rerun=rerun,
         sections=[(heading, blocks) for heading, blocks in parts if blocks],
         notes=result.notes() if notes is None else notes,
         seed=getattr(result, "seed", None),
@@ -174,8 +183,9 @@ def _mathml(equation: str) -> Markup:
 
 
 def _prose(text: str) -> Markup:
-    """Escaped text with its powers of two raised."""
-    return Markup(POWER_OF_TWO.sub(r"2<sup>\1</sup>", str(escape(text))))
+    """Escaped text with its powers of two raised and its symbols' subscripts lowered."""
+    raised = POWER_OF_TWO.sub(r"2<sup>\1</sup>", str(escape(text)))
+    return Markup(SUBSCRIPTED.sub(r"\1<sub>\2</sub>\3", raised))
 
 
 @cache

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 
 from hdasym.files import write_files
 from hdasym.report.check import error_budget
-from hdasym.report.page import Block, Facts, Folded, Formulas, Section, write_page
+from hdasym.report.page import SEARCHED, Block, Facts, Folded, Formulas, Section, write_page
 from hdasym.report.spectrum_charts import log_scale
 from hdasym.report.style import GREY, INK, Chart, series
 from hdasym.report.tables import to_csv
@@ -43,6 +43,7 @@ def write_law(folder: Path, result: LawCheck, command: str) -> Path:
         command=command,
         sections=sections,
         verdict=result.verdict,
+        caution=SEARCHED,
     )
 
 

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from hdasym.report.page import Section, write_page
+from hdasym.report.page import ONE_SAMPLE, Section, write_page
 from hdasym.report.spectrum_charts import (
     barcode_chart,
     diagram_chart,
@@ -48,6 +48,7 @@ def write_count(folder: Path, result: Count, command: str, source: Source | None
         command=command,
         sections=sections,
         notes=result.remarks,
+        caution=ONE_SAMPLE,
     )
 
 

@@ -65,7 +65,9 @@ def _verdict(entry: Entry) -> str:
         return "**a fault in the suite**"
     if entry.verdict != entry.expected:
         return f"**{entry.verdict or 'unchecked'}, but expected {entry.expected}**"
-    return "refuted, as expected" if entry.verdict == "refuted" else entry.expected
+    if entry.verdict != "refuted":
+        return entry.expected
+    return f"refuted, as expected. {entry.standing}"
 
 
 def _escape(text: str) -> str:

@@ -11,6 +11,14 @@ FALSE_ALARM = 1e-6  # the most that chance may refute a true claim, over one who
 
 Reading = Literal["vanishes", "persists", "unclear"]
 Outcome = Literal["confirmed", "counterexample", "undecided", "fault"]
+Origin = Literal["paper", "reading", "variant"]
+
+STANDINGS: dict[Origin | None, str] = {
+    "paper": "The paper's own statement",
+    "reading": "A reading of the paper",
+    "variant": "A false variant added by hdasym",
+    None: "Known to be false",
+}
 
 
 class Case(Record, frozen=True):
@@ -35,7 +43,11 @@ class Case(Record, frozen=True):
 
 
 class Counterexample(Record, frozen=True):
-    """A case that refutes the claim. `scenario` is the text of the file that replays it."""
+    """A case that refutes the claim. `scenario` is the text of the file that replays it.
+
+    `populations` describes its classes. Where `instead` holds formulas, `rule` is its words alone
+    and `equations` are those formulas in LaTeX.
+    """
 
     parameters: dict[str, str]
     file: str | None
@@ -45,6 +57,9 @@ class Counterexample(Record, frozen=True):
     instead: str | None
     derivation: Derivation
     case: Case
+    populations: Table | None = None
+    rule: str | None = None
+    equations: tuple[str, ...] = ()
 
 
 class Check(Result, frozen=True):
@@ -130,7 +145,10 @@ def _counterexample_tables(found: Counterexample) -> list[Table]:
 
 
 class Entry(Record, frozen=True):
-    """One line of the catalogue. `verdict` is None before the claim has been checked."""
+    """One line of the catalogue. `verdict` is None before the claim has been checked.
+
+    `origin` says whose statement a false claim is.
+    """
 
     name: str
     title: str
@@ -139,6 +157,11 @@ class Entry(Record, frozen=True):
     verdict: Verdict | None = None
     reason: str = ""
     fault: bool = False
+    origin: Origin | None = None
+
+    @property
+    def standing(self) -> str:
+        return STANDINGS[self.origin]
 
 
 class Catalogue(Result, frozen=True):

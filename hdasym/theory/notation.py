@@ -174,6 +174,8 @@ def _raised(body: str, exponent: str | None) -> str:
 
 
 class _Latex(LatexPrinter):  # type: ignore[misc]
+    _as_ordered_terms = _Text._as_ordered_terms
+
     def _print_Symbol(self, x: Expr, style: str = "plain") -> str:
         kind, _, index = x.name.rpartition("_")
         if x.name in _ARGUMENTS:
@@ -189,6 +191,13 @@ class _Latex(LatexPrinter):  # type: ignore[misc]
         if ("^" in base or "operatorname" in base) and x.exp not in (-1, sp.S.Half, -sp.S.Half):
             return rf"\left({base}\right)^{{{self._print(x.exp)}}}"
         return str(super()._print_Pow(x))
+
+    def _print_ExpBase(self, x: Expr, exp: str | None = None) -> str:
+        """In an exponent, a fraction or a further script is too small to read."""
+        power = self._print(x.args[0])
+        if re.search(r"\\frac|[_^]", power):
+            return _raised(rf"\exp\left({power}\right)", exp)
+        return str(super()._print_ExpBase(x, exp))
 
     def _print_limit(self, x: Expr, exp: str | None = None) -> str:
         return _raised(rf"\lim_{{d\to\infty}} {self.parenthesize(x.args[0], 45)}", exp)

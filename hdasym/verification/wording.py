@@ -2,14 +2,21 @@
 
 import re
 
+from msgspec.structs import replace
+
+from hdasym.model.expressions import Expr
+from hdasym.model.populations import Law
 from hdasym.model.scenario import Scenario
-from hdasym.results.base import show, show_dimension
+from hdasym.results.base import Cell, Table, show, show_dimension
 from hdasym.results.check import Case, Counterexample
 from hdasym.results.derivation import Derivation, beside_whole
 from hdasym.theory.analysis import Analysis
 from hdasym.theory.derive import derive
+from hdasym.theory.notation import text
 
 _LONGEST_FORMULA = 240
+_PARTS_OF_RHO = ("beta_1", "Delta_k")
+_RHO = r"\rho = \left|\beta_1 - \beta_2\right|/\Delta_k"
 _NOISE_CONDITIONS = {
     "A_i": "tr2_i/Delta**2 → 0",
     "A_ii": "L_i/Delta**2 → 0",
@@ -18,15 +25,19 @@ _NOISE_CONDITIONS = {
 
 
 def statement(scenario: Scenario) -> str:
-    """The claim, with the paper's conditions under their printed names."""
-    numbered = re.sub(r"\bcond_([1245])\b", r"(\1)", scenario.statement)
+    return _as_printed(scenario.statement)
+
+
+def _as_printed(words: str) -> str:
+    """With the paper's conditions under their printed names."""
+    numbered = re.sub(r"\bcond_([1245])\b", r"(\1)", words)
     return re.sub(r"\b(A_ii?|C_i{1,3})\b", lambda name: f"({name[0].replace('_', '-')})", numbered)
 
 
 def explained(scenario: Scenario, case: Case, file: str | None) -> Counterexample:
     fixed, claim = scenario.fix(case.parameters), scenario.claim
     assert claim
-    condition, derivation = scenario.document["claim"][claim.key], derive(fixed)
+    condition, derivation = _as_printed(scenario.document["claim"][claim.key]), derive(fixed)
     if claim.form.event is None:
         claimed = f"{condition} holds for all large d."
     elif case.claimed:
@@ -34,11 +45,40 @@ def explained(scenario: Scenario, case: Case, file: str | None) -> Counterexampl
     else:
         claimed = f"{condition} fails here, so the error does not tend to 0."
     by_rule = claim.form.event == "recovery" and case.prediction != "undecided"
-    instead = _instead(scenario, derivation, Analysis(fixed).finding().certain) if by_rule else None
     found = f"{case.reason} {_measured(case) or _rho(derivation)}".strip()
-    return Counterexample(
-        case.parameters, file, fixed.text, claimed, found, instead, derivation, case
+    classes = _classes(scenario, fixed)
+    example = Counterexample(
+        case.parameters, file, fixed.text, claimed, found, None, derivation, case, classes
     )
+    return _with_rule(example, scenario, Analysis(fixed).finding().certain) if by_rule else example
+
+
+def _classes(scenario: Scenario, fixed: Scenario) -> Table:
+    """A row for each class, or for each of its blocks where they differ."""
+    sizes = [
+        f"{'next' if i else 'first'} {size}"
+        for i, size in enumerate(map(_valued, scenario.blocks, fixed.blocks))
+    ]
+    rows: list[tuple[Cell, ...]] = []
+    for number, (free, each) in enumerate(
+        zip(scenario.populations, fixed.populations, strict=True), 1
+    ):
+        means = map(_valued, free.mean, each.mean)
+        blocks = list(zip(means, map(_valued, free.variance, each.variance), strict=True))
+        places = ["all"] if len(set(blocks)) == 1 else [*sizes, "the rest"]
+        laws = _law(each.correlation), _law(each.noise)
+        rows += [(number, int(each.n), at, *blocks[i], *laws) for i, at in enumerate(places)]
+    columns = ("class", "n", "coordinates", "mean", "variance", "correlation", "noise")
+    return Table("Its populations, per coordinate", columns, tuple(rows))
+
+
+def _valued(formula: Expr, value: Expr) -> str:
+    """As in a*d**p = 1/d, which shows what the parameters stand for."""
+    return text(value) if formula == value else f"{text(formula)} = {text(value)}"
+
+
+def _law(law: Law) -> str:
+    return f"{law.name}({text(law.argument)})" if law.argument != 0 else law.name
 
 
 def _measured(case: Case) -> str:
@@ -49,10 +89,12 @@ def _measured(case: Case) -> str:
     return failures + (f"; step 2 is wrong in {top.wrong_starts}." if top.wrong_starts else ".")
 
 
-def _instead(scenario: Scenario, derivation: Derivation, certain: bool) -> str | None:
+def _with_rule(example: Counterexample, scenario: Scenario, certain: bool) -> Counterexample:
+    """Add what the analysis derives in place of the claim."""
+    derivation = example.derivation
     rule = derivation.consistent_when
     if rule is None:
-        return None
+        return example
     sentences = [f"consistent when {rule}, if the margins outgrow their noise."]
     failing = [name for name in _NOISE_CONDITIONS if derivation.conditions[name] is False]
     if not certain:
@@ -60,13 +102,18 @@ def _instead(scenario: Scenario, derivation: Derivation, certain: bool) -> str |
         sentences.append(
             f"Here one does not: it lacks {names}." if failing else "Here one does not."
         )
-    formulas = derive(scenario, abstract=True).quantities
-    parts = [f"{name} = {formulas[name]}" for name in ("beta_1", "Delta_k") if name in formulas]
-    if certain and "rho " in rule and len(parts) == 2 and sum(map(len, parts)) <= _LONGEST_FORMULA:
+    words = " ".join([*sentences, _rho(derivation)]).strip()
+    general = derive(scenario, abstract=True)
+    parts = [f"{x} = {general.quantities[x]}" for x in _PARTS_OF_RHO if x in general.quantities]
+    if not (certain and "rho " in rule and len(parts) == 2):
+        return replace(example, instead=words)
+    if sum(map(len, parts)) <= _LONGEST_FORMULA:
         sentences.append(
             f"Here rho = |beta_1 - beta_2|/Delta_k, and this kernel has {' and '.join(parts)}."
         )
-    return " ".join([*sentences, _rho(derivation)]).strip()
+    instead = " ".join([*sentences, _rho(derivation)]).strip()
+    equations = (_RHO, *(general.latex[name] for name in _PARTS_OF_RHO))
+    return replace(example, instead=instead, rule=words, equations=equations)
 
 
 def _rho(derivation: Derivation) -> str:

@@ -4,6 +4,8 @@ import pytest
 from matplotlib.collections import PathCollection
 from msgspec.structs import replace
 
+import hdasym
+from hdasym.catalog.files import CLAIM_FILES
 from hdasym.report.cases import error_against_d, error_against_rho
 from hdasym.report.check import write_check
 from hdasym.results.simulation import Rung
@@ -36,7 +38,7 @@ def test_a_supported_claim_shows_its_strength(supported, words):
 def test_a_counterexample_is_explained_and_saved(refuted, words):
     found = refuted.counterexample
     text = words(write(refuted))
-    for part in ("r a s 2 -3/2 3", found.claimed, found.found, found.instead, "# replay me"):
+    for part in ("r a s 2 -3/2 3", found.claimed, found.found, "when ρ < 1", "# replay me"):
         assert part in text
     assert "rho 6 6" in text
     assert "The counterexample's error as d grows" in text
@@ -95,3 +97,52 @@ def test_a_curve_reaches_huge_dimensions_and_skips_an_unscored_rung(supported, d
     assert [list(bar[:, 1]) for bar in axes.collections[0].get_segments()] == [[0.3, 0.5], [0, 1]]
     assert horizon.get_xdata()[0] == 1000 < axes.get_xlim()[1]
     assert "approximate sampler" in write(check).read_text("utf-8")
+
+
+def test_a_counterexample_shows_what_its_parameters_stand_for(words):
+    result = hdasym.check(hdasym.load(CLAIM_FILES["opposite-means"].read_text("utf-8")), jobs=1)
+    assert result.counterexample.parameters == {"k": "0", "a": "1", "p": "-1"}
+    text = words(write(type(result).from_json(result.to_json())))
+    assert "1 2 all a*d**p = 1/d 1 independent normal 2 2 all -a*d**p = -1/d 1" in text
+    assert "The claim says (C-iii) holds" in text
+    assert "A search is evidence, not proof" in text  # nothing was simulated
+
+
+def test_derived_formulas_are_typeset_and_blocks_get_their_own_rows(words):
+    scenario = hdasym.load(
+        'kernel = "exp(xy/d)"\nblocks = [1]\n'
+        '[[population]]\nn = 2\nnoise = "t(9)"\n[[population]]\nn = 3\nmean = [0, 1]\n'
+        '[claim]\nconsistent_iff = "Delta_Sigma<Delta"'
+    )
+    result = hdasym.check(scenario, jobs=1)
+    found, path = result.counterexample, write(result)
+    assert found.populations.rows == (
+        (1, 2, "all", "0", "1", "independent", "t(9)"),
+        (2, 3, "first 1", "0", "1", "independent", "normal"),
+        (2, 3, "the rest", "1", "1", "independent", "normal"),
+    )
+    assert result.formulas[0] == r"k(x, y) = \exp\left(\frac{x^\top y}{d}\right)"
+    assert found.equations[1] == (
+        r"\beta_{1} = \exp\left(\frac{\left\|\mu_{1}\right\|^2 + \operatorname{tr}\Sigma_{1}}{d}"
+        r"\right) - \exp\left(\frac{\left\|\mu_{1}\right\|^2}{d}\right)"
+    )
+    assert "beta_1 = exp(" in str(result)
+    assert "beta_1 = exp(" not in words(path)
+    html = path.read_text("utf-8")
+    assert "exactly when Δ<sub>Σ</sub> &lt; Δ." in html
+    plain = write(replace(result, counterexample=replace(found, equations=()))).read_text("utf-8")
+    assert html.count("<math") == plain.count("<math") + 3
+
+
+def test_a_claim_takes_symbols_but_keeps_other_names(supported, words):
+    statement = "rho<=1 and n_1>2 and rho_max**2 < Delta**2.5 + my_Delta"
+    text = words(write(replace(supported, statement=statement)))
+    assert "ρ ≤ 1 and n₁ > 2 and rho_max² < Δ**2.5 + my_Delta" in text
+
+
+def test_only_a_command_that_tries_the_saved_counterexample_warns_of_it(refuted, supported, words):
+    warning = "may screen fewer cases while out/counterexamples/guess.toml exists"
+    assert warning in words(write(refuted))
+    replayed = write_check(Path("again"), refuted, "hdasym check", save_counterexample=False)
+    for path in (write(supported), replayed, write_check(Path("all"), refuted, "hdasym verify")):
+        assert "fewer cases" not in words(path)

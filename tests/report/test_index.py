@@ -1,8 +1,12 @@
 import re
+import tomllib
+from importlib import import_module
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from hdasym.catalog.files import CLAIM_FILES
+from hdasym.catalog.verify import entries
 from hdasym.report.index import write_index
 from hdasym.report.summary import write_summary
 
@@ -60,3 +64,31 @@ def test_the_summary_spares_somebody_elses_readme(verification):
     Path("README.md").write_text("My project")
     assert write_summary(Path(), verification, []) == Path("verdicts.md")
     assert Path("README.md").read_text() == "My project"
+
+
+def test_the_papers_own_false_statements_are_told_from_variants(verification, words):
+    false = [
+        replace(entry, verdict="refuted") for entry in entries() if entry.expected == "refuted"
+    ]
+    text = words(write_index(OUT, replace(verification, claims=tuple(false)), ""))
+    errata = (Path(__file__).parents[2] / "docs/errata.md").read_text("utf-8")
+    own = dict.fromkeys(["opposite-means", "printed-mass"], "The paper's own statement")
+    own |= dict.fromkeys(["residual-low-dimension", "radius-merges"], "A reading of the paper")
+    assert "docs/errata.md" in text
+    for name in (entry.name for entry in false):
+        standing = own.get(name, "A false variant added by hdasym")
+        assert f"{name} {standing}." in text
+        assert about(name).startswith(standing)
+        assert (f"`{name}`" in errata) == ("errata" in about(name)) == (name in own)
+
+
+def about(name):
+    if name in CLAIM_FILES:
+        return tomllib.loads(CLAIM_FILES[name].read_text("utf-8"))["about"]
+    return import_module(f"hdasym.catalog.spectral.{name.replace('-', '_')}").EXPERIMENT.about
+
+
+def test_an_index_stored_without_origins_blames_nobody(verification, words):
+    text = words(write_index(OUT, verification, ""))
+    assert "guess Known to be false." in text
+    assert "variant" not in text

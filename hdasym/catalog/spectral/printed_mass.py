@@ -32,7 +32,8 @@ def examine(trial: Trial) -> LawCase:
 EXPERIMENT = Experiment(
     statement="For every λ > 0, the printed density plus the printed atom max(0, 1 − λ) at 0 has "
     "total mass 1.",
-    about="The density has mass min(1, 1/λ), so it needs the atom max(0, 1 − 1/λ). The printed "
+    about="The paper's own statement (section 3.2), listed in the errata (docs/errata.md). "
+    "The density has mass min(1, 1/λ), so it needs the atom max(0, 1 − 1/λ). The printed "
     "atom belongs to the same density without the λ in its denominator. The two agree at λ = 1, "
     "the only ratio that the paper's method uses. The mass is found exactly by residues and "
     "checked by quadrature.",

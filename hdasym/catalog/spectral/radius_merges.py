@@ -35,7 +35,9 @@ def examine(trial: Trial) -> LawCase:
 EXPERIMENT = Experiment(
     statement="Across the merges of any one data set, the regression of log r on log β has slope "
     f"−1/2, to within {TOLERANCE}.",
-    about="The cases are rows of well-separated blobs, and only the merges of whole blobs enter "
+    about="A reading of the paper, listed in the errata (docs/errata.md). Section 4.3 infers the "
+    "law from the merges of two data sets, and does not say for which data it should hold. "
+    "The cases are rows of well-separated blobs, and only the merges of whole blobs enter "
     "the regression. Equal gaps close at nearly one radius, yet the eigenvalues that mark them "
     "emerge at very different β, so the slope is near 0. It nears −1/2 only when the gaps differ "
     "widely. This is a statement about finite data, so one data set refutes it.",

@@ -40,7 +40,9 @@ EXPERIMENT = Experiment(
     statement="For points in a few dimensions, once enough leading eigenvalues are removed to "
     "bring the moments within the Catalan numbers, the rest tend to the Marchenko-Pastur law of "
     "ratio 1.",
-    about="The points are uniform in the unit cube. In a fixed dimension the kernel is as close as "
+    about="A reading of the paper, listed in the errata (docs/errata.md). Section 4.2 treats what "
+    "is left as Marchenko-Pastur noise, but states no limit and no condition on the dimension. "
+    "The points are uniform in the unit cube. In a fixed dimension the kernel is as close as "
     "one likes to a kernel of finite rank, so almost all its eigenvalues tend to 0 and the "
     "distance from the law tends to 1. That bound, computed for each case, rules out slow "
     "convergence. The few eigenvalues that carry the moments say nothing about the rest.",
