@@ -30,10 +30,10 @@ def run(args: Namespace) -> Status:
     from hdasym.report.data_advice import SCENARIO, write_advice
 
     emit(args, result, write_advice(args.out, result, command_line(args)))
-    best, k = result.advice[0], len(result.classes)
-    method = f"--clusters={k}", f"--kernel={best.kernel}", f"--algorithm={best.algorithm}"
-    words = ["hdasym", "cluster", *table_arguments(args), *method]
-    print(f"Best method: {shlex.join(words)}", file=sys.stderr)
+    if best := result.recommended():
+        method = f"--kernel={best.kernel}", f"--algorithm={best.algorithm}"
+        words = [*table_arguments(args), f"--clusters={len(result.classes)}", *method]
+        print(f"Best method: hdasym cluster {shlex.join(words)}", file=sys.stderr)
     if result.scenario:
         scenario = shlex.quote(str(args.out / SCENARIO))
         command = f"hdasym simulate {scenario} --dims {result.features}"

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from msgspec import structs
 from scipy.special import stdtrit
 
 from hdasym.clustering.algorithms import ALGORITHMS
@@ -17,15 +18,15 @@ from hdasym.data.fitted import fitted_scenario
 from hdasym.data.geometry import Geometry
 from hdasym.data.kernels import Space, is_linear
 from hdasym.data.prepare import settle_missing
-from hdasym.data.reading.words import listing
 from hdasym.data.rehearsal import Outcome, Rehearsal
-from hdasym.data.search import best_partition
+from hdasym.data.search import best_partition, too_many_for
 from hdasym.data.table import DataTable
 from hdasym.errors import InputError, require_whole
 from hdasym.model.reader import MAX_CLASSES
 from hdasym.model.scenario import MAX_POINTS
 from hdasym.results.data import FOUND_CLUSTER
 from hdasym.results.data_advice import Advice, ClassFit, Forecast, Outlook, Separation
+from hdasym.words import listing
 
 KERNELS = ("linear", "gaussian(1/median)", "cosine", "polynomial(2)", "polynomial(3)")
 # tr Σ² has no unbiased estimate from fewer.
@@ -48,7 +49,7 @@ def advise(
     require_whole("seed", seed, 0)
     if jobs is not None:
         require_whole("jobs", jobs, 1)
-    table = settle_missing(DataTable.of(data))
+    table = settle_missing(DataTable.of(data, _title(labels)))
     if len(table.names) > MAX_POINTS:
         raise InputError(
             f"a pilot may have at most {MAX_POINTS:,} samples, got {len(table.names):,}. Take a "
@@ -58,7 +59,7 @@ def advise(
     geometry, rng = Geometry(table.values), np.random.default_rng(seed)
     spaces, skipped = _spaces(geometry, kernels)
     rehearsal = Rehearsal(list(classes.values()), rng)
-    advice, restarted = _forecasts(rehearsal, spaces, jobs)
+    advice, restarted, runnable = _forecasts(rehearsal, spaces, jobs)
     return Advice(
         source=table.source(),
         samples=len(table.names),
@@ -81,7 +82,14 @@ def advise(
         skipped=skipped,
         scenario=fitted_scenario(table, geometry, classes),
         seed=seed,
+        runnable=runnable,
     )
+
+
+def _title(labels: object) -> str | None:
+    """Labels taken from a DataFrame keep the title of their column."""
+    title = getattr(labels, "name", None)
+    return title if isinstance(title, str) else None
 
 
 def _relabelled(table: DataTable, labels: Sequence[object]) -> DataTable:
@@ -137,7 +145,8 @@ def _spaces(
 
 def _forecasts(
     rehearsal: Rehearsal, spaces: dict[str, Space], jobs: int | None
-) -> tuple[tuple[Forecast, ...], tuple[Forecast, ...]]:
+) -> tuple[tuple[Forecast, ...], ...]:
+    """From one start per class; from random starts; and all that `cluster` can run."""
     k = rehearsal.k
     names = [name for name, method in ALGORITHMS.items() if k <= (method.most_clusters or k)]
     with ThreadPoolExecutor(jobs) as pool:  # The algorithms release the interpreter's lock.
@@ -147,36 +156,52 @@ def _forecasts(
     for kernel, (*outcomes, restarted) in zip(spaces, results, strict=True):
         started |= {(kernel, name): outcome for name, outcome in zip(names, outcomes, strict=True)}
         blind[kernel, "hartigan"] = restarted
-    return _ranked(rehearsal, started), _ranked(rehearsal, blind)
+    runnable = {
+        (kernel, name): (blind if ALGORITHMS[name].uses_starts else started)[kernel, name]
+        for kernel, name in started
+        if name != "lloyd" and not too_many_for(name, rehearsal.n)
+    }
+    return (
+        _ranked(rehearsal, started),
+        _ranked(rehearsal, blind),
+        _ranked(rehearsal, runnable, working_first=True),
+    )
 
 
-def _ranked(rehearsal: Rehearsal, outcomes: dict[tuple[str, str], Outcome]) -> tuple[Forecast, ...]:
-    """Best first. Among equals the order stays, which puts the linear kernel first."""
-    ranking = sorted(outcomes.items(), key=lambda item: item[1].error)
-    best, degrees = ranking[0][1], rehearsal.n - rehearsal.k
+def _ranked(
+    rehearsal: Rehearsal, outcomes: dict[tuple[str, str], Outcome], working_first: bool = False
+) -> tuple[Forecast, ...]:
+    """Least error first. Among equals the order stays, which puts the linear kernel first."""
+    rows = [(_forecast(rehearsal, *method, own), own) for method, own in outcomes.items()]
+    rows.sort(key=lambda row: (working_first and row[0].outlook != "works", row[1].error))
+    best = rows[0][1]
     # The best is the luckiest of many, so each comparison with it is at a divided level.
-    strict = stdtrit(degrees, 1 - 0.05 / len(ranking))
+    strict = stdtrit(rehearsal.n - rehearsal.k, 1 - 0.05 / len(rows))
+
+    def worse(outcome: Outcome) -> bool:
+        doubt = strict * rehearsal.standard_error(outcome, best)
+        return bool(outcome.error - best.error > max(doubt, 1 / rehearsal.n))
+
+    return tuple(structs.replace(row, worse_than_best=worse(outcome)) for row, outcome in rows)
+
+
+def _forecast(rehearsal: Rehearsal, kernel: str, algorithm: str, outcome: Outcome) -> Forecast:
+    spread = stdtrit(rehearsal.n - rehearsal.k, 0.975) * rehearsal.standard_error(outcome)
+    reach = max(spread, 0.5 / rehearsal.n)
     # A fault that strikes this share of samples is absent from one pilot in twenty.
     unseen = 1 - 0.05 ** (1 / rehearsal.n)
-    forecasts = []
-    for (kernel, algorithm), outcome in ranking:
-        reach = max(stdtrit(degrees, 0.975) * rehearsal.standard_error(outcome), 0.5 / rehearsal.n)
-        lower = float(max(outcome.error - reach, 0))
-        upper = float(min(max(outcome.error + reach, unseen), 1 - 1 / rehearsal.k))
-        doubt = strict * rehearsal.standard_error(outcome, best)
-        forecasts.append(
-            Forecast(
-                kernel=kernel,
-                algorithm=algorithm,
-                predicted_error=min(outcome.error, upper),
-                lower=lower,
-                upper=upper,
-                exact_recovery=outcome.exact,
-                outlook=_outlook(lower, upper, rehearsal.chance),
-                worse_than_best=bool(outcome.error - best.error > max(doubt, 1 / rehearsal.n)),
-            )
-        )
-    return tuple(forecasts)
+    lower = float(max(outcome.error - reach, 0))
+    upper = float(min(max(outcome.error + reach, unseen), 1 - 1 / rehearsal.k))
+    return Forecast(
+        kernel=kernel,
+        algorithm=algorithm,
+        predicted_error=min(outcome.error, upper),
+        lower=lower,
+        upper=upper,
+        exact_recovery=outcome.exact,
+        outlook=_outlook(lower, upper, rehearsal.chance),
+        worse_than_best=False,
+    )
 
 
 def _outlook(lower: float, upper: float, chance: float) -> Outlook:

@@ -12,7 +12,7 @@ from hdasym.data.kernels import Space
 from hdasym.data.prepare import settle_missing
 from hdasym.data.search import best_partition, check_request
 from hdasym.data.table import DataTable
-from hdasym.errors import require_whole
+from hdasym.errors import InputError, require_whole
 from hdasym.results.data import Agreement, Clustering
 
 # More labels than this are names or measurements, not classes.
@@ -36,10 +36,7 @@ def cluster(
     table = settle_missing(DataTable.of(data))
     check_fits(len(table.names))
     counted = clusters is None
-    if clusters is None:
-        from hdasym.spectrum.count import count_clusters
-
-        clusters = count_clusters(table.values, seed=seed).clusters
+    clusters = _count(table, seed) if clusters is None else clusters
     require_whole("clusters", clusters, 1)
     check_request(len(table.names), clusters, algorithm)
     space = Space.of(kernel, Geometry(table.values))
@@ -67,6 +64,21 @@ def cluster(
         agreement=_agreement(table, best.labels),
         seed=seed,
     )
+
+
+def _count(table: DataTable, seed: int) -> int:
+    from hdasym.spectrum.count import count_clusters
+    from hdasym.spectrum.samples import FEWEST_ROWS
+
+    remedy = "Say how many clusters to make with --clusters K."
+    if len(table.names) < FEWEST_ROWS:
+        raise InputError(
+            f"a count needs at least {FEWEST_ROWS} samples, got {len(table.names)}. {remedy}"
+        )
+    try:
+        return count_clusters(table.values, seed=seed).clusters
+    except InputError as error:
+        raise InputError(f"{error} {remedy}") from error
 
 
 def _agreement(table: DataTable, found: Ints) -> Agreement | None:

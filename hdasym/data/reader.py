@@ -8,8 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
+from hdasym import words
 from hdasym.data import prepare
-from hdasym.data.reading import formats, words
+from hdasym.data.reading import formats
 from hdasym.data.reading.labels import annotation, label_from_column, label_from_file
 from hdasym.data.reading.layout import find_layout
 from hdasym.data.reading.numerals import parse_numbers

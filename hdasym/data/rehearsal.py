@@ -7,6 +7,7 @@ samples decide more than Σ does.
 
 import math
 from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,13 +16,15 @@ from hdasym.clustering.algorithms import ALGORITHMS
 from hdasym.clustering.base import Floats, Ints, Kernels
 from hdasym.clustering.matching import misclustered
 from hdasym.data.kernels import Space
-from hdasym.data.search import objectives
+from hdasym.data.search import best_partition, objectives, seed_starts
 
 SHARE = 0.7
 # These bound the time: the most samples in a subsample, and in what stands for the whole pilot.
 MOST_IN_PART, MOST_IN_WHOLE = 120, 400
 _WORK = 2e6  # draws × size²
-_RESTARTS = 20
+# Uniform and k-means++ starts in a subsample. Only the second kind finds a lone outlier, which
+# `cluster` would split off.
+_RESTARTS, _GREEDY_RESTARTS = 20, 10
 
 
 @dataclass(frozen=True)
@@ -57,16 +60,26 @@ class Draws:
         self.truth = np.repeat(np.arange(self.k), self.sizes)[orders[0]]
         self.starts = np.ascontiguousarray(np.argsort(orders[0])[:, self.sizes.cumsum() - 1])
         self.blind_starts = np.ascontiguousarray(orders[1:, :, : self.k])
+        self._rng = rng.spawn(1)[0]
 
     def run(self, space: Space, algorithms: Sequence[str]) -> list[Outcome]:
-        """Each algorithm from one start per class, then Hartigan's best of many random starts."""
+        """Each algorithm from one start per class, then Hartigan's moves as `cluster` runs them."""
         kernels = space.kernels(self.subsets)
         found = [ALGORITHMS[name].run(kernels, self.starts).labels for name in algorithms]
-        return [self._outcome(labels) for labels in (*found, self._restarted(kernels))]
+        return [self._outcome(labels) for labels in (*found, self._restarted(space, kernels))]
 
-    def _restarted(self, kernels: Kernels) -> Ints:
-        run = ALGORITHMS["hartigan"].run
-        tries = np.array([run(kernels, starts).labels for starts in self.blind_starts])
+    def _restarted(self, space: Space, kernels: Kernels) -> Ints:
+        rng = deepcopy(self._rng)  # Each kernel draws alike, whichever thread comes first.
+        if self.m == self.n and space.count_distinct(self.k) == self.k:
+            return best_partition(space, self.k, rng=rng).labels.take(self.subsets)
+
+        def dist2(places: Ints) -> Floats:
+            rows = space.dist2(np.take_along_axis(self.subsets, places, axis=1))
+            return np.take_along_axis(rows, self.subsets[:, None], axis=2)
+
+        shape, run = (self.count, self.k), ALGORITHMS["hartigan"].run
+        greedy = [seed_starts(dist2, self.m, shape, True, rng) for _ in range(_GREEDY_RESTARTS)]
+        tries = np.array([run(kernels, starts).labels for starts in (*self.blind_starts, *greedy)])
         values = np.array([objectives(kernels.matrices, labels, self.k) for labels in tries])
         return np.asarray(tries[values.argmin(axis=0), np.arange(self.count)])
 

@@ -1,6 +1,7 @@
 """The best partition of one table, over many starts."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,8 +9,8 @@ import numpy as np
 from hdasym.clustering.algorithms import Algorithm, find_algorithm
 from hdasym.clustering.base import CYCLE, Floats, Ints, compiled, renumbered
 from hdasym.data.kernels import Space
-from hdasym.data.reading.words import counted
 from hdasym.errors import InputError, require_whole
+from hdasym.words import counted
 
 INITS = ("mixed", "k-means++", "random")
 MAX_STARTS = 1_000_000
@@ -80,14 +81,20 @@ def check_request(n_samples: int, n_clusters: int, algorithm: str) -> Algorithm:
         raise InputError(
             f"the number of clusters must be from 1 to n_samples={n_samples}, got {n_clusters}."
         )
-    if algorithm in _CUBIC and n_samples > MAX_SAMPLES_CUBIC:
+    if too_many_for(algorithm, n_samples):
         raise InputError(
             f"{algorithm} takes at most {MAX_SAMPLES_CUBIC:,} samples, got {n_samples:,}. "
             "Use another algorithm."
         )
     if algorithm == "kernel_pca" and n_clusters == 1:
-        raise InputError("kernel_pca makes two clusters, not one. Use another algorithm.")
+        raise InputError(
+            "kernel_pca makes two clusters, not one. Give --clusters 2, or use another algorithm."
+        )
     return find_algorithm(algorithm, n_clusters)
+
+
+def too_many_for(algorithm: str, n_samples: int) -> bool:
+    return algorithm in _CUBIC and n_samples > MAX_SAMPLES_CUBIC
 
 
 def draw_starts(space: Space, k: int, count: int, init: str, rng: np.random.Generator) -> Ints:
@@ -96,22 +103,33 @@ def draw_starts(space: Space, k: int, count: int, init: str, rng: np.random.Gene
     Uniform starts suit clusters of like size. Greedy k-means++ finds small and distant ones.
     """
     spread = {"mixed": (count + 1) // 2, "k-means++": count, "random": 0}[init]
-    trials = 2 + int(math.log(k))
+    kinds = ((spread, True), (count - spread, False))
     return np.vstack(
-        [_seed(space, k, spread, trials, rng), _seed(space, k, count - spread, 0, rng)]
+        [seed_starts(space.dist2, len(space), (rows, k), greedy, rng) for rows, greedy in kinds]
     )
 
 
-def _seed(space: Space, k: int, count: int, trials: int, rng: np.random.Generator) -> Ints:
-    """Each next start is the best of `trials` drawn by squared distance, or with 0 is uniform."""
-    starts, runs = np.empty((count, k), dtype=np.intp), np.arange(count)
-    starts[:, 0] = rng.integers(len(space), size=count)
-    nearest = np.abs(space.dist2(starts[:, 0]))
+def seed_starts(
+    dist2: Callable[[Ints], Floats],
+    n: int,
+    shape: tuple[int, int],
+    greedy: bool,
+    rng: np.random.Generator,
+) -> Ints:
+    """Each next start is the best of a few drawn by squared distance if `greedy`, else uniform.
+
+    `dist2` takes a row of points for each row of starts, and measures from them to all n points.
+    """
+    count, k = shape
+    trials = 2 + int(math.log(k)) if greedy else 1
+    starts, runs = np.empty(shape, dtype=np.intp), np.arange(count)
+    starts[:, 0] = rng.integers(n, size=count)
+    nearest = np.abs(dist2(starts[:, :1]))[:, 0]
     for c in range(1, k):
-        ladder = np.cumsum(nearest if trials else nearest > 0, axis=1)
-        heights = rng.random((count, max(trials, 1))) * ladder[:, -1:]
+        ladder = np.cumsum(nearest if greedy else nearest > 0, axis=1)
+        heights = rng.random((count, trials)) * ladder[:, -1:]
         candidates = (ladder[:, None, :-1] <= heights[:, :, None]).sum(axis=2)
-        outcomes = np.minimum(nearest[:, None], np.abs(space.dist2(candidates)))
+        outcomes = np.minimum(nearest[:, None], np.abs(dist2(candidates)))
         choice = outcomes.sum(axis=2).argmin(axis=1)
         starts[:, c], nearest = candidates[runs, choice], outcomes[runs, choice]
     return starts

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from hdasym.errors import InputError
 from hdasym.results.data import Source
+from hdasym.words import refuse_annotations
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -34,10 +35,14 @@ class DataTable:
     notes: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, data: Any) -> "DataTable":
-        """A table as it is, or an array or a pandas DataFrame with samples in rows."""
+    def of(cls, data: Any, label: object = None) -> "DataTable":
+        """A table as it is, or an array or a pandas DataFrame of measurements, samples in rows.
+
+        `label` is the title of a column that must not be among them.
+        """
         if isinstance(data, DataTable):
             return data
+        refuse_annotations(data, label)
         try:
             if np.iscomplexobj(data):
                 raise TypeError("they are complex")

@@ -15,19 +15,18 @@ SCENARIO = "fitted.toml"
 
 def write_advice(folder: Path, result: Advice, command: str) -> Path:
     """Write advice.html, with fitted.toml beside it."""
-    best, restarted, classes, rho = result.tables()
-    everything = forecast_table("Every method", list(enumerate(result.advice, 1)))
+    best, theory, classes, rho = result.tables()
+    everything = forecast_table("Every method", list(enumerate(result.methods(), 1)))
     starts = (
-        "Lloyd's and Hartigan's k-means start here from one sample of each class, as in the "
-        "theory. Without labels that is not possible; the second table gives Hartigan's moves "
-        "from the best of many random starts, which is what hdasym cluster does."
+        "The theory starts k-means from one sample of each class, which takes the labels. "
+        "hdasym cluster cannot do that, so do not expect these errors from it."
     )
     margin = (
         "The error by margin is a second opinion on lloyd, from the normal approximation to its "
         f"first assignment. In a kernel, median is the median squared distance, {result.median:g}."
     )
     sections = [
-        Section("Predicted error", [_chart(result), starts, best, restarted, Folded(everything)]),
+        Section("Predicted error", [_chart(result), best, Folded(everything), starts, theory]),
         Section("Estimates", [classes, rho, margin, Folded(result.kappa_table())]),
         Section("The fitted scenario", [Code(result.scenario or "", SCENARIO)]),
         source_section(result.source),
@@ -39,13 +38,14 @@ def write_advice(folder: Path, result: Advice, command: str) -> Path:
 
 
 def _chart(result: Advice) -> Chart:
-    algorithms = list(dict.fromkeys(row.algorithm for row in result.advice))
+    methods = result.methods()
+    algorithms = list(dict.fromkeys(row.algorithm for row in methods))
     kernels = list(result.margin_errors)
 
     def draw(figure: Figure) -> None:
         axes = figure.subplots()
         for index, kernel in enumerate(kernels):
-            rows = [row for row in result.advice if row.kernel == kernel]
+            rows = [row for row in methods if row.kernel == kernel]
             shift = 0.7 * ((index + 0.5) / len(kernels) - 0.5)
             x = [algorithms.index(row.algorithm) + shift for row in rows]
             ends = [row.lower for row in rows], [row.upper for row in rows]
@@ -59,5 +59,5 @@ def _chart(result: Advice) -> Chart:
         axes.grid(False, axis="x")
         figure.legend(loc="outside upper center", ncols=4)
 
-    caption = "The error expected on a new sample of the same class sizes, with 95% intervals."
+    caption = "The error of hdasym cluster on a new sample like the pilot, with 95% intervals."
     return Chart("predicted-error", caption, draw, (7.6, 3.8))

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from hdasym.files import write_files
-from hdasym.report.page import Facts, Folded, Section, write_page
+from hdasym.report.page import ONE_SAMPLE, Facts, Folded, Section, write_page
 from hdasym.report.style import GREY, Chart, series
 from hdasym.report.tables import to_csv
 from hdasym.results.data import Clustering, Source
@@ -29,7 +29,15 @@ def write_clustering(folder: Path, result: Clustering, command: str) -> Path:
     title = f"Clusters in {result.source.file}"
     files: dict[str, str | bytes] = {LABELS: to_csv(labels), "cluster.png": chart.render("png")[0]}
     write_files({folder / name: content for name, content in files.items()})
-    return write_page(folder, "cluster", result, title=title, command=command, sections=sections)
+    return write_page(
+        folder,
+        "cluster",
+        result,
+        title=title,
+        command=command,
+        sections=sections,
+        caution=ONE_SAMPLE,
+    )
 
 
 def source_section(source: Source) -> Section:
@@ -63,9 +71,10 @@ def _chart(result: Clustering) -> Chart:
                 below.legend(lines.values(), lines, loc="upper left", ncols=ncols, borderaxespad=0)
         grid[0, 0].set_ylabel(f"component 2 ({result.variance_shares[1]:.0%})")
 
-    caption = (
-        "The samples on their first two principal components in kernel space. The clustering used "
-        "all the components, so clusters may overlap here."
+    caption = "The samples on their first two principal components in kernel space. " + (
+        "The clusters are the two sides of zero on the first."
+        if result.algorithm == "kernel_pca"
+        else "The clustering used all the components, so clusters may overlap here."
     )
     return Chart("clusters", caption, draw, (7.6, 3.9 + key))
 

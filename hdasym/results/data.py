@@ -62,6 +62,11 @@ class Clustering(Result, frozen=True):
     seed: int
 
     def headline(self) -> str:
+        if self.counted and self.clusters == 1:
+            return (
+                f"No gap was found among the {self.samples} samples. Classes that overlap count "
+                "as one cluster; to split the samples all the same, give --clusters K."
+            )
         if len(self.sizes) == 1:
             return f"The {self.samples} samples form one cluster."
         *others, last = self.sizes

@@ -2,12 +2,15 @@
 
 from typing import Literal
 
+from msgspec import structs
+
 from hdasym.results.base import Cell, Record, Result, Table
 from hdasym.results.data import Source
 
 Outlook = Literal["works", "fails", "cannot tell"]
 
 _SHOWN = 10
+_K_MEANS = ("lloyd", "hartigan")
 
 
 class ClassFit(Record, frozen=True):
@@ -69,8 +72,9 @@ class Forecast(Record, frozen=True):
 
 
 class Advice(Result, frozen=True):
-    """`advice` starts k-means from one sample per class, as the theory does. `restarted` is
-    Hartigan's best of many random starts, as `hdasym cluster` must do without labels.
+    """`runnable` ranks the methods as `hdasym cluster` runs them, those that work first. The
+    headline and the recommendation rest on it alone. `restarted` ranks only its k-means rows.
+    `advice` starts k-means from one sample per class, as the theory does, which takes the labels.
 
     `chance` is the error of guessing. `margin_errors` is Σ (n_i − 1) Φ(−z_i)/N for each kernel.
     `scenario` is the text of a fitted scenario file.
@@ -92,15 +96,29 @@ class Advice(Result, frozen=True):
     skipped: tuple[str, ...]
     scenario: str | None
     seed: int
+    runnable: tuple[Forecast, ...] = ()
+
+    def methods(self) -> tuple[Forecast, ...]:
+        """`runnable`. Results of release 0.1.0 lack it, and are compared by their intervals."""
+        if self.runnable:
+            return self.runnable
+        rows = [*self.restarted, *(row for row in self.advice if row.algorithm not in _K_MEANS)]
+        rows.sort(key=lambda row: (row.outlook != "works", row.predicted_error))
+        return tuple(structs.replace(r, worse_than_best=r.lower > rows[0].upper) for r in rows)
+
+    def recommended(self) -> Forecast | None:
+        """The method to give to `cluster`, unless even the best fails."""
+        best = self.methods()[0]
+        return None if best.outlook == "fails" else best
 
     def headline(self) -> str:
-        best = self.advice[0]
+        best, *others = self.methods()
         opening = {
             "works": "Clustering should work on data like these.",
             "fails": "No method tried is likely to recover these classes.",
             "cannot tell": "This pilot cannot tell whether clustering will work.",
         }
-        rivals = sum(not row.worse_than_best for row in self.advice[1:])
+        rivals = sum(not row.worse_than_best for row in others)
         return (
             f"{opening[best.outlook]} The best, {best}, is predicted "
             f"to misplace {best.error_text()} of a new sample, against {self.chance:.0%} for "
@@ -111,15 +129,24 @@ class Advice(Result, frozen=True):
     def tables(self) -> list[Table]:
         shown = [
             (rank, row)
-            for rank, row in enumerate(self.advice, 1)
+            for rank, row in enumerate(self.methods(), 1)
             if rank <= _SHOWN or row.kernel == "linear"
         ]
         return [
-            forecast_table("The best methods, and all with the linear kernel", shown),
-            forecast_table("Without labels: random restarts", list(enumerate(self.restarted, 1))),
+            forecast_table("As hdasym cluster runs them: the best, and all linear ones", shown),
+            self._theory_table(),
             self._class_table(),
             self._rho_table(),
         ]
+
+    def _theory_table(self) -> Table:
+        rows = tuple(
+            (row.kernel, row.algorithm, row.error_text(), _chance(row.exact_recovery))
+            for row in self.advice
+            if row.algorithm in _K_MEANS
+        )
+        title = "Theory only: k-means started, using the labels, from one sample of each class"
+        return Table(title, ("kernel", "algorithm", "error (95% interval)", "exact"), rows)
 
     def _class_table(self) -> Table:
         columns = ("class", "n", "tr Σ", "tr Σ²", "effective dimension")
@@ -157,11 +184,10 @@ class Advice(Result, frozen=True):
             if self.labels_are_k_means
             else "All this holds only if the labels were not found by clustering these data."
         )
-        plain = next(row for row in self.advice if row.kernel == "linear")
-        enough = plain is not self.advice[0] and not plain.worse_than_best
-        enough &= self.advice[0].outlook != "fails"
         return [
-            *([f"No kernel clearly beats the linear one, with {plain.algorithm}."] * enough),
+            *self._linear_note(),
+            "The starts in the second table are chosen with the labels. hdasym cluster has none "
+            "and restarts at random, so its error can be far higher or lower: go by the first.",
             origin,
             "ρ < 1 is no promise. The theory's limit needs a large effective dimension, not just "
             "a large d; go by the predicted error.",
@@ -170,6 +196,17 @@ class Advice(Result, frozen=True):
             "of guessing, and fails if it is over. The chance of exact recovery is rough, and "
             "cannot allow for outliers of a kind that the pilot lacks.",
             *self.skipped,
+        ]
+
+    def _linear_note(self) -> list[str]:
+        """A wide interval also escapes being marked worse, so the linear kernel must work too."""
+        methods = self.methods()
+        plain = next(row for row in methods if row.kernel == "linear")
+        if plain is methods[0] or plain.worse_than_best or plain.outlook != "works":
+            return []
+        return [
+            f"The linear kernel works too, with {plain.algorithm}: {plain.error_text()}. No "
+            "kernel clearly beats it."
         ]
 
 

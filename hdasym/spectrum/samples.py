@@ -8,6 +8,7 @@ from scipy.spatial.distance import pdist, squareform
 
 from hdasym.errors import InputError
 from hdasym.spectrum.law import Floats
+from hdasym.words import refuse_annotations
 
 Indices = NDArray[np.intp]
 
@@ -86,6 +87,7 @@ def reach(squares: Floats) -> Floats:
 
 
 def _checked(data: ArrayLike) -> Floats:
+    refuse_annotations(data)
     try:
         if np.iscomplexobj(data):
             raise TypeError("some are complex")

@@ -1,11 +1,13 @@
 import numpy as np
 import pytest
+from msgspec import structs
 
 import hdasym
 from hdasym import InputError
 from hdasym.clustering.algorithms import ALGORITHMS
 from hdasym.clustering.base import Kernels
 from hdasym.data.advice import advise
+from hdasym.data.clusters import cluster
 from hdasym.data.fitted import fitted_scenario
 from hdasym.data.geometry import Geometry
 from hdasym.data.kernels import Space
@@ -52,7 +54,7 @@ def test_clear_classes_work_and_noise_does_not(rng):
     assert clear.advice[0].upper > 0.1  # Twenty samples cannot show more.
     assert "exactly what k-means finds" in str(clear)
     noise = advise(sample(rng, 0), LABELS)
-    assert all(row.outlook != "works" for row in noise.advice + noise.restarted)
+    assert all(row.outlook != "works" for row in noise.advice + noise.runnable)
     assert not noise.labels_are_k_means
 
 
@@ -72,6 +74,55 @@ def test_a_difference_in_spread_alone_puts_madd_first(rng):
     assert (result.advice[0].algorithm, result.advice[0].outlook) == ("madd", "works")
     assert (lloyd.outlook, lloyd.worse_than_best) == ("fails", True)
     assert result.separations[0].reading() == "above 1"
+
+
+def real_error(values, labels, method):
+    found = cluster(values, 2, kernel=method.kernel, algorithm=method.algorithm).labels
+    wrong = np.mean(np.array(found) - 1 != labels)
+    return min(wrong, 1 - wrong)
+
+
+def with_outlier(rng, n):
+    """Two clear classes, and one sample so far out that splitting it off is k-means's optimum."""
+    values = sample(rng, 400, n=n, d=20)
+    values[0, 1] += 40 * n**0.5
+    return values, np.repeat([0, 1], n)
+
+
+def test_the_recommendation_is_not_misled_by_starts_from_the_labels(rng):
+    values, labels = with_outlier(rng, 60)
+    result = advise(values, labels, kernels="gaussian(1/median)")
+    started, restarted = (
+        next(row for row in rows if (row.kernel, row.algorithm) == ("linear", "hartigan"))
+        for rows in (result.advice, result.runnable)
+    )
+    assert started.predicted_error < 0.1
+    assert real_error(values, labels, restarted) == pytest.approx(59 / 120)
+    # Half of 0.49, and half of the 70% of subsamples that hold the outlier.
+    assert restarted.predicted_error == pytest.approx(0.42, abs=0.04)
+    best = result.recommended()
+    assert (best.kernel, real_error(values, labels, best) < 0.02) == ("gaussian(1/median)", True)
+    assert f"should work on data like these. The best, {best}," in result.headline()
+    assert "linear kernel works too" not in str(result)
+    assert "started, using the labels, from one sample of each class" in str(result)
+    stored = structs.replace(result, runnable=())
+    assert (stored.recommended().kernel, len(stored.methods())) == (best.kernel, 14)
+
+
+def test_the_linear_kernel_is_offered_only_if_it_works(rng):
+    result = advise(sample(rng, 2000), LABELS, kernels="cosine")
+    best = structs.replace(result.runnable[0], kernel="cosine")
+    for outlook in ("works", "cannot tell"):
+        rows = (best, structs.replace(result.runnable[0], outlook=outlook))
+        text = str(structs.replace(result, runnable=rows))
+        assert ("linear kernel works too, with hartigan: 0%" in text) == (outlook == "works")
+
+
+def test_a_method_that_cluster_would_refuse_is_not_recommended(rng, monkeypatch):
+    monkeypatch.setattr("hdasym.data.search.MAX_SAMPLES_CUBIC", 19)
+    result = advise(sample(rng, 100), LABELS, kernels="linear")
+    algorithms = {row.algorithm for row in result.runnable}
+    assert algorithms == {"hartigan", "single", "complete", "average", "ward"}
 
 
 def test_the_result_is_ranked_repeatable_and_survives_json(rng):

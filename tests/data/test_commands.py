@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from hdasym import InputError
+from hdasym import InputError, advise, count_clusters
 from hdasym.cli.main import main
 from hdasym.clustering.algorithms import ALGORITHMS
 from hdasym.data.clusters import cluster
@@ -85,11 +85,67 @@ def test_advise_gives_commands_that_run(frame, capsys):
     assert "Took log2(x)." in result["source"]["steps"]
     _, found, _ = run(capsys, *shlex.split(re.search("Best method: hdasym (.*)", err)[1]))
     assert (found["source"], found["labels"]) == (result["source"], TRUTH)
-    assert all(found[key] == result["advice"][0][key] for key in ("kernel", "algorithm"))
+    assert all(found[key] == result["runnable"][0][key] for key in ("kernel", "algorithm"))
     assert "at d = 39" in Path("reports/fitted.toml").read_text(encoding="utf-8")
     command = shlex.split(re.search("Fitted scenario: hdasym (.*)", err)[1])
     status, simulated, _ = run(capsys, *command, "--replicates", "50", "--jobs", "1")
     assert (status, simulated["rows"][0]["failures"]) == (0, 0)
+
+
+def test_advise_prints_no_command_when_every_method_fails(rng, capsys):
+    values = rng.normal(size=(80, 5)) + 50 * (np.arange(80) % 2)[:, None]
+    pd.DataFrame(values).add_prefix("g").assign(label=np.arange(80) // 40).to_csv("t.csv")
+    assert main(["advise", "t.csv", "--label-column", "label", "--kernel", "linear"]) == 0
+    out, err = capsys.readouterr()
+    assert "No method tried is likely" in out
+    assert "Best method" not in out + err
+
+
+@pytest.mark.parametrize("call", [cluster, count_clusters, lambda data: advise(data, TRUTH)])
+@pytest.mark.parametrize(
+    ("title", "cells"),
+    [
+        ("label", TRUTH),
+        ("Class", [np.nan, *TRUTH[1:]]),
+        ("group", ["a", "b"] * 6),
+        ("Unnamed: 0", range(12)),
+        ("patient_id", range(500, 620, 10)),
+    ],
+)
+def test_names_and_labels_in_a_frame_are_never_features(frame, call, title, cells):
+    with pytest.raises(InputError, match=re.escape(f"frame.drop(columns=['{title}'])")):
+        call(frame.assign(**{title: cells}))
+
+
+def test_the_column_given_as_labels_is_never_a_feature(frame):
+    frame = frame.assign(y=TRUTH)
+    with pytest.raises(InputError, match="not measurements, in 'y'"):
+        advise(frame, frame["y"])
+
+
+def test_measurements_under_such_titles_stay(frame):
+    frame = frame.rename(columns={"g0": "target", "g1": "protein"}).assign(reads=TRUTH)
+    assert cluster(frame, 2).features == count_clusters(frame).features == 41
+
+
+def test_a_count_that_cannot_be_made_asks_for_k(frame):
+    for few in (frame[:8], np.tile(frame[:4], (3, 1))):
+        with pytest.raises(InputError, match=r"count needs.*--clusters K") as error:
+            cluster(few)
+        assert "transpose" not in str(error.value)
+
+
+def test_a_count_of_one_is_no_denial_of_classes():
+    values = np.random.default_rng(0).normal(size=(40, 100))
+    assert re.match("No gap was found.*overlap.*--clusters K", cluster(values).headline())
+    assert cluster(values, 1).headline() == "The 40 samples form one cluster."
+
+
+@pytest.mark.parametrize("algorithm", ["kernel_pca", "ward"])
+def test_the_page_says_which_components_were_used(frame, capsys, algorithm):
+    run(capsys, "cluster", "t.csv", "--clusters", "2", "--algorithm", algorithm)
+    page = Path("reports/cluster.html").read_text(encoding="utf-8")
+    assert ("used all the components" in page) == (algorithm == "ward")
 
 
 def test_advise_refuses_the_clusters_that_were_found(frame, capsys):
@@ -108,7 +164,7 @@ def test_advise_refuses_the_clusters_that_were_found(frame, capsys):
 def test_linear_clustering_loads_no_slow_library(frame):
     code = (
         "import sys; from hdasym.data import clusters, reader; "
-        "clusters.cluster(reader.read_table('t.csv'), 2); "
+        "clusters.cluster(reader.read_table('t.csv')); "
         "print({'sklearn', 'sympy', 'pandas'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

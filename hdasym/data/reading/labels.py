@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from hdasym.data.reading import words
+from hdasym import words
 from hdasym.data.reading.rows import Rows
 from hdasym.data.table import DataTable
 from hdasym.errors import InputError

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from hdasym.data.reading import words
+from hdasym import words
 from hdasym.data.reading.numerals import Sheet
 from hdasym.errors import InputError
 
@@ -84,7 +84,7 @@ def _numeric_header(sheet: Sheet, row: int, named: list[str]) -> bool:
         return _can_be_names(sheet, list(range(row + 1, len(sheet.rows))))
     for column in np.flatnonzero(sheet.is_text[row]).tolist():
         title = cells[column]
-        known = words.NAME_TITLE.fullmatch(title) or words.LABEL_TITLE.fullmatch(title)
+        known = words.names_or_labels(title)
         if known or words.find(title, named) is not None:
             return title not in sheet.rows.column(column, range(row + 1, len(sheet.rows)))
     values, below = sheet.numbers[row, sheet.is_number[row]], below[:, sheet.is_number[row]]

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from hdasym.data.reading import words
+from hdasym import words
 from hdasym.data.reading.layout import Layout
 from hdasym.errors import InputError
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hdasym.data.reading import words
+from hdasym import words
 from hdasym.data.reading.layout import Layout
 from hdasym.data.table import DataTable, numbered
 from hdasym.errors import InputError

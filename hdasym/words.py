@@ -2,6 +2,9 @@
 
 import re
 from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
 
 from hdasym.errors import InputError
 
@@ -31,6 +34,36 @@ SAMPLE_NAME = _words(rf"({_SAMPLE}|s|gsm|srr|err)[ ._-]?\d+|tcga[.-].*")
 FEATURE_NAME = _words(
     rf"({_FEATURE})[ ._-]?\d+|ens[a-z]*\d{{6,}}.*|.*_at|ilmn_\d+|cg\d{{8}}|[nx]m_\d+.*"
 )
+
+
+def refuse_annotations(data: Any, label: object = None) -> None:
+    """Refuse a DataFrame with a column that the reader would set aside by its title.
+
+    `label` is the title of a column known to hold labels. An array has no titles, and passes.
+    """
+    found = [
+        title
+        for title in getattr(data, "columns", ())
+        if (label is not None and title == label)
+        or (names_or_labels(str(title).strip()) and not _has_fractions(data[title]))
+    ]
+    if found:
+        raise InputError(
+            f"the DataFrame seems to hold names or labels, not measurements, in {listing(found)}. "
+            f"Pass frame.drop(columns={found!r}), or frame.to_numpy() to use every column."
+        )
+
+
+def names_or_labels(title: str) -> bool:
+    return bool(NAME_TITLE.fullmatch(title) or LABEL_TITLE.fullmatch(title))
+
+
+def _has_fractions(column: Any) -> bool:
+    try:
+        values = np.asarray(column, dtype=float)
+    except (TypeError, ValueError):
+        return False
+    return bool((np.floor(values) < values).any())
 
 
 def mostly(pattern: re.Pattern[str], names: Sequence[str]) -> bool:
