@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from hdasym.clustering.algorithms import Algorithm
 from hdasym.clustering.base import CYCLE, TIE, Floats, Ints, Kernels, renumbered
+from hdasym.clustering.linkage import madd
 from hdasym.clustering.matching import misclustered
 from hdasym.model.claims import CONCENTRATION_TOLERANCE
 from hdasym.simulation.draws import Draw
@@ -66,9 +67,10 @@ class Recovery(NamedTuple):
         """A tie that outlives a jitter is one large term swallowing what tells two costs apart.
 
         A run from starts is void after one. A tree meets many harmless ones, so it is built from
-        the other end instead, which breaks them the other way.
+        the other end instead, which breaks them the other way. That is not enough for MADD, where
+        one entry enters many gaps and so ties more than two.
         """
-        if self.algorithm.uses_starts:
+        if self.algorithm.uses_starts or self.algorithm.run is madd:
             labels, events, first = self.algorithm.run(kernels, starts)
             return scored(valid & (events & TIE == 0), labels, events, first, self.truth)
         backwards = np.ascontiguousarray(kernels.matrices[:, ::-1, ::-1])

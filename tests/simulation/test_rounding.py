@@ -77,6 +77,12 @@ def test_what_rounding_decides_is_not_scored(seed, name, algorithm):
     assert tally(trial, replicates_for(algorithm), 5000)[0] == 0
 
 
+def test_a_tie_of_many_madd_gaps_is_not_scored():
+    """Among these draws is a tie that comes out alike, and wrong, from either end."""
+    setting = case("gaussian(1)", "madd", 0, CLOSE, start="random")
+    assert tally(experiment(setting, 2**8, seed=5), 8, 5000)[0] == 0
+
+
 def test_without_the_audit_some_answers_are_wrong(seed, monkeypatch):
     monkeypatch.setattr(audit.Audit, "passed", lambda self, draw, starts, found: found.valid)
     setting = case("linear", "single", 0, 0.3, 2)

@@ -109,7 +109,10 @@ def _examine_cases(
 
     for corner in experiment.corners:
         visit(dict(zip(experiment.ranges, corner, strict=True)))
-    explore(st.fixed_dictionaries(dict(experiment.ranges)), visit, examples=examples, seed=seed)
+    # Spare draws stand in for those that repeat a case.
+    explore(
+        st.fixed_dictionaries(dict(experiment.ranges)), visit, examples=examples + 10, seed=seed
+    )
     return list(cases.values())
 
 
