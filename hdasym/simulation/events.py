@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 
 from hdasym.clustering.algorithms import Algorithm
 from hdasym.clustering.base import CYCLE, TIE, Floats, Ints, Kernels, renumbered
-from hdasym.clustering.linkage import madd
 from hdasym.clustering.matching import misclustered
 from hdasym.model.claims import CONCENTRATION_TOLERANCE
 from hdasym.simulation.draws import Draw
@@ -15,6 +14,7 @@ from hdasym.simulation.jitter import Jitter
 from hdasym.simulation.matrices import Entries, Plan
 from hdasym.simulation.offsets import clipped
 
+_ROTATIONS = 8
 Flags = NDArray[np.bool_]
 
 
@@ -67,15 +67,25 @@ class Recovery(NamedTuple):
         """A tie that outlives a jitter is one large term swallowing what tells two costs apart.
 
         A run from starts is void after one. A tree meets many harmless ones, so it is built from
-        the other end instead, which breaks them the other way. That is not enough for MADD, where
-        one entry enters many gaps and so ties more than two.
+        the other end instead, which breaks them the other way. Three or more costs may be tied, as
+        MADD's are, so the points are then rotated too.
         """
-        if self.algorithm.uses_starts or self.algorithm.run is madd:
+        if self.algorithm.uses_starts:
             labels, events, first = self.algorithm.run(kernels, starts)
             return scored(valid & (events & TIE == 0), labels, events, first, self.truth)
-        backwards = np.ascontiguousarray(kernels.matrices[:, ::-1, ::-1])
-        labels, events, _ = self.algorithm.run(kernels._replace(matrices=backwards), starts)
-        return scored(valid, renumbered(labels[:, ::-1].copy()), events, None, self.truth)
+        n = len(self.truth)
+        backwards = np.arange(n)[::-1]
+        labels, events = self._in_order(kernels, starts, backwards)
+        for shift in range(1, n, n // _ROTATIONS + 1) if (events & TIE).any() else ():
+            again, _ = self._in_order(kernels, starts, np.roll(backwards, shift))
+            valid = valid & (again == labels).all(axis=1)
+        return scored(valid, labels, events, None, self.truth)
+
+    def _in_order(self, kernels: Kernels, starts: Ints, order: Ints) -> tuple[Ints, Ints]:
+        """The labels and events when the algorithm meets the points in this order."""
+        matrices = np.ascontiguousarray(kernels.matrices[:, order[:, None], order])
+        labels, events, _ = self.algorithm.run(kernels._replace(matrices=matrices), starts)
+        return renumbered(np.ascontiguousarray(labels[:, order.argsort()])), events
 
 
 class _AroundKappa:
