@@ -1,9 +1,10 @@
-"""Synthetic data with a known number of clusters, on which the count's constants were chosen.
+"""Synthetic data with a known number of clusters.
 
 A family is a function of a random generator that returns one array of points per cluster. Every
-size, separation and noise level is drawn afresh.
+size, separation and noise level is drawn afresh. The count's constants were chosen on all but those
+in `correlated`.
 """
 
-from families import blobs, shapes, single, wide
+from families import blobs, correlated, shapes, single, wide
 
-GROUPS = blobs.GROUPS | shapes.GROUPS | wide.GROUPS | single.GROUPS
+GROUPS = blobs.GROUPS | shapes.GROUPS | wide.GROUPS | correlated.GROUPS | single.GROUPS
