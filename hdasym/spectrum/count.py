@@ -134,6 +134,8 @@ def _valley_remarks(bulk: Bulk, pieces: list[Indices], n_rows: int) -> list[str]
     remarks = {
         f"Directions that stand out from the noise: {bulk.leading} of {len(bulk.eigenvalues)}. The "
         "count uses those, and each row's distance from them.": bulk.matrix == "directions",
+        "Classes that differ by less than the noise count as one, so there may be more "
+        "classes than clusters.": bulk.matrix == "directions" and len(pieces) > 1,
         "No gap in the density was found. Classes that overlap count as one, "
         "though a clustering may still tell them apart.": len(pieces) == 1,
         f"Outlying rows that belong to no cluster: {outliers}.": outliers > 0,

@@ -178,3 +178,8 @@ def test_the_command_and_its_page(method, page, figures, tmp_path, capsys):
 def test_one_cluster_is_never_a_clear_answer_from_few_rows(rng):
     result = count_clusters(rng.normal(size=(12, 300)))
     assert result.clusters > 1 or not result.clear
+
+
+def test_only_a_denoised_count_says_that_noise_may_hide_classes(rng):
+    assert "more classes than clusters" in str(count_clusters(wide(rng, 3)))
+    assert "more classes than clusters" not in str(count_clusters(blobs(rng, 3)))
