@@ -76,9 +76,10 @@ class Recovery(NamedTuple):
         n = len(self.truth)
         backwards = np.arange(n)[::-1]
         labels, events = self._in_order(kernels, starts, backwards)
-        for shift in range(1, n, n // _ROTATIONS + 1) if (events & TIE).any() else ():
-            again, _ = self._in_order(kernels, starts, np.roll(backwards, shift))
-            valid = valid & (again == labels).all(axis=1)
+        if (events & TIE).any():
+            for shift in range(1, n, n // _ROTATIONS + 1):
+                again, _ = self._in_order(kernels, starts, np.roll(backwards, shift))
+                valid = valid & (again == labels).all(axis=1)
         return scored(valid, labels, events, None, self.truth)
 
     def _in_order(self, kernels: Kernels, starts: Ints, order: Ints) -> tuple[Ints, Ints]:
