@@ -20,8 +20,8 @@ from sklearn.metrics import pairwise_distances, silhouette_score
 from sklearn.mixture import GaussianMixture
 
 from hdasym import count_clusters
-from hdasym.results.base import Table
-from hdasym.spectrum.samples import FEWEST_ROWS
+from hdasym.common.records import Table
+from hdasym.data.counting.samples import FEWEST_ROWS
 
 
 def counts_to_try(points):

@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from hdasym import count_clusters
-from hdasym.results.base import Table
+from hdasym.common.records import Table
 
 SHAPES = ((400, 2), (400, 20_000), (10_000, 2), (10_000, 50), (10_000, 2_000), (1_000_000, 10))
 

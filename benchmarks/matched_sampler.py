@@ -10,7 +10,7 @@ import numpy as np
 from scipy import stats
 from simulation.brute import experiment, features, grams_of
 
-from hdasym.errors import InputError
+from hdasym.common.errors import InputError
 from hdasym.simulation.draws import Draw
 
 REPLICATES, NUMBERS = 20_000, 2_000_000_000

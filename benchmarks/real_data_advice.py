@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 from real_data_clustering import scalings
 
-from hdasym.clustering.algorithms import ALGORITHMS
+from hdasym.algorithms.registry import ALGORITHMS
 from hdasym.data.advice import advise
 from hdasym.data.geometry import Geometry
 from hdasym.data.kernels import Space

@@ -5,27 +5,29 @@
 if one is given, and picks it up from there.
 """
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from hdasym.catalog.files import NAMED_FILES
-from hdasym.errors import InputError, SuiteFault, require_whole
+from hdasym.common.errors import InputError, SuiteFault, require_whole
 from hdasym.model import reader
 from hdasym.model.expressions import suggestion
 from hdasym.model.scenario import Scenario
-from hdasym.results.check import Check, Counterexample
-
-if TYPE_CHECKING:
-    from hdasym.execution.workers import Workers
-    from hdasym.results.derivation import Derivation
-    from hdasym.results.simulation import Simulation
-    from hdasym.results.studies import Comparison, Phase
-    from hdasym.simulation.clusterers import Clusterer
-    from hdasym.simulation.custom import Source
+from hdasym.verification.records import Check, Counterexample
+lazy from hdasym.common.workers import Workers
+lazy from hdasym.simulation import run
+lazy from hdasym.simulation.clusterers import Clusterer
+lazy from hdasym.simulation.custom import Source
+lazy from hdasym.simulation.records import Simulation
+lazy from hdasym.studies.compare import compare as rank
+lazy from hdasym.studies.phase import phase as draw_phase
+lazy from hdasym.studies.records import Comparison, Phase
+lazy from hdasym.theory.derive import derive as derive_scenario
+lazy from hdasym.theory.prediction import require_algorithm
+lazy from hdasym.theory.records import Derivation
+lazy from hdasym.verification.check import Search
 
 Described = Scenario | Counterexample | Mapping[str, Any] | str | os.PathLike[str]
 Folder = str | os.PathLike[str] | None
@@ -57,8 +59,6 @@ def load(source: Described) -> Scenario:
 
 def derive(scenario: Described | None = None, *, kernel: str | None = None) -> Derivation:
     """Formulas, limits, conditions and the prediction; with `kernel`, for abstract populations."""
-    from hdasym.theory.derive import derive as derive_scenario
-    from hdasym.verification.prediction import require_algorithm
 
     if (scenario is None) == (kernel is None):
         raise InputError("derive needs either a scenario or a kernel, and not both.")
@@ -86,7 +86,6 @@ def simulate(
     `clusterer`, a function from data to labels or a scikit-learn estimator, replaces the
     scenario's algorithm. It must depend on inner products alone.
     """
-    from hdasym.simulation import run
 
     with _workers(jobs, executor, resume, seed) as workers:
         options: dict[str, Any] = {"sampler": sampler, "clusterer": clusterer, "seed": seed}
@@ -105,7 +104,6 @@ def simulate_data(
     executor: Any = None,
 ) -> Simulation:
     """The same at one finite d, for classes given by explicit moments or by a function."""
-    from hdasym.simulation import run
 
     with _workers(jobs, executor, None, seed) as workers:
         method = {"kernel": kernel, "algorithm": algorithm, "start": start}
@@ -122,7 +120,6 @@ def check(
     executor: Any = None,
 ) -> Check:
     """Search for a counterexample. Raises `SuiteFault` if analysis and simulation disagree."""
-    from hdasym.verification.check import Search
 
     scenario = load(conjecture)
     search = Search(scenario, Path(scenario.origin).stem, seed, effort, clusterer=clusterer)
@@ -147,7 +144,6 @@ def phase(
     resume: Folder = None,
 ) -> Phase:
     """The error over the ranges of the parameters x and y, and the derived boundary."""
-    from hdasym.verification.phase import phase as draw_phase
 
     with _workers(jobs, executor, resume, seed) as workers:
         return draw_phase(
@@ -166,7 +162,6 @@ def compare(
     executor: Any = None,
 ) -> Comparison:
     """Rank kernels and algorithms by prediction, and then by the dimension needed."""
-    from hdasym.verification.compare import compare as rank
 
     with _workers(jobs, executor, None, seed) as workers:
         choices = {"kernels": kernels, "algorithms": algorithms}
@@ -174,7 +169,6 @@ def compare(
 
 
 def _workers(jobs: int | None, executor: Any, resume: Folder, seed: int) -> Workers:
-    from hdasym.execution.workers import Workers
 
     require_whole("seed", seed, 0)
     return Workers(jobs, executor, keep_in=None if resume is None else Path(resume))

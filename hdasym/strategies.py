@@ -7,12 +7,12 @@ from typing import Any
 from hypothesis import strategies as st
 
 from hdasym.api import Described, load
-from hdasym.errors import InputError
-from hdasym.execution.workers import Workers
+from hdasym.common.errors import InputError
+from hdasym.common.workers import Workers
 from hdasym.model.scenario import Range, Scenario
-from hdasym.results.check import Check
 from hdasym.simulation.clusterers import Clusterer
 from hdasym.verification.check import Search
+from hdasym.verification.records import Check
 from hdasym.verification.values import points
 
 __all__ = ["assert_conjecture", "cases", "populations", "scenarios"]

@@ -27,7 +27,7 @@ def blocks(page):
 
 @pytest.mark.parametrize("page", list(filter(blocks, PAGES)), ids=lambda page: page.name)
 def test_examples_run(page, monkeypatch):
-    monkeypatch.setattr("hdasym.execution.workers._cores", lambda: 1)
+    monkeypatch.setattr("hdasym.common.workers._cores", lambda: 1)
     names = {"__name__": "example"}
     for language, file, text in blocks(page):
         if file:

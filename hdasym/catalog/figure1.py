@@ -3,11 +3,11 @@
 from itertools import product
 
 from hdasym.catalog.files import SETTING_FILES
-from hdasym.execution.workers import Workers
+from hdasym.common.workers import Workers
 from hdasym.model.reader import read
-from hdasym.results.studies import Figure1, FigureCell, FigureCurve
 from hdasym.simulation.ladder import measure_all
 from hdasym.simulation.trials import Experiment
+from hdasym.studies.records import Figure1, FigureCell, FigureCurve
 from hdasym.theory.analysis import Analysis
 from hdasym.theory.horizon import Horizon
 

@@ -9,10 +9,12 @@ from typing import Any
 import msgspec
 
 from hdasym.catalog.files import CLAIM_FILES
-from hdasym.catalog.spectral import CLAIMS as SPECTRAL_CLAIMS
-from hdasym.execution.workers import Task, Workers
-from hdasym.results.base import Verdict
-from hdasym.results.check import FALSE_ALARM, Check, Entry, Origin
+from hdasym.common.records import Verdict
+from hdasym.common.workers import Task, Workers
+from hdasym.hirota.claims import CLAIMS as SPECTRAL_CLAIMS
+from hdasym.verification.records import FALSE_ALARM, Check, Entry, Origin
+lazy from hdasym.model.reader import read
+lazy from hdasym.verification.check import Search, counterexample_path
 
 # The false claims that docs/errata.md lists. Neither paper makes any of the others.
 _ERRATA: dict[str, Origin] = {
@@ -50,8 +52,6 @@ class CheckEntry(Task[Any]):
         return repr(self) + CLAIM_FILES[self.entry.name].read_text("utf-8")
 
     def run(self) -> Any:
-        from hdasym.model.reader import read
-        from hdasym.verification.check import Search, counterexample_path
 
         name, seed, effort = self.entry.name, self.seed, self.effort
         if name in SPECTRAL_CLAIMS:

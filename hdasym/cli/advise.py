@@ -6,6 +6,8 @@ from argparse import ArgumentParser, Namespace
 
 from hdasym.cli.common import Status, add_out, add_random, command_line, emit
 from hdasym.cli.tables import add_table_options, read_table, table_arguments
+lazy from hdasym.data.advice import advise
+lazy from hdasym.data.pages.advice import SCENARIO, write_advice
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -23,11 +25,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> Status:
     table = read_table(args)
 
-    from hdasym.data.advice import advise
-
     result = advise(table, kernels=args.kernel, seed=args.seed, jobs=args.jobs)
-
-    from hdasym.report.data_advice import SCENARIO, write_advice
 
     emit(args, result, write_advice(args.out, result, command_line(args)))
     if best := result.recommended():

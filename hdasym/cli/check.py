@@ -1,11 +1,8 @@
 """`hdasym check`."""
 
-from __future__ import annotations
-
 import hashlib
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from hdasym.cli.common import Status, add_out, command_line, emit
 from hdasym.cli.scenarios import (
@@ -16,10 +13,19 @@ from hdasym.cli.scenarios import (
     with_settings,
     workers_for,
 )
-from hdasym.errors import InputError
-
-if TYPE_CHECKING:
-    from hdasym.model.scenario import Scenario
+from hdasym.common.errors import InputError
+lazy from hdasym.hirota.claims import CLAIMS
+lazy from hdasym.hirota.pages.claims import write_law
+lazy from hdasym.model.reader import from_document
+lazy from hdasym.model.scenario import Scenario
+lazy from hdasym.verification.check import (
+    Search,
+    counterexample_path,
+    earlier_points,
+    require_effort,
+)
+lazy from hdasym.verification.pages.claim import write_check
+lazy from hdasym.verification.records import FALSE_ALARM
 
 _FORMS = {
     "--if": "consistent_if",
@@ -49,13 +55,10 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Status:
-    from hdasym.catalog.spectral import CLAIMS
 
     if args.file in CLAIMS and not Path(args.file).is_file():
         return _check_law(args)
     scenario, name = _conjecture(args)
-
-    from hdasym.verification.check import Search, counterexample_path, earlier_points
 
     saved = counterexample_path(args.out, name)
     # A file with nothing left to vary is its own counterexample, and is never written over.
@@ -66,8 +69,6 @@ def run(args: Namespace) -> Status:
     with workers_for(args) as workers:
         result = search.run_until_interrupted(workers)
 
-    from hdasym.report.check import write_check
-
     page = write_check(args.out, result, command_line(args), save_counterexample=not replayed)
     emit(args, result, page)
     return Status.FAULT if result.faults else _STATUS[result.verdict]
@@ -75,7 +76,6 @@ def run(args: Namespace) -> Status:
 
 def _conjecture(args: Namespace) -> tuple[Scenario, str]:
     """The scenario, and the name of its report."""
-    from hdasym.model.reader import from_document
 
     claim = {key: text for key in ("assume", *_FORMS.values()) if (text := getattr(args, key))}
     document = {key: text for key in _SETTINGS if (text := getattr(args, key))}
@@ -92,10 +92,6 @@ def _conjecture(args: Namespace) -> tuple[Scenario, str]:
 
 
 def _check_law(args: Namespace) -> Status:
-    from hdasym.catalog.spectral import CLAIMS
-    from hdasym.report.spectrum_claims import write_law
-    from hdasym.results.check import FALSE_ALARM
-    from hdasym.verification.check import require_effort
 
     require_effort(args.effort)
     result = CLAIMS[args.file].check(seed=args.seed, effort=args.effort, false_alarm=FALSE_ALARM)

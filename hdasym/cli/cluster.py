@@ -3,8 +3,12 @@
 import sys
 from argparse import ArgumentParser, Namespace
 
+lazy from threadpoolctl import threadpool_limits
+
 from hdasym.cli.common import Status, add_out, add_random, command_line, emit, positive
 from hdasym.cli.tables import add_table_options, read_table
+lazy from hdasym.data.clusters import cluster
+lazy from hdasym.data.pages.clusters import LABELS, write_clustering
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -30,10 +34,6 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> Status:
     table = read_table(args)
 
-    from threadpoolctl import threadpool_limits
-
-    from hdasym.data.clusters import cluster
-
     with threadpool_limits(args.jobs):
         result = cluster(
             table,
@@ -43,8 +43,6 @@ def run(args: Namespace) -> Status:
             starts=args.starts,
             seed=args.seed,
         )
-
-    from hdasym.report.data_clusters import LABELS, write_clustering
 
     emit(args, result, write_clustering(args.out, result, command_line(args)))
     print(f"Labels: {args.out / LABELS}", file=sys.stderr)

@@ -1,17 +1,13 @@
 """Options and printing that the commands share."""
 
-from __future__ import annotations
-
 import os
 import shlex
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from enum import IntEnum
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from hdasym.results.base import Result
+lazy from hdasym.common.records import Result
 
 REPORTS = Path("reports")
 _MOST_JOBS = 4096

@@ -4,6 +4,8 @@ from argparse import ArgumentParser, Namespace
 
 from hdasym.cli.common import Status, add_out, command_line, emit, positive
 from hdasym.cli.scenarios import add_scenario, add_workers, read_scenario, workers_for
+lazy from hdasym.studies.compare import compare
+lazy from hdasym.studies.pages.studies import write_comparison
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -29,9 +31,6 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> Status:
     scenario = read_scenario(args)
-
-    from hdasym.report.studies import write_comparison
-    from hdasym.verification.compare import compare
 
     with workers_for(args) as workers:
         names = ("kernels", "algorithms", "replicates", "seed")

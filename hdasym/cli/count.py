@@ -3,8 +3,12 @@
 import sys
 from argparse import ArgumentParser, Namespace
 
+lazy from threadpoolctl import threadpool_limits
+
 from hdasym.cli.common import Status, add_out, add_random, command_line, emit
 from hdasym.cli.tables import add_table_options, read_table
+lazy from hdasym.data.counting.count import count_clusters
+lazy from hdasym.data.pages.count import write_count
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -20,17 +24,12 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Status:
-    from threadpoolctl import threadpool_limits
-
-    from hdasym.spectrum.count import count_clusters
 
     table = read_table(args)
     with threadpool_limits(args.jobs):
         result = count_clusters(table.values, method=args.method, seed=args.seed)
     page = None
     if args.out:
-        from hdasym.report.spectrum_count import write_count
-
         page = write_count(args.out, result, command_line(args), table.source())
     emit(args, result, page)
     if not (page or args.json):

@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from hdasym.cli.common import Status, emit, say
 from hdasym.cli.scenarios import add_scenario, read_scenario
+lazy from hdasym.api import derive
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -13,7 +14,6 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Status:
-    from hdasym.api import derive
 
     result = derive(read_scenario(args) if args.file else None, kernel=args.kernel)
     if args.latex and not args.json:

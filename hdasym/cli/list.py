@@ -3,6 +3,8 @@
 from argparse import ArgumentParser, Namespace
 
 from hdasym.cli.common import Status, emit
+lazy from hdasym.catalog.verify import entries
+lazy from hdasym.verification.records import Catalogue
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -10,8 +12,6 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Status:
-    from hdasym.catalog.verify import entries
-    from hdasym.results.check import Catalogue
 
     emit(args, Catalogue(tuple(entries())))
     return Status.DONE

@@ -7,9 +7,10 @@ from collections.abc import Sequence
 from concurrent.futures import BrokenExecutor
 from importlib import import_module
 from typing import NoReturn
+lazy import json
 
 from hdasym.cli.common import Status, say
-from hdasym.errors import InputError, SuiteFault
+from hdasym.common.errors import InputError, SuiteFault
 from hdasym.version import __version__
 
 # Each is a module of this package with `configure(parser)` and `run(args) -> Status`.
@@ -78,7 +79,5 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _fail(argv: Sequence[str], message: str, status: Status) -> int:
     print(f"hdasym: {message}", file=sys.stderr)
     if "--json" in argv:
-        import json
-
         say(json.dumps({"error": message}))
     return status

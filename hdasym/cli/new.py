@@ -7,8 +7,8 @@ from pathlib import Path
 
 from hdasym.catalog.files import NAMED_FILES, STARTER
 from hdasym.cli.common import Status, say
-from hdasym.errors import InputError
-from hdasym.files import write_files
+from hdasym.common.errors import InputError
+from hdasym.common.files import write_files
 
 
 def configure(parser: ArgumentParser) -> None:

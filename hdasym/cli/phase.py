@@ -4,6 +4,8 @@ from argparse import ArgumentParser, Namespace
 
 from hdasym.cli.common import Status, add_out, command_line, emit, positive
 from hdasym.cli.scenarios import add_scenario, add_workers, read_scenario, workers_for
+lazy from hdasym.studies.pages.studies import write_phase
+lazy from hdasym.studies.phase import phase
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -19,9 +21,6 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> Status:
     scenario = read_scenario(args)
-
-    from hdasym.report.studies import write_phase
-    from hdasym.verification.phase import phase
 
     with workers_for(args) as workers:
         options = {name: getattr(args, name) for name in ("d", "replicates", "grid", "seed")}

@@ -6,6 +6,10 @@ from argparse import ArgumentParser, Namespace
 
 from hdasym.cli.common import Status, add_out, command_line, positive, say
 from hdasym.cli.scenarios import add_workers, workers_for
+lazy from hdasym.catalog.figure1 import figure1
+lazy from hdasym.hirota.pages.tables import write_hirota
+lazy from hdasym.hirota.reproduce import reproduce_hirota
+lazy from hdasym.studies.pages.figure1 import write_figure1
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -17,10 +21,6 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Status:
-    from hdasym.catalog.figure1 import figure1
-    from hdasym.report.figure1 import write_figure1
-    from hdasym.report.spectrum_tables import write_hirota
-    from hdasym.spectrum.reproduce import reproduce_hirota
 
     command = command_line(args)
     with workers_for(args) as workers:

@@ -1,20 +1,17 @@
 """What the commands on scenario files share: the file, fixed parameters, and the workers."""
 
-from __future__ import annotations
-
 import os
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor, CancelledError
 from contextlib import ExitStack, contextmanager
-from typing import TYPE_CHECKING
 
 from hdasym.cli.common import REPORTS, add_random
-from hdasym.errors import InputError
-
-if TYPE_CHECKING:
-    from hdasym.execution.workers import Workers
-    from hdasym.model.scenario import Scenario
+from hdasym.common.errors import InputError
+lazy from hdasym.api import load
+lazy from hdasym.common.workers import Workers
+lazy from hdasym.model.reader import variant
+lazy from hdasym.model.scenario import Scenario
 
 _SECONDS_TO_CONNECT = 10
 
@@ -48,13 +45,11 @@ def add_effort(parser: ArgumentParser) -> None:
 
 
 def read_scenario(args: Namespace) -> Scenario:
-    from hdasym.api import load
 
     return with_settings(load(args.file), args)
 
 
 def with_settings(scenario: Scenario, args: Namespace) -> Scenario:
-    from hdasym.model.reader import variant
 
     pairs = [setting.partition("=") for setting in args.set]
     if not all(equals for _, equals, _ in pairs):
@@ -65,7 +60,6 @@ def with_settings(scenario: Scenario, args: Namespace) -> Scenario:
 
 @contextmanager
 def workers_for(args: Namespace) -> Iterator[Workers]:
-    from hdasym.execution.workers import Workers
 
     with ExitStack() as stack:
         client = stack.enter_context(_connect(args.scheduler)) if args.scheduler else None

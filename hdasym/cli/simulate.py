@@ -4,6 +4,8 @@ from argparse import ArgumentParser, Namespace
 
 from hdasym.cli.common import Status, add_out, command_line, emit, positive
 from hdasym.cli.scenarios import add_scenario, add_workers, read_scenario, workers_for
+lazy from hdasym.simulation.pages.simulation import write_simulation
+lazy from hdasym.simulation.run import simulate
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -23,15 +25,11 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> Status:
     case = read_scenario(args)
 
-    from hdasym.simulation.run import simulate
-
     dims = None if args.dims is None else [d for d in args.dims.split(",") if d.strip()]
     with workers_for(args) as workers:
         options = {"replicates": args.replicates, "seed": args.seed, "sampler": args.sampler}
         result, page = simulate(case, workers, dims=dims, **options), None
         if args.out:
-            from hdasym.report.simulation import write_simulation
-
             page = write_simulation(args.out, result, command_line(args))
     emit(args, result, page)
     return Status.DONE

@@ -1,16 +1,13 @@
 """The options with which every data command reads its table."""
 
-from __future__ import annotations
-
 import sys
 from argparse import Action, ArgumentParser, Namespace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from hdasym.cli.common import positive
-
-if TYPE_CHECKING:
-    from hdasym.data.table import DataTable
+lazy from hdasym.data import reader
+lazy from hdasym.data.table import DataTable
 
 
 def add_table_options(parser: ArgumentParser) -> None:
@@ -68,7 +65,6 @@ def _add_steps(parser: ArgumentParser) -> list[Action]:
 
 def read_table(args: Namespace) -> DataTable:
     """Read the table, and say on standard error what was understood."""
-    from hdasym.data import reader
 
     options = {option.dest: getattr(args, option.dest) for option in args.table_options}
     options["header"] = None if args.header is None else args.header == "yes"

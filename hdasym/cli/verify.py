@@ -4,7 +4,15 @@ from argparse import ArgumentParser, Namespace
 
 from hdasym.cli.common import Status, add_out, command_line, emit
 from hdasym.cli.scenarios import add_effort, add_workers, workers_for
-from hdasym.errors import InputError
+from hdasym.common.errors import InputError
+lazy from hdasym.catalog.pages.index import write_index
+lazy from hdasym.catalog.pages.summary import write_summary
+lazy from hdasym.catalog.verify import check_entries, entries
+lazy from hdasym.hirota.pages.claims import write_law
+lazy from hdasym.model.expressions import suggestion
+lazy from hdasym.verification.check import require_effort
+lazy from hdasym.verification.pages.claim import write_check
+lazy from hdasym.verification.records import FALSE_ALARM, Check, Verification
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -16,14 +24,6 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Status:
-    from hdasym.catalog.verify import check_entries, entries
-    from hdasym.model.expressions import suggestion
-    from hdasym.report.check import write_check
-    from hdasym.report.index import write_index
-    from hdasym.report.spectrum_claims import write_law
-    from hdasym.report.summary import write_summary
-    from hdasym.results.check import FALSE_ALARM, Check, Verification
-    from hdasym.verification.check import require_effort
 
     require_effort(args.effort)
     catalogue = {entry.name: entry for entry in entries()}

@@ -9,24 +9,24 @@ import numpy as np
 from msgspec import structs
 from scipy.special import stdtrit
 
-from hdasym.clustering.algorithms import ALGORITHMS
-from hdasym.clustering.base import Floats, Ints
-from hdasym.clustering.matching import misclustered
+from hdasym.algorithms.base import Floats, Ints
+from hdasym.algorithms.matching import misclustered
+from hdasym.algorithms.registry import ALGORITHMS
+from hdasym.common.errors import InputError, require_whole
 from hdasym.data import moments
 from hdasym.data.agreement import encode
 from hdasym.data.fitted import fitted_scenario
 from hdasym.data.geometry import Geometry
 from hdasym.data.kernels import Space, is_linear
 from hdasym.data.prepare import settle_missing
+from hdasym.data.records.advice import Advice, ClassFit, Forecast, Outlook, Separation
+from hdasym.data.records.clusters import FOUND_CLUSTER
 from hdasym.data.rehearsal import Outcome, Rehearsal
 from hdasym.data.search import best_partition, too_many_for
 from hdasym.data.table import DataTable
-from hdasym.errors import InputError, require_whole
+from hdasym.data.titles import listing
 from hdasym.model.reader import MAX_CLASSES
 from hdasym.model.scenario import MAX_POINTS
-from hdasym.results.data import FOUND_CLUSTER
-from hdasym.results.data_advice import Advice, ClassFit, Forecast, Outlook, Separation
-from hdasym.words import listing
 
 KERNELS = ("linear", "gaussian(1/median)", "cosine", "polynomial(2)", "polynomial(3)")
 # tr Σ² has no unbiased estimate from fewer.

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hdasym.clustering.base import Ints
+from hdasym.algorithms.base import Ints
 
 
 def encode(labels: Sequence[object]) -> tuple[list[str], Ints]:

@@ -4,16 +4,18 @@ from typing import Any
 
 import numpy as np
 
-from hdasym.clustering.base import Ints
-from hdasym.clustering.matching import misclustered
+from hdasym.algorithms.base import Ints
+from hdasym.algorithms.matching import misclustered
+from hdasym.common.errors import InputError, require_whole
 from hdasym.data.agreement import adjusted_rand, cross_counts, encode
 from hdasym.data.geometry import Geometry, check_fits
 from hdasym.data.kernels import Space
 from hdasym.data.prepare import settle_missing
+from hdasym.data.records.clusters import Agreement, Clustering
 from hdasym.data.search import best_partition, check_request
 from hdasym.data.table import DataTable
-from hdasym.errors import InputError, require_whole
-from hdasym.results.data import Agreement, Clustering
+lazy from hdasym.data.counting.count import count_clusters
+lazy from hdasym.data.counting.samples import FEWEST_ROWS
 
 # More labels than this are names or measurements, not classes.
 _MOST_CLASSES = 100
@@ -67,8 +69,6 @@ def cluster(
 
 
 def _count(table: DataTable, seed: int) -> int:
-    from hdasym.spectrum.count import count_clusters
-    from hdasym.spectrum.samples import FEWEST_ROWS
 
     remedy = "Say how many clusters to make with --clusters K."
     if len(table.names) < FEWEST_ROWS:

@@ -17,11 +17,11 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from hdasym.clustering.base import Floats, Ints
+from hdasym.algorithms.base import Floats, Ints
+from hdasym.common.errors import InputError
 from hdasym.data.geometry import Geometry, check_fits
 from hdasym.data.kernels import Space, evaluate
 from hdasym.data.search import INITS, Best, best_partition, check_request
-from hdasym.errors import InputError
 
 
 class KernelKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):  # type: ignore[misc]
@@ -222,7 +222,7 @@ def _call(kernel: Callable[..., Any], rows: Floats, others: Floats) -> Floats:
     probe = others[[0] * (3 if others.shape[1] == 2 else 2)]
     try:
         takes_tables = np.shape(kernel(others[:1], probe)) == (1, len(probe))
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         takes_tables = False
     matrix = (
         kernel(rows, others) if takes_tables else [[kernel(x, y) for y in others] for x in rows]

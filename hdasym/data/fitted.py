@@ -11,7 +11,7 @@ import math
 
 import numpy as np
 
-from hdasym.clustering.base import Floats, Ints
+from hdasym.algorithms.base import Floats, Ints
 from hdasym.data import moments
 from hdasym.data.geometry import Geometry
 from hdasym.data.table import DataTable

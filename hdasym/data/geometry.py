@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from hdasym.errors import InputError
+from hdasym.common.errors import InputError
 
 Floats = NDArray[np.float64]
 

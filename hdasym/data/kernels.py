@@ -5,9 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from hdasym.clustering.base import Floats, Ints, Kernels
+from hdasym.algorithms.base import Floats, Ints, Kernels
+from hdasym.common.errors import InputError
 from hdasym.data.geometry import Geometry
-from hdasym.errors import InputError
+lazy from hdasym.model.documents import at
+lazy from hdasym.model.expressions import exact, timed_reading
+lazy from hdasym.model.kernels import parse_kernel, xy
 
 # Leaves room to add up all the entries.
 _LARGEST_ENTRY = 1e290
@@ -24,9 +27,6 @@ def evaluate(text: str, geometry: Geometry, median: float | None = None) -> Floa
     if is_linear(text):
         return geometry.dist2 / -2
     # sympy takes longer to load than most tables take to cluster.
-    from hdasym.model.documents import at
-    from hdasym.model.expressions import exact, timed_reading
-    from hdasym.model.kernels import parse_kernel, xy
 
     with at("kernel"), timed_reading():
         kernel = parse_kernel(text, {"median": exact(repr(median or geometry.median))})
@@ -55,7 +55,7 @@ class Space:
     ridge: float = 0.0
 
     @classmethod
-    def of(cls, text: str, geometry: Geometry) -> "Space":
+    def of(cls, text: str, geometry: Geometry) -> Space:
         """The space of a kernel that can tell these samples apart."""
         matrix = evaluate(text, geometry)
         if is_linear(text) or len(matrix) == 1:
@@ -71,7 +71,7 @@ class Space:
         return space
 
     @classmethod
-    def given(cls, matrix: Floats) -> "Space":
+    def given(cls, matrix: Floats) -> Space:
         """The space of a user's own kernel matrix, which is left as it is."""
         if matrix.ndim != 2 or len(matrix) != matrix.shape[1]:
             raise InputError(f"a kernel matrix must be square, got shape {matrix.shape}.")
@@ -80,7 +80,7 @@ class Space:
         return cls._with_ridge((matrix + matrix.T) / 2)
 
     @classmethod
-    def _with_ridge(cls, matrix: Floats) -> "Space":
+    def _with_ridge(cls, matrix: Floats) -> Space:
         """Take a constant diagonal out, in place, if it would drown the other entries."""
         diagonal = matrix.diagonal().copy()
         np.fill_diagonal(matrix, 0)

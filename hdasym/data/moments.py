@@ -11,8 +11,8 @@ from itertools import combinations
 import numpy as np
 from scipy.special import ndtr, stdtrit
 
-from hdasym.clustering.base import Floats, Ints
-from hdasym.results.data_advice import Separation
+from hdasym.algorithms.base import Floats, Ints
+from hdasym.data.records.advice import Separation
 
 
 def trace(dist2: Floats) -> float:

@@ -6,9 +6,9 @@ from itertools import compress
 
 import numpy as np
 
+from hdasym.common.errors import InputError
 from hdasym.data.table import DataTable
-from hdasym.errors import InputError
-from hdasym.words import counted, listing
+from hdasym.data.titles import counted, listing
 
 MISSING = ("refuse", "drop-features", "drop-samples", "mean")
 

@@ -8,8 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from hdasym import words
+from hdasym.common.errors import InputError
 from hdasym.data import prepare
+from hdasym.data import titles as words
 from hdasym.data.reading import formats
 from hdasym.data.reading.labels import annotation, label_from_column, label_from_file
 from hdasym.data.reading.layout import find_layout
@@ -18,7 +19,6 @@ from hdasym.data.reading.orientation import find_orientation
 from hdasym.data.reading.roles import Roles, samples_in_columns, samples_in_rows
 from hdasym.data.reading.rows import Rows, read_rows
 from hdasym.data.table import DataTable
-from hdasym.errors import InputError
 
 _MARKS = {None: None, "point": ".", "comma": ",", ".": ".", ",": ","}
 

@@ -12,9 +12,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hdasym.clustering.algorithms import ALGORITHMS
-from hdasym.clustering.base import Floats, Ints, Kernels
-from hdasym.clustering.matching import misclustered
+from hdasym.algorithms.base import Floats, Ints, Kernels
+from hdasym.algorithms.matching import misclustered
+from hdasym.algorithms.registry import ALGORITHMS
 from hdasym.data.kernels import Space
 from hdasym.data.search import best_partition, objectives, seed_starts
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hdasym.clustering.algorithms import Algorithm, find_algorithm
-from hdasym.clustering.base import CYCLE, Floats, Ints, compiled, renumbered
+from hdasym.algorithms.base import CYCLE, Floats, Ints, compiled, renumbered
+from hdasym.algorithms.registry import Algorithm, find_algorithm
+from hdasym.common.errors import InputError, require_whole
 from hdasym.data.kernels import Space
-from hdasym.errors import InputError, require_whole
-from hdasym.words import counted
+from hdasym.data.titles import counted
 
 INITS = ("mixed", "k-means++", "random")
 MAX_STARTS = 1_000_000

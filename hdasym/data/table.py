@@ -7,10 +7,11 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+lazy import pandas as pd
 
-from hdasym.errors import InputError
-from hdasym.results.data import Source
-from hdasym.words import refuse_annotations
+from hdasym.common.errors import InputError
+from hdasym.data.records.clusters import Source
+from hdasym.data.titles import refuse_annotations
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -35,7 +36,7 @@ class DataTable:
     notes: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, data: Any, label: object = None) -> "DataTable":
+    def of(cls, data: Any, label: object = None) -> DataTable:
         """A table as it is, or an array or a pandas DataFrame of measurements, samples in rows.
 
         `label` is the title of a column that must not be among them.
@@ -82,7 +83,6 @@ class DataTable:
 
     def to_frame(self) -> Any:
         """The values as a pandas DataFrame, indexed by sample name."""
-        import pandas as pd
 
         return pd.DataFrame(self.values, index=list(self.names), columns=list(self.features))
 

@@ -4,13 +4,13 @@ import math
 from collections.abc import Callable, Mapping
 from fractions import Fraction
 from itertools import islice
-from typing import Any, TypeAlias
+from typing import Any
 
 import sympy as sp
 
-from hdasym.errors import InputError
+from hdasym.common.errors import InputError
 
-Expr: TypeAlias = Any  # a sympy expression; sympy has no usable annotations
+type Expr = Any  # a sympy expression; sympy has no usable annotations
 Names = Mapping[str, Expr]
 Calls = Mapping[str, Callable[..., Expr]]
 

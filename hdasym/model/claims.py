@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
 from itertools import pairwise
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 import sympy as sp
 
-from hdasym.errors import InputError
+from hdasym.common.errors import InputError
 from hdasym.model.expressions import Calls, Expr, Names, Source, d
 from hdasym.model.kernels import Kernel
 
@@ -85,10 +85,10 @@ class Comparison(NamedTuple):
 
 class Junction(NamedTuple):
     word: Literal["and", "or", "not"]
-    parts: tuple["Condition", ...]
+    parts: tuple[Condition, ...]
 
 
-Condition: TypeAlias = Comparison | Junction
+type Condition = Comparison | Junction
 ALWAYS = Junction("and", ())
 
 

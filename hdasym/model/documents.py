@@ -6,7 +6,7 @@ from decimal import Decimal
 from numbers import Real
 from typing import Any
 
-from hdasym.errors import InputError
+from hdasym.common.errors import InputError
 from hdasym.model.arithmetic import MAX_DIGITS
 from hdasym.model.claims import FORMS
 from hdasym.model.expressions import suggestion

@@ -13,8 +13,8 @@ from contextlib import contextmanager
 
 import sympy as sp
 
-from hdasym.errors import InputError
-from hdasym.execution.deadline import OutOfTime, time_limit
+from hdasym.common.deadline import OutOfTime, time_limit
+from hdasym.common.errors import InputError
 from hdasym.model.arithmetic import FUNCTIONS, Calls, Expr, Names, d, exact, modest, power, real
 
 __all__ = ["Calls", "Expr", "Names", "Source", "d", "exact", "parse", "suggestion", "symbol"]
@@ -90,7 +90,7 @@ class Source:
             if "#" in text:  # Python would drop the rest as a comment
                 raise SyntaxError
             self.tree = ast.parse(self._code, mode="eval").body
-        except (SyntaxError, ValueError, RecursionError, MemoryError):
+        except SyntaxError, ValueError, RecursionError, MemoryError:
             raise InputError(
                 f"{self.text!r} is not an expression. Check the brackets; write a product as 2*d, "
                 "an absolute value as abs(x) and equality as ==."
@@ -166,7 +166,7 @@ class Source:
             return self.calls[name](*values, **named)
         except InputError:
             raise
-        except (ValueError, TypeError, ArithmeticError):  # as when min cannot order its arguments
+        except ValueError, TypeError, ArithmeticError:  # as when min cannot order its arguments
             raise InputError(f"{name} has no real value at these arguments. Change them.") from None
 
 

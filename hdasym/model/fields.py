@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Hashable, Mapping, Sequence
 from fractions import Fraction
 from functools import cache
-from typing import TYPE_CHECKING, Any, TypeAlias, cast
+from typing import Any, cast
 
 import numpy as np
 import sympy as sp
@@ -12,13 +12,11 @@ from numpy.typing import NDArray
 
 from hdasym.model.expressions import Expr
 from hdasym.model.numbers import mp
+lazy from hdasym.model.moments import Moments
 
-if TYPE_CHECKING:
-    from hdasym.model.moments import Moments
-
-Value: TypeAlias = Any  # a number of the field: it has + − and ×
-Vector: TypeAlias = Sequence[Value]  # one value for each block
-BlockSums: TypeAlias = dict[tuple[int, int], Value]  # absent pairs are zero
+type Value = Any  # a number of the field: it has + − and ×
+type Vector = Sequence[Value]  # one value for each block
+type BlockSums = dict[tuple[int, int], Value]  # absent pairs are zero
 
 _X, _Y = sp.Dummy("x"), sp.Dummy("y")
 _ROOT, _RATIO, _POWER = sp.sqrt(_X), _X / _Y, _X**_Y
@@ -83,7 +81,7 @@ class Field(ABC):
     def ratio(self, x: Value, y: Value) -> Value:
         return self.of(_RATIO, {_X: x, _Y: y})
 
-    def phi_sums(self, moments: "Moments", q: Expr, power: int) -> BlockSums:
+    def phi_sums(self, moments: Moments, q: Expr, power: int) -> BlockSums:
         """The sums of Φ_ij^power q^|i−j| over pairs of blocks, to leading order.
 
         A growing block has few neighbours beside its size, so only blocks of fixed size that

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 import sympy as sp
 
-from hdasym.errors import InputError
+from hdasym.common.errors import InputError
 from hdasym.model.expressions import Expr, d
 from hdasym.model.fields import BlockSums, Field, pairs_at_lags, phi_lags
 from hdasym.model.moments import Moments

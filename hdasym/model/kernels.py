@@ -9,7 +9,7 @@ import numpy as np
 import sympy as sp
 from numpy.typing import ArrayLike, NDArray
 
-from hdasym.errors import InputError
+from hdasym.common.errors import InputError
 from hdasym.model.arithmetic import power
 from hdasym.model.expressions import Calls, Expr, Names, d, parse
 from hdasym.model.numbers import NotReal, evaluate, mp, precision_for

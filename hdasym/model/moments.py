@@ -19,7 +19,7 @@ from hdasym.model.scenario import Scenario
 M = TypeVar("M", bound=Callable[..., Any])
 
 
-def remembered(method: M) -> M:
+def remembered[M: Callable[..., Any]](method: M) -> M:
     """Cache a method's results on its instance, which `functools.cache` would keep alive."""
 
     @wraps(method)

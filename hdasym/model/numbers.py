@@ -3,12 +3,12 @@
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, TypeAlias
+from typing import Any
 
 import mpmath
 import sympy as sp
 
-Real: TypeAlias = Any  # an mpmath number: any precision, and an exponent that cannot overflow
+type Real = Any  # an mpmath number: any precision, and an exponent that cannot overflow
 
 mp = mpmath.MPContext()  # our own, so that a user's mpmath settings are left alone
 

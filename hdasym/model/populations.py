@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from hdasym.errors import InputError
+from hdasym.common.errors import InputError
 from hdasym.model.expressions import Expr, Names, Source, d, suggestion
 
 # The name of each law, and of its argument if it takes one.
@@ -21,7 +21,7 @@ class Law(NamedTuple):
     name: str
     argument: Expr = sp.S.Zero
 
-    def map(self, change: Callable[[Expr], Expr]) -> "Law":
+    def map(self, change: Callable[[Expr], Expr]) -> Law:
         argument = change(self.argument)
         if self.name in ("ar1", "equal") and argument == 0:
             return INDEPENDENT
@@ -56,7 +56,7 @@ class Population:
     correlation: Law = INDEPENDENT
     noise: Law = NORMAL
 
-    def map(self, change: Callable[[Expr], Expr]) -> "Population":
+    def map(self, change: Callable[[Expr], Expr]) -> Population:
         return Population(
             change(self.n),
             tuple(map(change, self.mean)),

@@ -13,7 +13,7 @@ from typing import Any
 
 import sympy as sp
 
-from hdasym.errors import InputError
+from hdasym.common.errors import InputError
 from hdasym.model.arithmetic import FUNCTIONS, TooLarge, substitute
 from hdasym.model.claims import ALWAYS, FORMS, Claim, comparisons, is_reserved, parse_condition
 from hdasym.model.documents import at, tidied
@@ -185,7 +185,7 @@ def _require_small_powers(scenario: Scenario) -> None:
                 substitute(expression, ends)
             except TooLarge as error:
                 raise InputError(f"{key}: at the ends of the ranges, {error}") from None
-            except (ValueError, TypeError):
+            except ValueError, TypeError:
                 continue  # one point without a value does not spoil a range
 
 

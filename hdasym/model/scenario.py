@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import sympy as sp
 
-from hdasym.errors import InputError
+from hdasym.common.errors import InputError
 from hdasym.model.arithmetic import FUNCTIONS, substitute
 from hdasym.model.claims import Claim
 from hdasym.model.documents import at
@@ -59,7 +59,7 @@ class Scenario:
     def sizes(self) -> tuple[int, ...]:
         return tuple(int(population.n) for population in self.populations)
 
-    def fix(self, values: Mapping[str, Fraction | int | float | str]) -> "Scenario":
+    def fix(self, values: Mapping[str, Fraction | int | float | str]) -> Scenario:
         """The scenario with these parameters given values."""
         self._require_ranges(values)
         exact = {name: _fraction(name, value) for name, value in values.items()}

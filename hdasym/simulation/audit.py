@@ -7,7 +7,7 @@ or the observer is delicate, is every replicate tried again under errors that ju
 import numpy as np
 from numpy.random import SFC64, Generator
 
-from hdasym.clustering.base import TIE, Ints
+from hdasym.algorithms.base import TIE, Ints
 from hdasym.simulation.draws import Draw
 from hdasym.simulation.events import Flags, Observer, Outcomes
 from hdasym.simulation.jitter import Jitter

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from hdasym.clustering.base import Floats, Ints, renumbered
-from hdasym.errors import InputError
+from hdasym.algorithms.base import Floats, Ints, renumbered
+from hdasym.common.errors import InputError
 from hdasym.model.kernels import xy
 from hdasym.model.scenario import Scenario
 from hdasym.simulation.draws import Draw, Sampler

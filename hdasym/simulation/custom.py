@@ -8,8 +8,8 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from hdasym.clustering.base import Floats
-from hdasym.errors import InputError
+from hdasym.algorithms.base import Floats
+from hdasym.common.errors import InputError
 from hdasym.model.numbers import mp
 from hdasym.simulation.draws import Draw, Sampler
 
@@ -31,7 +31,7 @@ class Source:
             )
 
     @classmethod
-    def normal(cls, n: int, mean: ArrayLike, covariance: ArrayLike) -> "Source":
+    def normal(cls, n: int, mean: ArrayLike, covariance: ArrayLike) -> Source:
         """N(mean, covariance). The covariance is a matrix, or its diagonal, or one variance."""
         centre, spread = _numbers(mean, "mean"), _numbers(covariance, "covariance")
         if centre.ndim != 1 or spread.shape != centre.shape * spread.ndim or spread.ndim > 2:

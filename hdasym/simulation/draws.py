@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hdasym.clustering.base import Floats, Ints
+from hdasym.algorithms.base import Floats, Ints
 from hdasym.model.numbers import Real
 
 
@@ -22,7 +22,7 @@ class Draw(NamedTuple):
     products: Floats
     axes: Floats
 
-    def take(self, replicates: Ints) -> "Draw":
+    def take(self, replicates: Ints) -> Draw:
         return Draw(self.products[replicates], self.axes[replicates])
 
 

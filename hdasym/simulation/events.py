@@ -5,9 +5,9 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from hdasym.clustering.algorithms import Algorithm
-from hdasym.clustering.base import CYCLE, TIE, Floats, Ints, Kernels, renumbered
-from hdasym.clustering.matching import misclustered
+from hdasym.algorithms.base import CYCLE, TIE, Floats, Ints, Kernels, renumbered
+from hdasym.algorithms.matching import misclustered
+from hdasym.algorithms.registry import Algorithm
 from hdasym.model.claims import CONCENTRATION_TOLERANCE
 from hdasym.simulation.draws import Draw
 from hdasym.simulation.jitter import Jitter

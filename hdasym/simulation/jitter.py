@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hdasym.clustering.base import Floats
+from hdasym.algorithms.base import Floats
 
 UNDERFLOW = 1e-300
 

@@ -3,12 +3,14 @@
 from collections.abc import Iterable, Sequence
 from itertools import chain
 
-from hdasym.errors import InputError, require_whole
-from hdasym.execution.workers import Workers
+lazy from scipy.special import betaincinv
+
+from hdasym.common.errors import InputError, require_whole
+from hdasym.common.workers import Workers
 from hdasym.model.documents import at
 from hdasym.model.expressions import parse, timed_reading
 from hdasym.model.finite import MAX_DIMENSION
-from hdasym.results.simulation import Rung
+from hdasym.simulation.records import Rung
 from hdasym.simulation.trials import Counts, Experiment
 
 MAX_REPLICATES = 10**10
@@ -20,7 +22,6 @@ def bounds(failures: int, scored: int, unscored: int, tail: float) -> tuple[floa
 
     Unscored replicates count as successes for the lower bound and as failures for the upper.
     """
-    from scipy.special import betaincinv
 
     n, most = scored + unscored, failures + unscored
     lower = betaincinv(failures, n - failures + 1, tail) if failures else 0.0

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
+lazy from scipy.special import betaincinv, betaln
 
-from hdasym.clustering.base import Floats, Ints
+from hdasym.algorithms.base import Floats, Ints
 from hdasym.model.moments import Moments
 from hdasym.model.populations import INDEPENDENT, Law
 from hdasym.simulation.draws import Draw
@@ -154,7 +155,6 @@ def _enough(laws: Laws) -> float:
 
 def _split_tail(nu: float, m: float) -> tuple[float, float]:
     """The size that a few of m draws of t(nu) exceed, and the excess kurtosis of the others."""
-    from scipy.special import betaincinv, betaln
 
     threshold = math.sqrt(nu * (1 / betaincinv(nu / 2, 0.5, _LARGE_COORDINATES / m) - 1))
     u, step = np.linspace(-8, math.log(threshold), 4000, retstep=True)  # u = log t

@@ -10,7 +10,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 import sympy as sp
 
-from hdasym.clustering.base import Floats, Kernels
+from hdasym.algorithms.base import Floats, Kernels
 from hdasym.model.expressions import Expr, d
 from hdasym.model.kernels import ARGUMENTS, Kernel, dist2, xx, xy, yy
 from hdasym.model.numbers import Real, evaluate, mp

@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from hdasym.errors import InputError
-from hdasym.results.simulation import Needed, Rung
+from hdasym.common.errors import InputError
 from hdasym.simulation.ladder import measure
+from hdasym.simulation.records import Needed, Rung
 from hdasym.simulation.trials import Experiment
 
 TARGETS = (0.05, 0.01)

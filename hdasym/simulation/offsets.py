@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import sympy as sp
 
-from hdasym.clustering.base import Floats
+from hdasym.algorithms.base import Floats
 from hdasym.model.expressions import Expr
 from hdasym.model.numbers import Real, evaluate, mp
 from hdasym.simulation.jitter import UNDERFLOW, Jitter
@@ -36,7 +36,7 @@ class Offset(NamedTuple):
     scale: Real = mp.zero
     slot: int = -1
 
-    def times(self, factor: Real) -> "Offset":
+    def times(self, factor: Real) -> Offset:
         return Offset(self.base * factor, self.scale * factor, self.slot)
 
 

@@ -4,16 +4,16 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from hdasym.clustering.algorithms import find_algorithm
-from hdasym.errors import InputError
-from hdasym.execution.workers import Workers
+from hdasym.algorithms.registry import find_algorithm
+from hdasym.common.errors import InputError
+from hdasym.common.workers import Workers
 from hdasym.model.reader import at, from_document
 from hdasym.model.scenario import Scenario
-from hdasym.results.simulation import Simulation
 from hdasym.simulation.clusterers import Clusterer, with_clusterer
 from hdasym.simulation.custom import DataSampler, Source
 from hdasym.simulation.ladder import dimensions, measure_all, require_replicates
 from hdasym.simulation.needed import needed, refined
+from hdasym.simulation.records import Simulation
 from hdasym.simulation.samplers import SAMPLERS
 from hdasym.simulation.trials import Experiment
 

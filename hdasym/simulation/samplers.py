@@ -5,12 +5,12 @@ from itertools import accumulate, groupby
 import numpy as np
 from numpy.random import Generator
 
-from hdasym.clustering.base import Floats
-from hdasym.errors import InputError
+from hdasym.algorithms.base import Floats
+from hdasym.common.errors import InputError
+from hdasym.common.records import show_dimension
 from hdasym.model.moments import Moments
 from hdasym.model.numbers import mp
 from hdasym.model.populations import INDEPENDENT, Population
-from hdasym.results.base import show_dimension
 from hdasym.simulation.draws import Draw, Sampler
 from hdasym.simulation.matched import MatchedBlock
 from hdasym.simulation.shared import SharedFactor

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.random import Generator
 
-from hdasym.clustering.base import Floats, Ints
+from hdasym.algorithms.base import Floats, Ints
 from hdasym.simulation.draws import Draw
 from hdasym.simulation.stretches import Vectors
 from hdasym.simulation.vectors import Laws, equal_columns, equicorrelate, innovations

@@ -8,9 +8,10 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 import numpy as np
+lazy from sklearn.base import clone
 
-from hdasym.clustering.base import Floats, Ints
-from hdasym.errors import InputError
+from hdasym.algorithms.base import Floats, Ints
+from hdasym.common.errors import InputError
 
 Clusterer = Callable[[Floats], Any] | Any  # data to labels, or an estimator with `fit_predict`
 
@@ -48,7 +49,6 @@ def labels_from(clusterer: Clusterer, data: Floats, seed: int) -> Ints:
 def _call(clusterer: Clusterer, data: Floats, seed: int) -> Any:
     if not hasattr(clusterer, "fit_predict"):
         return clusterer(data)
-    from sklearn.base import clone
 
     estimator = clone(clusterer, safe=False)
     if getattr(estimator, "random_state", 0) is None:

@@ -11,10 +11,10 @@ import numpy as np
 import sympy as sp
 from numpy.random import SFC64, Generator
 
-from hdasym.clustering.algorithms import find_algorithm
-from hdasym.clustering.base import CYCLE, EMPTY_CLUSTER, TIE, Ints
-from hdasym.errors import InputError
-from hdasym.execution.workers import Task
+from hdasym.algorithms.base import CYCLE, EMPTY_CLUSTER, TIE, Ints
+from hdasym.algorithms.registry import find_algorithm
+from hdasym.common.errors import InputError
+from hdasym.common.workers import Task
 from hdasym.model.claims import Event
 from hdasym.model.finite import at_dimension
 from hdasym.model.numbers import NotReal, precision_for
@@ -50,7 +50,7 @@ class Counts(msgspec.Struct, frozen=True, array_like=True):
     empty_clusters: int = 0
     cycles: int = 0
 
-    def __add__(self, other: "Counts") -> "Counts":
+    def __add__(self, other: Counts) -> Counts:
         pairs = zip(msgspec.structs.astuple(self), msgspec.structs.astuple(other), strict=True)
         return Counts(*(a + b for a, b in pairs))
 
@@ -115,7 +115,7 @@ class Experiment:
             return _OWN_CLUSTERER_CHUNK
         return max(_LEAST_CHUNK, _CHUNK_NUMBERS // (self.drawn_by.numbers + 100))
 
-    def chunks(self, replicates: int) -> Iterator["Chunk"]:
+    def chunks(self, replicates: int) -> Iterator[Chunk]:
         for index, first in enumerate(range(0, replicates, self.chunk_size)):
             yield Chunk(self, index, min(self.chunk_size, replicates - first))
 

@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
+lazy from scipy.linalg import cholesky, toeplitz
+lazy from scipy.signal import fftconvolve
 
-from hdasym.clustering.base import Floats, compiled
+from hdasym.algorithms.base import Floats, compiled
 
 # Non-normal noise needs Φ's Cholesky factor itself. By this row its entries at longer lags are
 # under 1e-8, and each later row repeats it one place along.
@@ -105,14 +107,12 @@ def _by_toeplitz_factor(z: Floats) -> Floats:
     head = z[:, : len(factor)] @ factor.T
     if z.shape[1] == len(factor):
         return head
-    from scipy.signal import fftconvolve
 
     return np.hstack([head, fftconvolve(z[:, 1:], factor[-1:, ::-1], "valid", axes=1)])
 
 
 @lru_cache(maxsize=2)
 def _toeplitz_factor(m: int) -> Floats:
-    from scipy.linalg import cholesky, toeplitz
 
     return np.asarray(cholesky(toeplitz(_decay(np.arange(float(m)))), lower=True, overwrite_a=True))
 

@@ -1,1 +1,1 @@
-"""Random-matrix laws, and counting clusters from a kernel matrix's spectrum."""
+"""Random matrices and the Marchenko-Pastur law."""

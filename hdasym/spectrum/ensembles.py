@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 from scipy.linalg import eigvalsh_tridiagonal
 from scipy.spatial.distance import pdist, squareform
 
-from hdasym.errors import InputError
+from hdasym.common.errors import InputError
 from hdasym.spectrum.law import Floats
 
 

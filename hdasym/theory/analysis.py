@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar
 
 import sympy as sp
 
-from hdasym.errors import InputError
+from hdasym.common.errors import InputError
 from hdasym.model.claims import Comparison, Condition, Event, meaning, quantity, truth
 from hdasym.model.expressions import Expr, d, symbol
 from hdasym.model.moments import Moments, remembered

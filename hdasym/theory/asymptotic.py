@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Mapping
 from fractions import Fraction
 from functools import reduce
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import sympy as sp
 from gmpy2 import mpq
@@ -27,7 +27,7 @@ class Infinite(NamedTuple):
         return self.side
 
 
-Extended: TypeAlias = Series | Infinite
+type Extended = Series | Infinite
 
 
 def limit_of(x: Extended) -> Extended:

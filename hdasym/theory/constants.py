@@ -1,7 +1,7 @@
 """Exact real constants: fractions where possible, for speed, and sympy numbers otherwise."""
 
 from functools import lru_cache
-from typing import Any, TypeAlias
+from typing import Any
 
 import sympy as sp
 from gmpy2 import mpq
@@ -11,7 +11,7 @@ from hdasym.model.arithmetic import is_costly_root
 from hdasym.model.expressions import Expr
 from hdasym.model.numbers import Real, mp
 
-Constant: TypeAlias = Any
+type Constant = Any
 
 _DIGITS_TO_TRY = 400
 _MOST_BITS = 1_000_000

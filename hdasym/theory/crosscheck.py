@@ -38,7 +38,7 @@ def series_agrees(analysis: Analysis, formulas: Formulas, expression: Expr) -> b
             room = _RELATIVE * mp.fsum(terms, absolute=True)
             room += _REMAINDER_CONSTANT * _size(series.error) if series.error else 0
             return bool(abs(mp.mpf(value) - mp.fsum(terms)) <= room)
-    except (Undecided, NotImplementedError, PrecisionExhausted, OverflowError, ZeroDivisionError):
+    except Undecided, NotImplementedError, PrecisionExhausted, OverflowError, ZeroDivisionError:
         return True
 
 

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import sympy as sp
 
-from hdasym.execution.deadline import OutOfTime, time_limit
+from hdasym.common.deadline import OutOfTime, time_limit
 from hdasym.model.claims import (
     CONDITION_NAMES,
     Comparison,
@@ -22,7 +22,6 @@ from hdasym.model.expressions import Expr, d
 from hdasym.model.populations import STUDENT
 from hdasym.model.reader import at
 from hdasym.model.scenario import Scenario
-from hdasym.results.derivation import SYMBOLS_REMAIN, Derivation
 from hdasym.theory import notation
 from hdasym.theory.analysis import Analysis
 from hdasym.theory.constants import Undecided, approximate
@@ -32,6 +31,7 @@ from hdasym.theory.definiteness import describe, gives_distances
 from hdasym.theory.findings import Finding
 from hdasym.theory.generic import GenericLimit
 from hdasym.theory.horizon import Horizon
+from hdasym.theory.records import SYMBOLS_REMAIN, Derivation
 from hdasym.theory.symbolic import Formulas
 
 T = TypeVar("T")
@@ -93,7 +93,7 @@ class _Work:
         try:
             with time_limit(_SECONDS_A_STEP):
                 return step(*args) if self.timeouts < _MOST_TIMEOUTS else None
-        except (Undecided, NotImplementedError, OverflowError):
+        except Undecided, NotImplementedError, OverflowError:
             return None
         except OutOfTime:
             self.timeouts += 1

@@ -5,11 +5,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from hdasym.results.derivation import Prediction
 from hdasym.theory.constants import Undecided, approximate
 from hdasym.theory.decisions import point
 from hdasym.theory.judge import Call, Judge
 from hdasym.theory.margins import Margin, distances
+from hdasym.theory.records import Prediction
 
 _ACROSS = distances((1, point(0), point(1)))
 

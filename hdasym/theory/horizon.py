@@ -7,7 +7,7 @@ a margin that never takes its predicted sign has no horizon, and no verdict then
 import math
 from functools import cache
 
-from hdasym.errors import InputError
+from hdasym.common.errors import InputError
 from hdasym.model.finite import MAX_DIMENSION, at_dimension
 from hdasym.model.numbers import NotReal, Real, mp, precision_for
 from hdasym.theory.findings import Finding, Ruling
@@ -74,7 +74,7 @@ class Horizon:
                 kernels = {ruling.judge.kernel for ruling in self.rulings}
                 finite = {kernel: Fluctuations(moments, kernel) for kernel in kernels}
                 return [_ratio(finite[ruling.judge.kernel], ruling) for ruling in self.rulings]
-            except (InputError, NotReal):
+            except InputError, NotReal:
                 return None
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 from functools import lru_cache
 from itertools import combinations_with_replacement, product
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import sympy as sp
 
@@ -29,7 +29,7 @@ class Group(NamedTuple):
     size: int = 1
 
 
-Cluster: TypeAlias = tuple[Group, ...]
+type Cluster = tuple[Group, ...]
 
 
 class Form(NamedTuple):
@@ -54,7 +54,7 @@ class Margin(NamedTuple):
     failure: str
 
 
-Distance: TypeAlias = tuple[Fraction | int, Cluster, Cluster]
+type Distance = tuple[Fraction | int, Cluster, Cluster]
 
 
 @lru_cache(maxsize=4096)

@@ -25,7 +25,7 @@ class Shallow(Undecided):
         super().__init__("a quantity oscillates, or its terms cancel as far as they were expanded")
 
 
-def deepening(attempt: Callable[[int], T]) -> T:
+def deepening[T](attempt: Callable[[int], T]) -> T:
     """Call `attempt(terms)`, and again with more terms while they all cancel."""
     for terms in _DEPTHS:
         token = depth.set(terms)
@@ -41,7 +41,7 @@ def deepening(attempt: Callable[[int], T]) -> T:
 class Growth(tuple[tuple[tuple[Any, Any], Constant], ...]):
     """P in exp(P(d)): terms ((p, q), c) that outgrow log d, the largest first."""
 
-    def joined(self, other: "Growth", factor: Constant) -> "Growth":
+    def joined(self, other: Growth, factor: Constant) -> Growth:
         """self + factor · other."""
         if not other:
             return self
@@ -73,13 +73,13 @@ class Order(NamedTuple):
     power: Any
     logs: Any
 
-    def times(self, other: "Order") -> "Order":
+    def times(self, other: Order) -> Order:
         if other is ONE or self is ONE:
             return self if other is ONE else other
         growth = self.growth.joined(other.growth, _UNIT)
         return Order(growth, self.power + other.power, self.logs + other.logs)
 
-    def raised(self, p: Any) -> "Order":
+    def raised(self, p: Any) -> Order:
         return Order(_FLAT.joined(self.growth, mpq(p)), self.power * p, self.logs * p)
 
 
@@ -122,14 +122,14 @@ class Series:
         self.error: Order | None = error
 
     @classmethod
-    def _ordered(cls, terms: list[Term], error: Order | None = None) -> "Series":
+    def _ordered(cls, terms: list[Term], error: Order | None = None) -> Series:
         """From terms that need no merging or sorting, as most do."""
         series = cls.__new__(cls)
         series.terms, series.error = terms, error
         return series
 
     @classmethod
-    def constant(cls, value: Constant) -> "Series":
+    def constant(cls, value: Constant) -> Series:
         return cls._ordered([(ONE, value)] if value != 0 else [])
 
     @property
@@ -156,24 +156,24 @@ class Series:
             return None
         return self.terms[0][1] if self.terms else mpq(0)
 
-    def scaled(self, c: Constant, by: Order = ONE) -> "Series":
+    def scaled(self, c: Constant, by: Order = ONE) -> Series:
         if c == 0:
             return Series()
         terms = [(order.times(by), times(c, own)) for order, own in self.terms]
         return Series._ordered(terms, product(self.error, by))
 
-    def __add__(self, other: "Series") -> "Series":
+    def __add__(self, other: Series) -> Series:
         if self.bound is None or other.bound is None:
             return self if other.bound is None else other
         return Series(self.terms + other.terms, largest((self.error, other.error)))
 
-    def __neg__(self) -> "Series":
+    def __neg__(self) -> Series:
         return self.scaled(mpq(-1))
 
-    def __sub__(self, other: "Series") -> "Series":
+    def __sub__(self, other: Series) -> Series:
         return self + -other
 
-    def __mul__(self, other: "Series | int") -> "Series":
+    def __mul__(self, other: Series | int) -> Series:
         if isinstance(other, int):
             return self.scaled(mpq(other))
         for one, rest in ((other, self), (self, other)):

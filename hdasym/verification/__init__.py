@@ -1,1 +1,1 @@
-"""Claims put to the analysis and the simulation: the search and the verdict."""
+"""The verdict on a claim: proof, search for a counterexample, and simulated cases."""

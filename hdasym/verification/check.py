@@ -8,17 +8,17 @@ from itertools import count, product
 from pathlib import Path
 from typing import cast
 
-from hdasym.errors import InputError, require_whole
-from hdasym.execution.workers import Workers
+from hdasym.common.errors import InputError, require_whole
+from hdasym.common.records import Verdict
+from hdasym.common.workers import Workers
 from hdasym.model.reader import at, read
 from hdasym.model.scenario import Scenario
-from hdasym.results.base import Verdict
-from hdasym.results.check import FALSE_ALARM, Case, Check
 from hdasym.simulation.clusterers import Clusterer, with_clusterer
 from hdasym.theory.derive import claim_formulas
+from hdasym.theory.prediction import require_algorithm
 from hdasym.verification import refutation, selection, wording
 from hdasym.verification.evidence import Evidence
-from hdasym.verification.prediction import require_algorithm
+from hdasym.verification.records import FALSE_ALARM, Case, Check
 from hdasym.verification.screening import Screen
 from hdasym.verification.values import Point
 from hdasym.verification.witness import STRICT_READINGS, Hearing
@@ -183,7 +183,7 @@ def earlier_points(scenario: Scenario, saved: Path) -> list[Point]:
     try:
         values = read(saved).document["parameters"]
         point = {name: Fraction(values[name]) for name in scenario.ranges}
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         return []
     within = all(span.holds(point[name]) for name, span in scenario.ranges.items())
     return [point] if within else []

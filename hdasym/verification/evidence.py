@@ -3,10 +3,10 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
+from hdasym.common.records import Verdict
 from hdasym.model.claims import Form
-from hdasym.results.base import Verdict
-from hdasym.results.check import Case
 from hdasym.verification.probes import UNDEFINED, UNKNOWN, UNSURE, Screened
+from hdasym.verification.records import Case
 from hdasym.verification.screening import Screening
 from hdasym.verification.selection import ENOUGH_A_SIDE
 from hdasym.verification.witness import PLATEAU

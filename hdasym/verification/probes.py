@@ -5,14 +5,14 @@ from functools import cached_property
 
 import msgspec
 
-from hdasym.errors import InputError
+from hdasym.common.errors import InputError
 from hdasym.model.claims import Claim, comparisons
 from hdasym.model.scenario import Scenario
-from hdasym.results.derivation import Prediction
 from hdasym.theory.analysis import Analysis
 from hdasym.theory.constants import Undecided
 from hdasym.theory.findings import Finding
 from hdasym.theory.horizon import Horizon
+from hdasym.theory.records import Prediction
 from hdasym.verification.values import Point, complexity
 
 NO_POPULATION = "The parameters describe no population"

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
 
-from hdasym.execution.deadline import OutOfTime, time_limit
-from hdasym.results.check import Case
+from hdasym.common.deadline import OutOfTime, time_limit
 from hdasym.verification.goals import disagreements
 from hdasym.verification.probes import Probe
+from hdasym.verification.records import Case
 from hdasym.verification.screening import SECONDS_A_STEP
 from hdasym.verification.shrink import shrink
 from hdasym.verification.values import Point

@@ -9,11 +9,11 @@ from functools import cached_property
 import msgspec
 from hypothesis import strategies as st
 
-from hdasym.execution.deadline import OutOfTime, time_limit
-from hdasym.execution.workers import Task
+from hdasym.common.deadline import OutOfTime, time_limit
+from hdasym.common.examples import Enough, explore
+from hdasym.common.workers import Task
 from hdasym.model.scenario import Scenario
 from hdasym.verification.coincidences import Coincidence, coincidences, meet
-from hdasym.verification.driver import Enough, explore
 from hdasym.verification.goals import corners, disagreements
 from hdasym.verification.probes import NO_POPULATION, UNMET, Probe, Screened
 from hdasym.verification.values import Point, points
@@ -36,7 +36,7 @@ class Screening(msgspec.Struct):
     out_of_time: bool = False
     doubt: dict[str, float] | None = None  # an irrational tie at which the claim would be wrong
 
-    def add(self, other: "Screening") -> None:
+    def add(self, other: Screening) -> None:
         known = {tuple(case.parameters.items()) for case in self.found}
         self.found += [case for case in other.found if tuple(case.parameters.items()) not in known]
         self.skipped = dict(Counter(self.skipped) + Counter(other.skipped))

@@ -5,13 +5,12 @@ import random
 from collections.abc import Mapping
 from fractions import Fraction
 from functools import lru_cache
-from typing import TypeAlias
 
 from hypothesis import strategies as st
 
 from hdasym.model.scenario import Range
 
-Point: TypeAlias = dict[str, Fraction]
+type Point = dict[str, Fraction]
 _DIGIT = st.integers(0, 99)
 
 

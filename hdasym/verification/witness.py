@@ -4,17 +4,17 @@ import hashlib
 import math
 from dataclasses import dataclass
 
-from hdasym.errors import InputError
-from hdasym.execution.deadline import OutOfTime, time_limit
-from hdasym.execution.workers import Task
+from hdasym.common.deadline import OutOfTime, time_limit
+from hdasym.common.errors import InputError
+from hdasym.common.workers import Task
 from hdasym.model.scenario import Scenario
-from hdasym.results.check import Case, Outcome, Reading
-from hdasym.results.simulation import Rung
 from hdasym.simulation.clusterers import Clusterer
 from hdasym.simulation.ladder import bounds, measure
+from hdasym.simulation.records import Rung
 from hdasym.simulation.trials import Experiment
 from hdasym.theory.crosscheck import agrees_numerically
 from hdasym.verification.probes import Probe
+from hdasym.verification.records import Case, Outcome, Reading
 from hdasym.verification.screening import SECONDS_A_STEP
 from hdasym.verification.values import Point
 

@@ -4,15 +4,15 @@ import re
 
 from msgspec.structs import replace
 
+from hdasym.common.records import Cell, Table, show, show_dimension
 from hdasym.model.expressions import Expr
 from hdasym.model.populations import Law
 from hdasym.model.scenario import Scenario
-from hdasym.results.base import Cell, Table, show, show_dimension
-from hdasym.results.check import Case, Counterexample
-from hdasym.results.derivation import Derivation, beside_whole
 from hdasym.theory.analysis import Analysis
 from hdasym.theory.derive import derive
 from hdasym.theory.notation import text
+from hdasym.theory.records import Derivation, beside_whole
+from hdasym.verification.records import Case, Counterexample
 
 _LONGEST_FORMULA = 240
 _PARTS_OF_RHO = ("beta_1", "Delta_k")
@@ -57,14 +57,15 @@ def _classes(scenario: Scenario, fixed: Scenario) -> Table:
     """A row for each class, or for each of its blocks where they differ."""
     sizes = [
         f"{'next' if i else 'first'} {size}"
-        for i, size in enumerate(map(_valued, scenario.blocks, fixed.blocks))
+        for i, size in enumerate(map(_valued, scenario.blocks, fixed.blocks, strict=False))
     ]
     rows: list[tuple[Cell, ...]] = []
     for number, (free, each) in enumerate(
         zip(scenario.populations, fixed.populations, strict=True), 1
     ):
-        means = map(_valued, free.mean, each.mean)
-        blocks = list(zip(means, map(_valued, free.variance, each.variance), strict=True))
+        means = map(_valued, free.mean, each.mean, strict=False)
+        variances = map(_valued, free.variance, each.variance, strict=True)
+        blocks = list(zip(means, variances, strict=True))
         places = ["all"] if len(set(blocks)) == 1 else [*sizes, "the rest"]
         laws = _law(each.correlation), _law(each.noise)
         rows += [(number, int(each.n), at, *blocks[i], *laws) for i, at in enumerate(places)]

@@ -114,7 +114,7 @@ def test_running_out_of_memory_is_not_called_a_bug(run, monkeypatch, error):
     def fail(*arguments, **options):
         raise error
 
-    monkeypatch.setattr("hdasym.simulation.run.simulate", fail)
+    monkeypatch.setattr("hdasym.cli.simulate.simulate", fail)
     status, result = run("simulate", written(CASE))
     assert status == 2
     assert "Use fewer --jobs" in result["error"]
@@ -132,7 +132,7 @@ def test_catalogue_has_enough_true_and_false_claims(run):
 
 
 def test_verify_writes_a_page_a_claim_and_is_repeatable(run, monkeypatch):
-    from hdasym.catalog import verify
+    from hdasym.cli import verify
 
     few = [entry for entry in verify.entries() if entry.name in ("theorem-2", "opposite-means")]
     monkeypatch.setattr(verify, "entries", lambda: few)
@@ -147,8 +147,8 @@ def test_verify_writes_a_page_a_claim_and_is_repeatable(run, monkeypatch):
 
 
 def test_unexpected_verdict_gives_status_1(run, monkeypatch):
-    from hdasym.catalog import verify
-    from hdasym.results.check import Entry
+    from hdasym.cli import verify
+    from hdasym.verification.records import Entry
 
     monkeypatch.setattr(verify, "entries", lambda: [Entry("opposite-means", "", "", "supported")])
     assert run("verify", *QUICK)[0] == 1

@@ -4,17 +4,17 @@ from msgspec import structs
 
 import hdasym
 from hdasym import InputError
-from hdasym.clustering.algorithms import ALGORITHMS
-from hdasym.clustering.base import Kernels
+from hdasym.algorithms.base import Kernels
+from hdasym.algorithms.registry import ALGORITHMS
 from hdasym.data.advice import advise
 from hdasym.data.clusters import cluster
 from hdasym.data.fitted import fitted_scenario
 from hdasym.data.geometry import Geometry
 from hdasym.data.kernels import Space
+from hdasym.data.records.advice import Advice
 from hdasym.data.rehearsal import Rehearsal
 from hdasym.data.table import DataTable
 from hdasym.model.expressions import d as dimension
-from hdasym.results.data_advice import Advice
 
 LABELS = np.repeat(["a", "b"], 10)
 

@@ -11,8 +11,8 @@ import pandas as pd
 import pytest
 
 from hdasym import InputError, advise, count_clusters
+from hdasym.algorithms.registry import ALGORITHMS
 from hdasym.cli.main import main
-from hdasym.clustering.algorithms import ALGORITHMS
 from hdasym.data.clusters import cluster
 
 NAMES = ["=1+1", "<script>x</script>", "$a_b$", *(f"p{i}" for i in range(9))]

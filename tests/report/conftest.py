@@ -10,10 +10,8 @@ from matplotlib.figure import Figure
 from msgspec.structs import replace
 from scipy.special import betaincinv
 
-from hdasym.results.check import Case, Check, Counterexample, Entry, Verification
-from hdasym.results.derivation import Derivation
-from hdasym.results.simulation import Needed, Rung, Simulation
-from hdasym.results.studies import (
+from hdasym.simulation.records import Needed, Rung, Simulation
+from hdasym.studies.records import (
     Comparison,
     Contender,
     Figure1,
@@ -22,6 +20,8 @@ from hdasym.results.studies import (
     Phase,
     PhaseCell,
 )
+from hdasym.theory.records import Derivation
+from hdasym.verification.records import Case, Check, Counterexample, Entry, Verification
 
 SCENARIO = """kernel = "polynomial(2)"
 
@@ -198,7 +198,7 @@ def phase():
 def comparison():
     def contender(kernel, algorithm, rho, *needed):
         prediction = "consistent" if rho < 1 else "inconsistent"
-        levels = tuple(map(Needed, (0.05, 0.01), needed, [d == 32 for d in needed]))
+        levels = tuple(map(Needed, (0.05, 0.01), needed, [d == 32 for d in needed], strict=False))
         return Contender(kernel, algorithm, prediction, rho, levels, ladder(rho, range(5, 18, 2)))
 
     ranking = (

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 from msgspec.structs import replace
 
-from hdasym.report.check import write_check
+from hdasym.verification.pages.claim import write_check
 
 CHROMIUM = shutil.which("chromium")
 FLAGS = (

@@ -6,9 +6,9 @@ from msgspec.structs import replace
 
 import hdasym
 from hdasym.catalog.files import CLAIM_FILES
-from hdasym.report.cases import error_against_d, error_against_rho
-from hdasym.report.check import write_check
-from hdasym.results.simulation import Rung
+from hdasym.simulation.records import Rung
+from hdasym.verification.pages.cases import error_against_d, error_against_rho
+from hdasym.verification.pages.claim import write_check
 
 pytestmark = pytest.mark.filterwarnings("error")
 

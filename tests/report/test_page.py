@@ -5,14 +5,14 @@ from urllib.parse import unquote
 import pytest
 from msgspec.structs import replace
 
-from hdasym.errors import InputError
-from hdasym.report.check import write_check
-from hdasym.report.figure1 import write_figure1
-from hdasym.report.page import Code, Facts, Formulas, Section, write_page
-from hdasym.report.simulation import write_simulation
-from hdasym.report.studies import write_comparison, write_phase
-from hdasym.report.style import Chart
-from hdasym.results.base import Table
+from hdasym.common.errors import InputError
+from hdasym.common.pages.page import Code, Facts, Formulas, Section, write_page
+from hdasym.common.pages.style import Chart
+from hdasym.common.records import Table
+from hdasym.simulation.pages.simulation import write_simulation
+from hdasym.studies.pages.figure1 import write_figure1
+from hdasym.studies.pages.studies import write_comparison, write_phase
+from hdasym.verification.pages.claim import write_check
 
 WRITERS = {
     "refuted": write_check,

@@ -4,11 +4,11 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
-from hdasym.report.figure1 import write_figure1
-from hdasym.report.simulation import write_simulation
-from hdasym.report.studies import write_comparison, write_phase
-from hdasym.report.style import Chart
-from hdasym.results.simulation import Rung
+from hdasym.common.pages.style import Chart
+from hdasym.simulation.pages.simulation import write_simulation
+from hdasym.simulation.records import Rung
+from hdasym.studies.pages.figure1 import write_figure1
+from hdasym.studies.pages.studies import write_comparison, write_phase
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -4,7 +4,7 @@ import matplotlib as mpl
 import pytest
 from matplotlib.figure import Figure
 
-from hdasym.report.style import Chart, dimension_axis
+from hdasym.common.pages.style import Chart, dimension_axis
 
 
 def chart(label):

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from hdasym.report.cases import case_table
-from hdasym.report.tables import to_csv, to_latex
-from hdasym.results.base import Table
+from hdasym.common.pages.tables import to_csv, to_latex
+from hdasym.common.records import Table
+from hdasym.verification.pages.cases import case_table
 
 
 def through_csv(cell):

@@ -9,13 +9,13 @@ from pathlib import Path
 import pytest
 
 import hdasym
-import hdasym.results
-from hdasym.results.base import Result
+from hdasym.common.records import Result
 
 ARCHIVE = zipfile.Path(Path(__file__).with_name("written-by-0.1.0.zip"))
 RECORDS = {
     name: value
-    for module in pkgutil.iter_modules(hdasym.results.__path__, "hdasym.results.")
+    for module in pkgutil.walk_packages(hdasym.__path__, "hdasym.")
+    if ".records" in module.name
     for name, value in vars(import_module(module.name)).items()
     if isinstance(value, type) and issubclass(value, Result)
 }

@@ -3,9 +3,9 @@
 import mpmath
 import numpy as np
 import sympy as sp
-from clustering import plain
+from algorithms import plain
 
-from hdasym.clustering.base import CYCLE
+from hdasym.algorithms.base import CYCLE
 from hdasym.model.expressions import d
 from hdasym.model.kernels import ARGUMENTS
 

@@ -4,7 +4,7 @@ from itertools import product
 
 import mpmath
 import pytest
-from clustering import plain
+from algorithms import plain
 from simulation.brute import experiment
 from simulation.precise import replay
 

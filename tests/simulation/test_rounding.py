@@ -4,12 +4,12 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from clustering import plain
+from algorithms import plain
 from simulation.brute import experiment, grams_of
 from simulation.precise import tally
 
 import hdasym
-from hdasym.clustering.algorithms import ALGORITHMS
+from hdasym.algorithms.registry import ALGORITHMS
 from hdasym.simulation import audit
 from hdasym.simulation.ladder import measure
 from hdasym.simulation.trials import Experiment

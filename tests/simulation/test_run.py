@@ -11,9 +11,9 @@ from simulation.brute import experiment
 
 import hdasym
 from hdasym import InputError
-from hdasym.results.simulation import Needed, Rung
 from hdasym.simulation.ladder import bounds, dimensions, measure
 from hdasym.simulation.needed import needed
+from hdasym.simulation.records import Needed, Rung
 
 EASY = {"population": [{"n": 10}, {"n": 10, "mean": 0.5}]}
 

@@ -4,12 +4,12 @@ from itertools import product
 
 import numpy as np
 import pytest
-from clustering import plain
+from algorithms import plain
 from scipy import stats
 from simulation import brute
 from simulation.brute import drawn_grams, experiment, grams, p_value
 
-from hdasym.errors import InputError
+from hdasym.common.errors import InputError
 from hdasym.simulation import matched, vectors
 from hdasym.simulation.ladder import measure
 

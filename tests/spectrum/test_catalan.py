@@ -4,9 +4,9 @@ from scipy.spatial.distance import pdist, squareform
 from sklearn.datasets import load_iris
 
 from hdasym import count_clusters
-from hdasym.spectrum import catalan
+from hdasym.hirota import catalan
+from hdasym.hirota.reproduce import TABLES, recompute
 from hdasym.spectrum.ensembles import gaussian_kernel
-from hdasym.spectrum.reproduce import TABLES, recompute
 
 
 def plain_count(points, beta):

@@ -9,7 +9,7 @@ from scipy.stats import ortho_group
 
 from hdasym import InputError, count_clusters
 from hdasym.cli.main import main
-from hdasym.spectrum import count as count_module
+from hdasym.data.counting import count as count_module
 
 METHODS = ["valley", "catalan"]
 

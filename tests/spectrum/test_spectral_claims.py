@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 import sympy
 
-from hdasym.catalog.spectral import (
+from hdasym.hirota import reproduce
+from hdasym.hirota.claims import (
     CLAIMS,
     kernel_bulk,
     kernel_semidefinite,
@@ -14,11 +15,11 @@ from hdasym.catalog.spectral import (
     wishart_law,
     wishart_moments,
 )
-from hdasym.catalog.spectral.limits import read_limit
-from hdasym.catalog.spectral.search import Trial
-from hdasym.report.spectrum_claims import write_law
-from hdasym.report.spectrum_tables import write_hirota
-from hdasym.spectrum import law, reproduce
+from hdasym.hirota.claims.limits import read_limit
+from hdasym.hirota.claims.verdict import Trial
+from hdasym.hirota.pages.claims import write_law
+from hdasym.hirota.pages.tables import write_hirota
+from hdasym.spectrum import law
 from hdasym.spectrum.moments import RATIO, density_moment
 
 
@@ -92,7 +93,7 @@ def test_a_seed_pins_the_result_and_no_file_is_left(seed, tmp_path):
 
 
 def test_listing_the_claims_imports_nothing_heavy():
-    code = "import sys, hdasym.catalog.spectral; print({'numpy', 'sympy'} & set(sys.modules))"
+    code = "import sys, hdasym.hirota.claims; print({'numpy', 'sympy'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 

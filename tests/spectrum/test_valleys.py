@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
-from hdasym.spectrum import spikes
-from hdasym.spectrum.depth import CURVATURE, RIDGE, UNIT_ERROR, _log_ratios, _projections
-from hdasym.spectrum.diffusion import along_the_grain
-from hdasym.spectrum.evidence import Proposal, bars, rank
+from hdasym.data.counting import spikes
+from hdasym.data.counting.depth import CURVATURE, RIDGE, UNIT_ERROR, _log_ratios, _projections
+from hdasym.data.counting.diffusion import along_the_grain
+from hdasym.data.counting.evidence import Proposal, bars, rank
+from hdasym.data.counting.samples import prepare, squared_distances
+from hdasym.data.counting.valleys import Valleys, noise_level
 from hdasym.spectrum.marchenko_pastur import marchenko_pastur
-from hdasym.spectrum.samples import prepare, squared_distances
-from hdasym.spectrum.valleys import Valleys, noise_level
 
 
 def merging(points, labels):

@@ -9,7 +9,7 @@ import pytest
 from random_scenarios import ALGORITHMS, random_document
 
 import hdasym
-from hdasym.execution.deadline import OutOfTime, time_limit
+from hdasym.common.deadline import OutOfTime, time_limit
 from hdasym.simulation.ladder import measure
 from hdasym.simulation.trials import Experiment
 from hdasym.theory.analysis import Analysis

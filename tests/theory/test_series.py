@@ -47,7 +47,7 @@ def test_a_series_is_within_its_remainder_of_the_true_value(rng):
         try:
             expression = parse(random_text(rng, 3), {"d": d})
             series = ANALYSIS.series(expression)
-        except (Undecided, TooLarge):  # an exp inside an exp is refused as a tower
+        except Undecided, TooLarge:  # an exp inside an exp is refused as a tower
             continue
         with mpmath.workdps(3000):
             value = number(expression.xreplace({d: sp.Float(2**600, 3000)}))

@@ -6,10 +6,10 @@ import pytest
 
 import hdasym
 from hdasym.catalog.files import CLAIM_FILES
-from hdasym.results.check import Check
-from hdasym.results.simulation import Rung
+from hdasym.simulation.records import Rung
 from hdasym.verification import witness
 from hdasym.verification.probes import UNDEFINED, Probe
+from hdasym.verification.records import Check
 from hdasym.verification.screening import Screen
 from hdasym.verification.ties import conflict_at_tie
 

@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 import hdasym
+from hdasym.algorithms import kmeans
+from hdasym.algorithms import registry as algorithms
 from hdasym.cli.main import main
-from hdasym.clustering import algorithms, kmeans
 from hdasym.simulation import trials
 from hdasym.theory.geometry import Geometry
 from hdasym.theory.rules import Predictor

@@ -4,7 +4,7 @@ import pytest
 
 import hdasym
 from hdasym.catalog.figure1 import figure1
-from hdasym.execution.workers import Workers
+from hdasym.common.workers import Workers
 
 PLANE = {
     "parameters": {"a": {"reals": [0.5, 3]}, "s": {"reals": [-1, 9]}},

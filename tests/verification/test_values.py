@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hdasym.common.examples import Enough, explore
 from hdasym.model.scenario import Range
-from hdasym.verification.driver import Enough, explore
 from hdasym.verification.values import points, simplest
 
 fractions = st.fractions(-20, 20, max_denominator=60)

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
+from hdasym.common.errors import InputError
 from hdasym.data.reading.layout import Layout
 from hdasym.data.reading.numerals import parse_numbers
 from hdasym.data.reading.roles import measurements
 from hdasym.data.reading.rows import Rows, check_size
 from hdasym.data.table import DataTable
-from hdasym.errors import InputError
 
 _BEGIN, _END = "!series_matrix_table_begin", "!series_matrix_table_end"
 

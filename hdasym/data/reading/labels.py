@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from hdasym import words
+from hdasym.common.errors import InputError
+from hdasym.data import titles as words
 from hdasym.data.reading.rows import Rows
 from hdasym.data.table import DataTable
-from hdasym.errors import InputError
 
 # Narrower than for numbers: "none" is a fair name for a control group.
 _NO_LABEL = frozenset({"", "NA", "N/A", "n/a", "#N/A", "NaN", "nan"})

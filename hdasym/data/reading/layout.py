@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from hdasym import words
+from hdasym.common.errors import InputError
+from hdasym.data import titles as words
 from hdasym.data.reading.numerals import Sheet
-from hdasym.errors import InputError
 
 
 @dataclass(frozen=True)

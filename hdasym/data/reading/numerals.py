@@ -63,7 +63,7 @@ def parse_numbers(rows: Rows, decimal: str | None) -> Sheet:
     return Sheet(rows, numbers, np.isfinite(numbers), is_text, decimal)
 
 
-def _parse_row(glued: str) -> tuple["array[float]", list[int]]:
+def _parse_row(glued: str) -> tuple[array[float], list[int]]:
     """The row's values, and the places of its text."""
     cells = glued.split(GLUE)
     values, words = array("d"), []

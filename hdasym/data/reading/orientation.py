@@ -2,9 +2,9 @@
 
 from collections.abc import Collection
 
-from hdasym import words
+from hdasym.common.errors import InputError
+from hdasym.data import titles as words
 from hdasym.data.reading.layout import Layout
-from hdasym.errors import InputError
 
 # A named table this tall is more often genes than samples, so a guess would be unsafe.
 _MANY_ROWS = 500

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hdasym import words
+from hdasym.common.errors import InputError
+from hdasym.data import titles as words
 from hdasym.data.reading.layout import Layout
 from hdasym.data.table import DataTable, numbered
-from hdasym.errors import InputError
 
 # Fewer than this may run 1, 2, 3, 4 as measurements.
 _SHORTEST_NUMBERING = 5

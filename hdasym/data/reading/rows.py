@@ -13,7 +13,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from hdasym.errors import InputError
+lazy from openpyxl import load_workbook
+
+from hdasym.common.errors import InputError
 
 MAX_BYTES = 2**30
 MAX_CELLS = 100_000_000
@@ -59,7 +61,7 @@ class Rows:
     def width(self, row: int) -> int:
         return self.glued[row].count(GLUE) + 1
 
-    def part(self, start: int, stop: int | None = None) -> "Rows":
+    def part(self, start: int, stop: int | None = None) -> Rows:
         return Rows(self.path, self.format, self.glued[start:stop], self.lines[start:stop])
 
     def error(self, row: int, message: str) -> InputError:
@@ -130,7 +132,7 @@ def _split(path: Path, lines: list[str], separator: str) -> Iterator[tuple[int, 
         raise InputError(f"{path}, line {line}: {error}. Look for an unclosed quote.") from error
 
 
-def _reader(lines: Iterable[str], separator: str) -> "csv.Reader":  # type: ignore[name-defined]
+def _reader(lines: Iterable[str], separator: str) -> csv.Reader:  # type: ignore[name-defined]
     padded = map(str.strip, lines) if separator == " " else lines
     return csv.reader(padded, delimiter=separator, skipinitialspace=True)
 
@@ -160,7 +162,6 @@ def _separator(lines: list[str]) -> str:
 
 
 def _workbook(path: Path, sheet: str | None) -> Rows:
-    from openpyxl import load_workbook
 
     with zipfile.ZipFile(path) as archive:
         _check_bytes(path, sum(member.file_size for member in archive.infolist()))

@@ -1,0 +1,60 @@
+"""What an algorithm takes and gives."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple, TypeVar, cast
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.intp]
+
+# Bits of `Partitions.events`.
+TIE, EMPTY_CLUSTER, CYCLE = 1, 2, 4
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def compiled[F: Callable[..., Any]](function: F) -> F:
+    """Compile with Numba on first use, and keep the machine code for later runs."""
+    jit = partial(numba.njit, function, nogil=True, error_model="numpy")
+    try:
+        return cast(F, jit(cache=True))
+    except RuntimeError:  # there is nowhere to keep it, as in a read-only container
+        return cast(F, jit())
+
+
+class Kernels(NamedTuple):
+    """The kernel matrices `matrices[b] + ridge[b] * I`, of shape (B, N, N).
+
+    A narrow kernel's diagonal dwarfs its other entries, so the part that every point shares is
+    kept apart in `ridge`, and is added only where it does not cancel. Two costs that differ by no
+    more than `slack` are tied. Lloyd and Hartigan also take one matrix for a batch of starts.
+    """
+
+    matrices: Floats
+    ridge: Floats
+    slack: float
+
+
+class Partitions(NamedTuple):
+    """Labels of shape (B, N), what happened on the way, and the labels of step 2 if it has one."""
+
+    labels: Ints
+    events: Ints
+    first: Ints | None = None
+
+
+@compiled
+def renumbered(labels: Ints) -> Ints:
+    """Each row's clusters, numbered in order of first appearance."""
+    out, names = np.empty(labels.shape, np.intp), np.empty(labels.max() + 1, np.intp)
+    for b in range(len(labels)):
+        names[:], count = -1, 0
+        for i in range(labels.shape[1]):
+            if names[labels[b, i]] < 0:
+                names[labels[b, i]], count = count, count + 1
+            out[b, i] = names[labels[b, i]]
+    return out

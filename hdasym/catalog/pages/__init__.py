@@ -1,0 +1,1 @@
+"""The index and the summary of the catalogue's verdicts."""

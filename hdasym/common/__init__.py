@@ -1,0 +1,1 @@
+"""What all the packages share: errors, records, pages, workers and the writing of files."""

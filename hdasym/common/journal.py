@@ -1,0 +1,77 @@
+"""Finished pieces of a long run, kept so that the run can resume."""
+
+import hashlib
+import json
+import time
+from contextlib import suppress
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from hdasym.common.errors import InputError
+from hdasym.common.records import LIBRARIES
+
+_SECONDS_BETWEEN_WRITES = 1.0  # a shorter run leaves no trace
+
+
+@cache
+def _fingerprint() -> bytes:
+    """Changes with anything that could change a result: our code, or the libraries'."""
+    package = Path(__file__).parents[1]
+    sources = b"".join(path.read_bytes() for path in sorted(package.rglob("*.py")))
+    libraries = [version(name) for name in LIBRARIES]
+    return hashlib.sha256(sources + " ".join(libraries).encode()).digest()
+
+
+class Journal:
+    """One line of JSON for each finished task, in a file named after the run's first task."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder / ".progress"
+        self.path: Path | None = None
+        self._saved: dict[str, Any] = {}
+        self._pending: list[str] = []
+        self._written = time.monotonic()
+
+    def recall(self, identity: str) -> Any:
+        """What was kept for this task, or None."""
+        key = _key(identity)
+        if self.path is None:
+            self.path = self.folder / f"{key}.jsonl"
+            with suppress(OSError):
+                for line in self.path.read_bytes().splitlines():
+                    with suppress(ValueError, TypeError):  # a kill can cut the last line short
+                        self._saved.update(json.loads(line))
+        return self._saved.pop(key, None)
+
+    def keep(self, identity: str, result: Any) -> None:
+        self._pending.append(json.dumps({_key(identity): result}))
+        if time.monotonic() - self._written > _SECONDS_BETWEEN_WRITES:
+            self.flush()
+
+    def flush(self) -> None:
+        if self.path is None or not self._pending:
+            return
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            with self.path.open("a") as stream:
+                stream.write("".join(f"\n{line}" for line in self._pending))
+        except OSError as error:
+            raise InputError(
+                f"cannot keep progress in {self.folder}: {error.strerror}. "
+                "Choose another folder with --out."
+            ) from error
+        self._pending, self._written = [], time.monotonic()
+
+    def discard(self) -> None:
+        """Remove the file, and the folders if that leaves them empty."""
+        with suppress(OSError):
+            if self.path:
+                self.path.unlink()
+                self.folder.rmdir()
+                self.folder.parent.rmdir()
+
+
+def _key(identity: str) -> str:
+    return hashlib.sha256(_fingerprint() + identity.encode()).hexdigest()[:32]

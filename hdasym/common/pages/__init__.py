@@ -1,0 +1,1 @@
+"""The HTML page, the style of figures, and tables for spreadsheets and LaTeX."""

@@ -1,0 +1,201 @@
+"""One self-contained HTML page for a result, with its data and figures as files beside it."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from xml.etree.ElementTree import tostring
+
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+from latex2mathml.converter import convert_to_element
+from markupsafe import Markup, escape
+
+from hdasym.common.errors import InputError
+from hdasym.common.files import write_files
+from hdasym.common.pages.style import Chart
+from hdasym.common.pages.tables import POWER_OF_TWO, SUBSCRIPTED, numeric_columns, to_csv, to_latex
+from hdasym.common.records import Result, Table, Verdict
+from hdasym.verification.records import Entry
+
+SIMULATED = "Simulation is evidence, not proof: it sees finitely many cases, each at a finite d."
+SEARCHED = "A search is evidence, not proof: it sees finitely many cases."
+ONE_SAMPLE = "One sample is evidence, not proof: another may give a different answer."
+
+
+@dataclass(frozen=True)
+class Formulas:
+    """Whole equations in LaTeX, one a line."""
+
+    equations: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Code:
+    """Text shown exactly as it is. With a `summary`, it is folded away under those words."""
+
+    text: str
+    summary: str = ""
+
+
+@dataclass(frozen=True)
+class Facts:
+    """Short labelled statements, as label → text."""
+
+    lines: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Folded:
+    """A long table, shown on request."""
+
+    table: Table
+
+
+@dataclass(frozen=True)
+class Claims:
+    """Catalogue entries, each linked to its page in the same folder."""
+
+    entries: Sequence[Entry]
+
+
+Block = str | Formulas | Code | Facts | Folded | Claims | Table | Chart
+
+
+@dataclass(frozen=True)
+class Section:
+    """A heading and its blocks. A str is plain text, with a blank line between paragraphs.
+
+    None, empty text and tables without rows are left out, and so is a section with nothing else.
+    """
+
+    title: str
+    blocks: Sequence[Block | None]
+
+
+def write_page(
+    folder: Path,
+    name: str,
+    result: Result,
+    *,
+    title: str,
+    command: str,
+    sections: Sequence[Section] = (),
+    notes: Sequence[str] | None = None,
+    verdict: Verdict | None = None,
+    caution: str = SIMULATED,
+    rerun: str = "",
+) -> Path:
+    """Write NAME.html and NAME.json in `folder`, and return the path of the first.
+
+    The page opens with `title` and the result's headline, coloured by `verdict`, and a `caution`
+    on what the evidence is worth. Then come the `sections`, any of the result's tables that they
+    left out, and the `notes` (by default the result's own). It ends with the seed, the versions,
+    what to know before a `rerun`, and `command`. Each chart is also saved as PDF, and each table
+    as CSV and LaTeX, in NAME-files/.
+
+        chart = Chart("spectrum", "The eigenvalues.", lambda figure: figure.subplots().plot(values))
+        write_page(folder, "count", result, title="Clusters", command=command,
+                   sections=[Section("Spectrum", ["A paragraph.", chart])])
+    """
+    if Path(name).name != name:
+        raise InputError(f"a report's name cannot hold a folder, got {name!r}. Use --out for that.")
+    files = _Attachments(f"{name}-files")
+    parts = [(section.title, files.show(section.blocks)) for section in sections]
+    parts.append(("Results", files.show([t for t in result.tables() if t not in files.tables])))
+    html = _template().render(
+        name=name,
+        title=title,
+        result=result,
+        verdict=verdict,
+        caution=caution,
+        rerun=rerun,
+        sections=[(heading, blocks) for heading, blocks in parts if blocks],
+        notes=result.notes() if notes is None else notes,
+        seed=getattr(result, "seed", None),
+        command=command,
+    )
+    contents = {**files.contents, f"{name}.json": result.to_json() + "\n", f"{name}.html": html}
+    write_files({folder / path: content for path, content in contents.items()})
+    return folder / f"{name}.html"
+
+
+class _Attachments:
+    """Turns blocks into what the template shows, and collects the files that they link to."""
+
+    def __init__(self, subfolder: str) -> None:
+        self.subfolder = subfolder
+        self.contents: dict[str, str | bytes] = {}
+        self.tables: list[Table] = []
+
+    def show(self, blocks: Sequence[Block | None]) -> list[dict[str, object]]:
+        return [view for block in blocks if (view := self._view(block))]
+
+    def _view(self, block: Block | None) -> dict[str, object] | None:
+        match block:
+            case str() if block.strip():
+                return {"kind": "text", "paragraphs": re.split(r"\n\s*\n", block.strip())}
+            case Formulas(equations) if equations:
+                return {"kind": "formulas", "equations": list(map(_mathml, equations))}
+            case Code(text, summary) if text:
+                return {"kind": "code", "text": text.rstrip(), "summary": summary}
+            case Facts(lines) if lines:
+                return {"kind": "facts", "lines": lines}
+            case Claims(entries):
+                return {"kind": "claims", "entries": entries}
+            case Folded(table) if table.rows:
+                return self._table(table) | {"kind": "folded"}
+            case Table() if block.rows:
+                return self._table(block)
+            case Chart():
+                svg, pdf = block.render("svg", "pdf")
+                links = self._attach(block.name, {"pdf": pdf})
+                return {"kind": "chart", "svg": _inline(svg), "caption": block.caption, **links}
+        return None
+
+    def _table(self, table: Table) -> dict[str, object]:
+        self.tables.append(table)
+        links = self._attach(table.title, {"csv": to_csv(table), "tex": to_latex(table)})
+        return {"kind": "table", "table": table, "numeric": numeric_columns(table), **links}
+
+    def _attach(self, title: str, contents: dict[str, str | bytes]) -> dict[str, str]:
+        stem = "-".join(re.findall("[a-z0-9]+", title.lower()))[:60] or "table"
+        while any(f"{self.subfolder}/{stem}.{suffix}" in self.contents for suffix in contents):
+            stem += "_"
+        links = {suffix: f"{self.subfolder}/{stem}.{suffix}" for suffix in contents}
+        self.contents |= {links[suffix]: content for suffix, content in contents.items()}
+        return links
+
+
+def _inline(svg: bytes) -> Markup:
+    """The drawing without its XML preamble, or the group ids that every figure would repeat."""
+    text = svg.decode()
+    return Markup(re.sub(r'<g id="[^"]*"', "<g", text[text.index("<svg") :]))
+
+
+def _mathml(equation: str) -> Markup:
+    try:
+        tree = convert_to_element(equation, display="block")
+    except Exception:  # its errors share no base class, and none is worth losing the page for
+        return Markup("<code>{}</code>").format(equation)
+    # latex2mathml's own `convert` unescapes everything, so \text{<b>} would come out as a tag.
+    return Markup(tostring(tree, encoding="unicode").replace("&amp;#x", "&#x"))
+
+
+def _prose(text: str) -> Markup:
+    """Escaped text with its powers of two raised and its symbols' subscripts lowered."""
+    raised = POWER_OF_TWO.sub(r"2<sup>\1</sup>", str(escape(text)))
+    return Markup(SUBSCRIPTED.sub(r"\1<sub>\2</sub>\3", raised))
+
+
+@cache
+def _template() -> Template:
+    environment = Environment(
+        loader=PackageLoader("hdasym.common.pages"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["prose"] = _prose
+    return environment.get_template("page.html")

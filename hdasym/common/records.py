@@ -1,0 +1,114 @@
+"""What every result shares: a JSON form, a plain verdict, and tables that print anywhere."""
+
+import html
+import json
+import math
+import platform
+from functools import cache
+from typing import Any, Literal, Self
+lazy from importlib.metadata import version
+
+import msgspec
+
+from hdasym.version import __version__
+
+Verdict = Literal["supported", "refuted", "undecided"]
+Cell = str | int | float | None
+
+FORMAT = 1
+# None promises the same numbers from one release to the next.
+LIBRARIES = ("numpy", "numba", "scipy", "sympy", "mpmath", "hypothesis")
+
+
+@cache
+def _versions() -> dict[str, str]:
+
+    libraries = {name: version(name) for name in LIBRARIES}
+    return {"hdasym": __version__, "python": platform.python_version(), **libraries}
+
+
+def _plain_number(value: Any) -> Any:
+    """A seed or a count may have been given as one of NumPy's numbers."""
+    return value.item()
+
+
+class Record(msgspec.Struct, frozen=True):
+    """An immutable value with a JSON form. Floats in a record are finite."""
+
+    def to_dict(self) -> dict[str, Any]:
+        fields: dict[str, Any] = msgspec.to_builtins(self, enc_hook=_plain_number)
+        return fields
+
+    def to_json(self) -> str:
+        return json.dumps(self.to_dict(), indent=1, allow_nan=False)
+
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        return msgspec.convert(json.loads(text), cls)
+
+
+class Table(Record, frozen=True):
+    """Rows for the terminal, a notebook, a page, CSV and LaTeX alike."""
+
+    title: str
+    columns: tuple[str, ...]
+    rows: tuple[tuple[Cell, ...], ...]
+
+    def cells(self) -> list[list[str]]:
+        """The rows as people read them."""
+        return [[show(cell) for cell in row] for row in self.rows]
+
+    def __str__(self) -> str:
+        lines = [list(self.columns), *self.cells()]
+        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+        padded = ("  ".join(map(str.ljust, line, widths, strict=False)).rstrip() for line in lines)
+        return "\n  ".join([self.title, *padded])
+
+    def _repr_html_(self) -> str:
+        def row(tag: str, cells: list[str]) -> str:
+            return "<tr>" + "".join(f"<{tag}>{html.escape(c)}</{tag}>" for c in cells) + "</tr>"
+
+        body = row("th", list(self.columns)) + "".join(row("td", line) for line in self.cells())
+        return f"<table><caption>{html.escape(self.title)}</caption>{body}</table>"
+
+
+class Result(Record, frozen=True, kw_only=True):
+    """The answer to one command. It prints as its headline, its tables and its notes."""
+
+    format: int = FORMAT
+    versions: dict[str, str] = msgspec.field(default_factory=lambda: dict(_versions()))
+
+    def headline(self) -> str:
+        """The answer in a plain sentence."""
+        raise NotImplementedError
+
+    def tables(self) -> list[Table]:
+        return []
+
+    def notes(self) -> list[str]:
+        """What the reader should know before relying on the answer."""
+        return []
+
+    def __repr__(self) -> str:
+        return "\n\n".join([self.headline(), *map(str, self.tables()), *self.notes()])
+
+    def _repr_html_(self) -> str:
+        tables = "".join(table._repr_html_() for table in self.tables())
+        notes = "".join(f"<p>{html.escape(note)}</p>" for note in self.notes())
+        return f"<p><strong>{html.escape(self.headline())}</strong></p>{tables}{notes}"
+
+
+def show(cell: Cell) -> str:
+    """A cell as text, with four significant digits for a float."""
+    if cell is None:
+        return "–"
+    return f"{cell:.4g}" if isinstance(cell, float) else str(cell)
+
+
+def show_dimension(d: int) -> str:
+    """Small dimensions in full, large ones as powers of two or of ten."""
+    if d < 100_000:
+        return str(d)
+    if str(d).rstrip("0") == "1":
+        return f"1e{len(str(d)) - 1}"
+    return f"2^{d.bit_length() - 1}" if d.bit_count() == 1 else f"2^{math.log2(d):.1f}"

@@ -1,0 +1,199 @@
+"""Running tasks here, in local processes, or on any `concurrent.futures` executor."""
+
+import gc
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+import time
+from collections.abc import Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, ProcessPoolExecutor, wait
+from contextlib import suppress
+from pathlib import Path
+from types import TracebackType
+from typing import Any, Self, TypeVar
+
+import msgspec
+from loky import cpu_count, get_reusable_executor
+from threadpoolctl import threadpool_limits
+from tqdm import tqdm
+
+from hdasym.common.errors import InputError, require_whole
+from hdasym.common.journal import Journal
+
+R = TypeVar("R")
+T = TypeVar("T", bound="Task[Any]")
+_IN_FLIGHT_ELSEWHERE = 512  # enough to keep a cluster busy, and still a bounded queue
+
+# The working precision is shared by a process's threads, and would leak into the last digits.
+_ONE_AT_A_TIME = threading.RLock()
+# The analysis makes small objects by the million; collecting as usual takes a third of its time.
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
+
+tqdm.monitor_interval = 0  # its watching thread would be forked along
+
+
+class Task[R]:
+    """A piece of work whose result depends on nothing but its own fields."""
+
+    result_type: Any = None
+
+    def run(self) -> R:
+        raise NotImplementedError
+
+    def identity(self) -> str | None:
+        """Text that fixes the result, so that it can be kept. None if there is no such text."""
+        return None
+
+
+class Workers:
+    """Where tasks run. Use it as a context manager, so that an interrupted run can resume.
+
+    `executor` may also be a Dask client. `fork` is for a program that owns its process: it starts
+    workers at once, but is unsafe beside other threads. `keep_in` is the folder for progress.
+    """
+
+    def __init__(
+        self,
+        jobs: int | None = None,
+        executor: Any = None,
+        *,
+        keep_in: Path | None = None,
+        progress: bool = False,
+        fork: bool = False,
+    ) -> None:
+        if jobs is not None:
+            require_whole("jobs", jobs, 1)
+        if hasattr(executor, "get_executor"):
+            executor = executor.get_executor(pure=False)
+        self._executor: Executor | None = executor
+        self._jobs = 1 if executor else min(jobs or _cores(), 4 * _cores())
+        self._window = _IN_FLIGHT_ELSEWHERE if executor else 3 * self._jobs
+        self._fork, self._progress = fork and sys.platform == "linux", progress
+        self._journal = Journal(keep_in) if keep_in else None
+        self._owned: Any = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self, kind: type | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        if self._fork and self._owned:
+            for process in multiprocessing.active_children():
+                process.kill()
+            self._owned.shutdown(cancel_futures=True)
+        elif self._owned and kind:
+            self._owned.shutdown(wait=False, kill_workers=True)
+        if self._journal and kind is None:
+            self._journal.discard()
+        elif self._journal:
+            with suppress(InputError):
+                self._journal.flush()
+            if error and self._journal.path and self._journal.path.exists():
+                error.add_note("Finished work is kept: run the same again to resume.")
+
+    def each(
+        self, tasks: Iterable[T], total: int, label: str, *, heavy: bool = False
+    ) -> Iterator[tuple[T, Any]]:
+        """Each task with its result, as they finish. `heavy` tasks are worth processes at once."""
+        quiet_seconds = 0.2 if sys.stderr.isatty() else 2.0
+        with tqdm(
+            desc=label,
+            total=total,
+            disable=not self._progress,
+            delay=quiet_seconds,
+            mininterval=quiet_seconds,
+            leave=False,
+        ) as bar:
+            for task, result in self._results(iter(tasks), heavy and total > 1):
+                bar.update()
+                yield task, result
+
+    def map(self, tasks: list[T], label: str, *, heavy: bool = False) -> list[Any]:
+        """The results in the order of the tasks."""
+        done = {
+            id(task): result for task, result in self.each(tasks, len(tasks), label, heavy=heavy)
+        }
+        return [done[id(task)] for task in tasks]
+
+    def _results(self, tasks: Iterator[T], heavy: bool) -> Iterator[tuple[T, Any]]:
+        running: dict[Future[Any], T] = {}
+        # Short runs are over before a process would have started. The first task pays for imports.
+        patience, started = 0.02 if self._fork else 0.5, float("inf")
+        try:
+            for task in tasks:
+                if (kept := self._recall(task)) is not None:
+                    yield task, kept
+                    continue
+                if self._jobs > 1 and (heavy or time.monotonic() - started > patience):
+                    self._start()
+                if self._executor is None:
+                    yield task, self._keep(task, _run(task))
+                    started = min(started, time.monotonic())
+                    continue
+                running[self._executor.submit(_run, task)] = task
+                if len(running) >= self._window:
+                    yield from self._collect(running)
+            while running:
+                yield from self._collect(running)
+        finally:
+            for future in running:
+                future.cancel()
+
+    def _collect(self, running: dict[Future[Any], T]) -> Iterator[tuple[T, Any]]:
+        for future in wait(running, return_when=FIRST_COMPLETED).done:
+            task = running.pop(future)
+            yield task, self._keep(task, future.result())
+
+    def _start(self) -> None:
+        if self._executor:
+            return
+        if self._fork:
+            context = multiprocessing.get_context("fork")
+            self._owned = ProcessPoolExecutor(self._jobs, context, initializer=_settle_forked)
+        else:
+            # loky needs no guard in the main script, ships lambdas, and stays warm between calls.
+            single = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL")}
+            self._owned = get_reusable_executor(self._jobs, timeout=60, env=single)
+        self._executor = self._owned
+
+    def _recall(self, task: Task[R]) -> Any:
+        if self._journal and (identity := task.identity()):
+            with suppress(msgspec.ValidationError):
+                return msgspec.convert(self._journal.recall(identity), task.result_type)
+        return None
+
+    def _keep(self, task: Task[R], result: R) -> R:
+        if self._journal and (identity := task.identity()):
+            self._journal.keep(identity, msgspec.to_builtins(result))
+        return result
+
+
+def _run[R](task: Task[R]) -> R:
+    with _ONE_AT_A_TIME:
+        usual = gc.get_threshold()
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        try:
+            return task.run()
+        finally:
+            gc.set_threshold(*usual)
+
+
+def _cores() -> int:
+    """Those that this process may use, which in a container can be few of the machine's."""
+    return int(cpu_count())
+
+
+def _settle_forked() -> None:
+    """Use one BLAS thread, leave Ctrl-C to the parent, and do not outlive it."""
+
+    def follow_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threadpool_limits(1)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=follow_parent, daemon=True).start()

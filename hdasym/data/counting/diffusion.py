@@ -1,0 +1,85 @@
+"""The spectrum of a random walk on the rows, with steps drawn from a Gaussian kernel."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import qr
+
+from hdasym.data.counting.samples import Indices, reach
+from hdasym.spectrum.law import Floats
+
+BETA = 1.5
+# Any rate far below this means "separate". Without it, the widest gap would outweigh all others.
+SLOWEST_RATE = 0.003
+
+
+@dataclass(frozen=True)
+class Modes:
+    """The eigenvalues a₁ ≤ a₂ ≤ … of a normalised Laplacian, and the first few of its vectors.
+
+    Mode k fades in about 1/a_k steps of the walk, so for the time between 1/a_(C+1) and 1/a_C the
+    walk sees C clusters.
+    """
+
+    rates: Floats
+    vectors: Floats
+
+    def slowest(self) -> Floats:
+        """The rates of the modes whose vectors were kept."""
+        return self.rates[: self.vectors.shape[1]]
+
+    def lifetimes(self) -> Floats:
+        """log(a_(C+1) / a_C) for C = 1, 2, …"""
+        return np.diff(np.log(self.slowest() + SLOWEST_RATE))
+
+    def partition(self, n_pieces: int) -> list[Indices]:
+        """The pieces on which the first modes are nearly constant. No randomness is involved."""
+        vectors = self.vectors[:, :n_pieces]
+        # Pivoting picks one typical row of each piece; a rotation then puts each on its own axis.
+        typical = qr(vectors.T, mode="r", pivoting=True, check_finite=False)[1][:n_pieces]
+        left, _, right = np.linalg.svd(vectors[typical].T)
+        labels = np.abs(vectors @ (left @ right)).argmax(axis=1)
+        directions = _unit_rows(vectors)
+        for _ in range(3):  # k-means on the sphere, which settles quickly from such a start
+            centres = _unit_rows(np.eye(n_pieces)[labels].T @ directions)
+            labels = (directions @ centres.T).argmax(axis=1)
+        return [np.flatnonzero(labels == piece) for piece in range(n_pieces)]
+
+
+def along_the_grain(points: Floats, squares: Floats) -> Floats:
+    """Squared distances, up to ten times shorter in the directions of a row's four neighbours.
+
+    A thin curve or sheet then holds together across chance gaps wider than the way to the next one.
+    """
+    shortened = squares
+    for _ in range(2):  # the second time, the neighbours are those along the grain
+        neighbours = np.argpartition(shortened, 4, axis=1)[:, :5]
+        _, spreads, axes = np.linalg.svd(points[neighbours] - points[:, None], full_matrices=False)
+        shares = spreads**2 / (np.sum(spreads**2, axis=1, keepdims=True) + 1e-300)
+        shortened = squares.copy()
+        for axis, share in zip(axes.swapaxes(0, 1), shares.T, strict=True):
+            along = (axis * np.sqrt(share / (share + 0.01))[:, None]) @ points.T
+            shortened -= (along - along.diagonal()[:, None]) ** 2
+        shortened = np.maximum(shortened + shortened.T, 0) / 2
+    return shortened
+
+
+def walk(squares: Floats) -> Floats:
+    """The kernel exp(−β ‖x_i − x_j‖² / σ_iσ_j) with no diagonal, over the roots of its row sums."""
+    scales = reach(squares)
+    local = squares / np.outer(scales, scales)
+    # The faint long-range term orders wholly separate groups by distance, not by rounding error.
+    kernel = np.exp(-np.minimum(BETA * local, 100)) + 1e-8 / (1 + local)
+    np.fill_diagonal(kernel, 0)
+    root = np.sqrt(kernel.sum(axis=1))
+    return np.asarray(kernel / np.outer(root, root))
+
+
+def slowest_modes(squares: Floats, n_modes: int) -> Modes:
+    # LAPACK's faster routine for part of a spectrum can fail where many eigenvalues are equal.
+    values, vectors = np.linalg.eigh(walk(squares))
+    return Modes(np.maximum(1 - values[::-1], 0), vectors[:, ::-1][:, :n_modes].copy())
+
+
+def _unit_rows(rows: Floats) -> Floats:
+    return np.asarray(rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-300))

@@ -1,0 +1,106 @@
+"""The valleys between the pieces of a partition, and the coarser partitions that they suggest."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from hdasym.data.counting.depth import depth
+from hdasym.data.counting.samples import Indices, reach
+from hdasym.spectrum.law import Floats
+
+# A row is in sight if some row lies within this share of its reach from the halfway point.
+SIGHT = 0.7
+# Chance holes hide a few rows. A patch ends where more than this share is out of sight.
+HIDDEN_SHARE = 0.15
+
+
+class Valleys:
+    """The valleys between pieces of one set of rows. Pieces recur, so their measures are kept.
+
+    Which pieces adjoin is judged by `grain`, so that an arc meets the arc that continues it.
+    """
+
+    def __init__(self, points: Floats, squares: Floats, grain: Floats) -> None:
+        self._points, self._squares, self._grain = points, squares, grain
+        self._in_view = (SIGHT * reach(squares)) ** 2
+        self._widest = max(136, len(points) // 4)
+        self._nearest: dict[bytes, Floats] = {}
+        self._depths: dict[frozenset[bytes], float] = {}
+
+    def merging(self, pieces: list[Indices]) -> Iterator[tuple[list[Indices], float]]:
+        """The pieces with the depth of their shallowest valley; then, with that one filled, again.
+
+        The spectrum cuts a long shape before it parts two close ones, and this mends such cuts.
+        """
+        pieces = self._with_rows_between(pieces)
+        while len(pieces) > 1:
+            least, a, b = min(
+                (self._depth(pieces[a], pieces[b]), a, b) for a, b in self._neighbours(pieces)
+            )
+            yield pieces, least
+            joined = np.sort(np.concatenate([pieces[a], pieces[b]]))
+            pieces = [joined, *(piece for i, piece in enumerate(pieces) if i not in (a, b))]
+
+    def _with_rows_between(self, pieces: list[Indices]) -> list[Indices]:
+        """Take back the outliers that lie between two pieces, whose absence would make a valley."""
+        away, gaps = self._separations(pieces)
+        outliers = np.setdiff1d(np.arange(len(self._points)), np.concatenate(pieces))
+        nearest, second = np.argsort(away[:, outliers], axis=0, kind="stable")[:2]
+        between = away[second, outliers] < gaps[nearest, second]
+        return [np.union1d(p, outliers[between & (nearest == i)]) for i, p in enumerate(pieces)]
+
+    def _separations(self, pieces: list[Indices]) -> tuple[Floats, Floats]:
+        """The squared distances from each piece to each row, and to each piece."""
+        away = np.array([self._grain_to(piece) for piece in pieces])
+        starts = np.cumsum([0, *map(len, pieces[:-1])])
+        return away, np.minimum.reduceat(away[:, np.concatenate(pieces)], starts, axis=1)
+
+    def _neighbours(self, pieces: list[Indices]) -> set[tuple[int, int]]:
+        """Each piece paired with its two closest others."""
+        _, gaps = self._separations(pieces)
+        np.fill_diagonal(gaps, np.inf)
+        closest = np.argsort(gaps, axis=1, kind="stable")[:, : min(2, len(pieces) - 1)]
+        return {(min(a, b), max(a, b)) for a, row in enumerate(closest.tolist()) for b in row}
+
+    def _depth(self, first: Indices, second: Indices) -> float:
+        key = frozenset((first.tobytes(), second.tobytes()))
+        if key not in self._depths:
+            a, b = divmod(self._squares[first[:, None], second].argmin(), len(second))
+            from_link = self._squares[first[a]] + self._squares[second[b]]
+            first, second = self._patch(first, from_link), self._patch(second, from_link)
+            across = np.sqrt(self._squares[first[:, None], second])
+            self._depths[key] = depth(self._points[np.concatenate([first, second])], across)
+        return self._depths[key]
+
+    def _patch(self, piece: Indices, from_link: Floats) -> Indices:
+        """The rows nearest the pieces' closest link, for as long as they are in sight of it.
+
+        Past a fold, the space inside the fold would be read as a valley at the link.
+        """
+        rows = piece[np.argsort(from_link[piece], kind="stable")[: self._widest]]
+        squares = self._squares[rows[:, None], rows]
+        # The length of a triangle's median: from each row to halfway between the link and another.
+        to_halfway = (squares[0] + squares) / 2 - squares[:, :1] / 4
+        hidden = np.cumsum((to_halfway > self._in_view[rows]).all(axis=1))
+        return rows[np.logical_and.accumulate(hidden <= 2 + HIDDEN_SHARE * np.arange(len(rows)))]
+
+    def _grain_to(self, piece: Indices) -> Floats:
+        key = piece.tobytes()
+        if key not in self._nearest:
+            self._nearest[key] = self._grain[piece].min(axis=0)
+        return self._nearest[key]
+
+
+def noise_level(squares: Floats) -> float:
+    """The chance variation in density beside a random sample's: 1, or down to 0.5 for a lattice.
+
+    With r_j the distance to the j-th neighbour, j · log(r_(j+1) / r_j) has the same mean for all j
+    in a random sample, whatever its dimension. Rows placed by design make the first one small.
+    """
+    near = np.sort(np.partition(squares, 6, axis=1)[:, :7], axis=1)[:, 1:]
+    steps = np.diff(np.log(near + 1e-30), axis=1).mean(axis=0) * np.arange(1, 6)
+    if not steps[1:].any():
+        return 1.0
+    # Two standard errors and a tenth are allowed, so that random samples are left alone.
+    dispersion = steps[0] / steps[1:].mean() * (1 + 2 / len(squares) ** 0.5) / 0.9
+    return float(np.clip(dispersion, 0.4, 1) ** 0.7)

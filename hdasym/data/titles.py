@@ -1,0 +1,93 @@
+"""What the names of rows and columns say about their contents."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from hdasym.common.errors import InputError
+
+
+def _words(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.IGNORECASE)
+
+
+_SAMPLE = "sample|patient|subject|specimen|individual|participant|case|obs|observation|array|donor"
+_FEATURE = "gene|probe|probe.?set|feature|transcript|protein|symbol|entrez|ensembl|variable|otu"
+_NAME = "([ ._-]?(gene|symbol|name|id|no|nr|number|code))*s?[.]?"
+
+SAMPLE_TITLE = _words(f"({_SAMPLE}){_NAME}")
+FEATURE_TITLE = _words(f"({_FEATURE}){_NAME}|id_ref")
+NAME_TITLE = _words(
+    rf"{SAMPLE_TITLE.pattern}|{FEATURE_TITLE.pattern}|(row[ ._]?)?names?|row|index|no\.?|nr\.?|#"
+    r"|unnamed: 0(\.\d)?|\.\.\.1|barcode|accession|(.*[ ._-])?id|.*(?-i:[a-z]I[Dd])"
+)
+LABEL_TITLE = _words(
+    r"(true[ ._]?)?(label|class|cluster|group|target|(sub)?type|diagnosis|condition|batch)(e?s)?"
+)
+# Numbers that describe a gene, as featureCounts and others put beside the samples.
+GENE_FACT_TITLE = _words(r"(gene[ ._]?)?(chr|chromosome|start|end|stop|strand|length|width)")
+SUMMARY_TITLE = _words(r"(grand )?(totals?|sum|mean|average):?")
+
+SAMPLE_NAME = _words(rf"({_SAMPLE}|s|gsm|srr|err)[ ._-]?\d+|tcga[.-].*")
+FEATURE_NAME = _words(
+    rf"({_FEATURE})[ ._-]?\d+|ens[a-z]*\d{{6,}}.*|.*_at|ilmn_\d+|cg\d{{8}}|[nx]m_\d+.*"
+)
+
+
+def refuse_annotations(data: Any, label: object = None) -> None:
+    """Refuse a DataFrame with a column that the reader would set aside by its title.
+
+    `label` is the title of a column known to hold labels. An array has no titles, and passes.
+    """
+    found = [
+        title
+        for title in getattr(data, "columns", ())
+        if (label is not None and title == label)
+        or (names_or_labels(str(title).strip()) and not _has_fractions(data[title]))
+    ]
+    if found:
+        raise InputError(
+            f"the DataFrame seems to hold names or labels, not measurements, in {listing(found)}. "
+            f"Pass frame.drop(columns={found!r}), or frame.to_numpy() to use every column."
+        )
+
+
+def names_or_labels(title: str) -> bool:
+    return bool(NAME_TITLE.fullmatch(title) or LABEL_TITLE.fullmatch(title))
+
+
+def _has_fractions(column: Any) -> bool:
+    try:
+        values = np.asarray(column, dtype=float)
+    except TypeError, ValueError:
+        return False
+    return bool((np.floor(values) < values).any())
+
+
+def mostly(pattern: re.Pattern[str], names: Sequence[str]) -> bool:
+    some = names[:: len(names) // 200 + 1]
+    return 2 * sum(bool(pattern.fullmatch(name)) for name in some) > len(some)
+
+
+def find(name: str, names: Sequence[str]) -> int | None:
+    """The place of `name`, in another letter case if need be."""
+    for spelling in (str.strip, lambda text: text.strip().casefold()):
+        wanted = spelling(name)
+        places = [place for place, other in enumerate(names) if spelling(other) == wanted]
+        if len(places) > 1:
+            raise InputError(f"{len(places)} columns or rows are named {name!r}. Rename them.")
+        if places:
+            return places[0]
+    return None
+
+
+def listing(names: Sequence[object], most: int = 5) -> str:
+    """The first few names, quoted."""
+    shown = ", ".join(repr(str(name)[:60]) for name in names[:most])
+    return shown + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,1 +1,0 @@
-"""Where work runs, for how long, and what is kept of it."""

@@ -1,0 +1,132 @@
+"""The search over a spectral claim's parameters, and the verdict on what it found."""
+
+import math
+import zlib
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from hypothesis import strategies as st
+
+from hdasym.common.errors import InputError
+from hdasym.common.examples import explore
+from hdasym.common.records import Verdict
+from hdasym.hirota.claims import SpectralClaim
+from hdasym.hirota.records.claims import Axes, LawCase, LawCheck, LawCounterexample
+
+Parameters = dict[str, Any]
+FEWEST_CONFIRMED = 4
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One case to examine. A statistical reading of it may be wrong with probability `level`."""
+
+    parameters: Parameters
+    rng: np.random.Generator
+    level: float
+
+    def __getitem__(self, name: str) -> Any:
+        return self.parameters[name]
+
+    def text(self) -> dict[str, str]:
+        return {name: str(value) for name, value in self.parameters.items()}
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """How a claim is examined.
+
+    The `corners` are always tried; then Hypothesis draws about `examples` more from `ranges`,
+    steering toward large values of the `measure`.
+    """
+
+    statement: str
+    about: str
+    formulas: Callable[[], Sequence[str]]
+    ranges: Mapping[str, st.SearchStrategy[Any]]
+    corners: Sequence[Sequence[object]]
+    examples: int
+    examine: Callable[[Trial], LawCase]
+    measure: str
+    axes: Axes
+    caveats: tuple[str, ...] = ()
+
+
+def fractions(largest: int) -> st.SearchStrategy[Fraction]:
+    """Ratios of whole numbers from 1 to `largest`, which a seed pins."""
+    return st.builds(Fraction, st.integers(1, largest), st.integers(1, largest))
+
+
+def search(
+    claim: SpectralClaim, experiment: Experiment, *, seed: int, effort: float, false_alarm: float
+) -> LawCheck:
+    if not (0 < effort < math.inf and 0 < false_alarm < 1):
+        raise InputError(
+            f"effort must be positive and false_alarm in (0, 1), got {effort} and {false_alarm}."
+        )
+    cases = _examine_cases(experiment, seed, math.ceil(experiment.examples * effort), false_alarm)
+    against = [case for case in cases if case.outcome == "counterexample"]
+    simplest = min(against, key=lambda case: len("".join(case.parameters.values())), default=None)
+    verdict: Verdict
+    verdict, reason = ("refuted", simplest.finding) if simplest else _weigh(cases, experiment.axes)
+    return LawCheck(
+        name=claim.name,
+        title=claim.title,
+        statement=experiment.statement,
+        verdict=verdict,
+        reason=reason,
+        expected=claim.expected,
+        counterexample=LawCounterexample(simplest.parameters, None, simplest) if simplest else None,
+        about=experiment.about,
+        formulas=tuple(experiment.formulas()),
+        measure=experiment.measure,
+        axes=experiment.axes,
+        cases=tuple(cases),
+        caveats=experiment.caveats,
+        false_alarm=false_alarm,
+        seed=seed,
+        effort=effort,
+    )
+
+
+def _examine_cases(
+    experiment: Experiment, seed: int, examples: int, false_alarm: float
+) -> list[LawCase]:
+    budget = len(experiment.corners) + examples
+    cases: dict[str, LawCase] = {}
+
+    def visit(parameters: Parameters) -> float | None:
+        key = " ".join(str(parameters[name]) for name in experiment.ranges)
+        if key not in cases and len(cases) < budget:
+            # The data are seeded by the case, so Hypothesis sees a deterministic function.
+            rng = np.random.default_rng([seed, zlib.crc32(key.encode())])
+            ordered = {name: parameters[name] for name in experiment.ranges}
+            cases[key] = experiment.examine(Trial(ordered, rng, false_alarm / budget))
+        return abs(cases[key].value) if key in cases else None
+
+    for corner in experiment.corners:
+        visit(dict(zip(experiment.ranges, corner, strict=True)))
+    # Spare draws stand in for those that repeat a case.
+    explore(
+        st.fixed_dictionaries(dict(experiment.ranges)), visit, examples=examples + 10, seed=seed
+    )
+    return list(cases.values())
+
+
+def _weigh(cases: list[LawCase], axes: Axes) -> tuple[Verdict, str]:
+    """The verdict where no counterexample was found. One open case withholds support."""
+    unclear = [case for case in cases if case.outcome == "undecided"]
+    if unclear:
+        return "undecided", f"{len(unclear)} of {len(cases)} cases are open. {unclear[0].finding}"
+    if len(cases) < FEWEST_CONFIRMED:
+        return "undecided", f"Only {len(cases)} cases were examined. Raise the effort."
+    reason = f"All {len(cases)} cases confirmed it."
+    if rates := [case.rate for case in cases if case.rate is not None]:
+        reason += (
+            f" Against the {axes.x}, the error has log-log slope {np.median(rates):.2f} "
+            f"(from {min(rates):.2f} to {max(rates):.2f} over the cases)."
+        )
+    return "supported", reason.replace(" -", " −")

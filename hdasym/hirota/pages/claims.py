@@ -1,0 +1,105 @@
+"""The page of one spectral claim: what it says, the verdict, and how its error converges."""
+
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from hdasym.common.files import write_files
+from hdasym.common.pages.page import SEARCHED, Block, Facts, Folded, Formulas, Section, write_page
+from hdasym.common.pages.style import GREY, INK, Chart, series
+from hdasym.common.pages.tables import to_csv
+from hdasym.common.records import Table, show
+from hdasym.hirota.pages.charts import log_scale
+from hdasym.hirota.records.claims import LawCase, LawCheck
+from hdasym.verification.pages.claim import error_budget
+
+MOST_CURVES = 5
+
+
+def write_law(folder: Path, result: LawCheck, command: str) -> Path:
+    """Write the claim's page, and the data of its counterexample if that is one data set."""
+    claim = Facts({"Claim": result.statement, "Expected verdict": result.expected})
+    outcomes = Counter(case.outcome for case in result.cases)
+    search = {
+        "Outcomes": ", ".join(f"{kind}: {n}" for kind, n in outcomes.most_common()),
+        "Effort": show(result.effort),
+        "Error budget": error_budget(result.false_alarm),
+    }
+    hardest = [] if result.counterexample else result.tables()
+    listing = Folded(result.case_table("Every case", result.cases))
+    sections = [
+        Section("The claim", [claim, result.about, Formulas(result.formulas)]),
+        Section("The counterexample", _counterexample(folder, result)),
+        _curves(result),
+        Section("The search", [Facts(search), *hardest, listing]),
+    ]
+    return write_page(
+        folder,
+        result.name,
+        result,
+        title=result.title,
+        command=command,
+        sections=sections,
+        verdict=result.verdict,
+        caution=SEARCHED,
+    )
+
+
+def _counterexample(folder: Path, result: LawCheck) -> list[Block]:
+    if result.counterexample is None:
+        return []
+    points = result.counterexample.case.points
+    if not points:
+        return [*result.tables()]
+    name = f"{result.name}-counterexample.csv"
+    columns = tuple(f"x{i}" for i in range(1, len(points[0]) + 1))
+    write_files({folder / name: to_csv(Table("", columns, points))})
+    advice = (
+        f"Its points are saved as {name}; hdasym count --method catalan shows their transitions."
+    )
+    return [*result.tables(), advice]
+
+
+def _curves(result: LawCheck) -> Section:
+    first = [result.counterexample.case] if result.counterexample else []
+    cases = [*first, *(case for case in result.cases if case not in first)][:MOST_CURVES]
+    limit = cases[0].rate is not None
+    caption = result.axes.caption + (
+        " Medians over replicates, with 95% intervals." if limit else ""
+    )
+    chart = Chart("curves", caption, lambda figure: _draw(figure.subplots(), result, cases))
+    columns = ("case", result.axes.x, result.axes.y, *["low", "high"] * limit)
+    rows = tuple(
+        (_label(case), point.x, point.y, *[point.low, point.high] * limit)
+        for case in cases
+        for point in case.curve
+    )
+    numbers = Folded(Table("The numbers drawn", columns, rows))
+    return Section("Convergence" if limit else "Some cases", [chart, numbers])
+
+
+def _draw(axes: Axes, result: LawCheck, cases: list[LawCase]) -> None:
+    look = result.axes
+    for index, case in enumerate(cases):
+        x, y = [point.x for point in case.curve], [point.y for point in case.curve]
+        style = series(index)
+        axes.plot(x, y, label=_label(case), markevery=1 + len(x) // 12, **style)
+        if case.rate is not None:
+            low, high = np.array([(point.low, point.high) for point in case.curve]).T
+            axes.fill_between(x, low, high, color=style["color"], alpha=0.13, linewidth=0)
+    if look.slope is not None and (curve := cases[0].curve):
+        ends = np.array([curve[0].x, curve[-1].x])
+        label = f"slope {look.slope:g}".replace("-", "−")
+        axes.plot(ends, curve[0].y * (ends / ends[0]) ** look.slope, "--", color=INK, label=label)
+    if look.level is not None:
+        label = "tolerance" if cases[0].rate is not None else ""
+        axes.axhline(look.level, color=GREY, linestyle=":", label=label)
+    axes.set(xlabel=look.x, ylabel=look.y)
+    axes.figure.legend(loc="outside lower center", ncols=2)
+    log_scale(axes, "x" * look.log_x + "y" * look.log_y)
+
+
+def _label(case: LawCase) -> str:
+    return ", ".join(f"{name} = {value}" for name, value in case.parameters.items())

@@ -1,0 +1,1 @@
+"""The results about Hirota's paper."""

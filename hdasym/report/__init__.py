@@ -1,1 +1,0 @@
-"""Figures and pages, made from result records. Nothing is computed here."""

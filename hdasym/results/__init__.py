@@ -1,1 +1,0 @@
-"""Frozen records of what was found, and their JSON form."""

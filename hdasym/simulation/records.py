@@ -1,0 +1,132 @@
+"""What the simulation measured."""
+
+from hdasym.common.records import Record, Result, Table, show_dimension
+
+_APPROXIMATE = (
+    "The matched sampler is approximate: it has the Gram matrix's first two moments. "
+    "--sampler exact rules it out."
+)
+
+
+class Rung(Record, frozen=True):
+    """The error at one dimension.
+
+    `replicates` counts the scored replicates; `unscored` ones changed their answer when the
+    rounding was disturbed, or had a kernel entry that is not a number. `lower` and `upper` are
+    the exact 95% interval of the failure probability, with unscored replicates counted either way.
+    """
+
+    d: int
+    replicates: int
+    failures: int
+    lower: float
+    upper: float
+    misclustered: float
+    sampler: str
+    unscored: int = 0
+    wrong_starts: int = 0
+    ties: int = 0
+    empty_clusters: int = 0
+    cycles: int = 0
+
+    @property
+    def error(self) -> float | None:
+        """None unless the scored replicates can stand for all: rounding picks on the failures."""
+        return self.failures / self.replicates if self.representative else None
+
+    @property
+    def representative(self) -> bool:
+        return self.replicates > 0 and self.unscored <= self.replicates / 100
+
+    @property
+    def exact(self) -> bool:
+        return self.sampler != "matched"
+
+
+def rung_table(title: str, rungs: tuple[Rung, ...]) -> Table:
+    columns = ("d", "failures", "of", "error", "95% interval", "misclustered share", "sampler")
+    rows = tuple(
+        (
+            show_dimension(rung.d),
+            rung.failures,
+            rung.replicates,
+            rung.error,
+            f"{rung.lower:.3g} to {rung.upper:.3g}",
+            rung.misclustered if rung.representative else None,
+            rung.sampler,
+        )
+        for rung in rungs
+    )
+    return Table(title, columns, rows)
+
+
+def rung_notes(rungs: tuple[Rung, ...]) -> list[str]:
+    """Everything out of the ordinary that happened on these rungs."""
+    counts = {
+        "were not scored, as rounding decided them or the kernel was not a number": "unscored",
+        "met a tie, which goes to the first candidate": "ties",
+        "emptied a cluster, which stays empty": "empty_clusters",
+        "cycled, which counts as a failure": "cycles",
+    }
+    totals = {what: sum(getattr(rung, field) for rung in rungs) for what, field in counts.items()}
+    notes = [f"{total} replicates {what}." for what, total in totals.items() if total]
+    if not all(rung.exact for rung in rungs):
+        notes.append(_APPROXIMATE)
+    return notes
+
+
+class Needed(Record, frozen=True):
+    """The dimension from which the simulated error stays under `error`, within the dimensions run.
+
+    `d` is None if the `largest` one is not enough, or had `too_few` replicates. It is interpolated
+    between two rungs, or, where `at_most`, is a rung that was already enough. It is `approximate`
+    if one of those rungs came from the matched sampler.
+    """
+
+    error: float
+    d: int | None
+    at_most: bool = False
+    too_few: bool = False
+    largest: int | None = None
+    approximate: bool = False
+
+    def __str__(self) -> str:
+        if self.too_few:
+            return "too few replicates to tell"
+        if self.d is None:
+            return "not reached" + (f" by {show_dimension(self.largest)}" if self.largest else "")
+        return f"{'at most' if self.at_most else 'about'} {show_dimension(self.d)}"
+
+
+class Simulation(Result, frozen=True):
+    """The probability of failing exact recovery, against d."""
+
+    title: str
+    scenario: str
+    rows: tuple[Rung, ...]
+    needed: tuple[Needed, ...]
+    seed: int
+
+    def headline(self) -> str:
+        top = max(self.rows, key=lambda rung: rung.d)
+        where = f"At d = {show_dimension(top.d)}"
+        if not top.replicates:
+            return f"{where} no replicate could be scored."
+        if not top.representative:
+            return (
+                f"{where}, {top.unscored} of {top.replicates + top.unscored} replicates could not "
+                f"be scored, so the error may be anywhere from {top.lower:.3g} to {top.upper:.3g}."
+            )
+        return f"{where} exact recovery fails in {top.failures} of {top.replicates} replicates."
+
+    def tables(self) -> list[Table]:
+        needed = tuple((f"{need.error:.0%}", str(need)) for need in self.needed)
+        return [
+            rung_table("Probability of failing exact recovery", self.rows),
+            Table("Dimension needed", ("error", "d"), needed),
+        ]
+
+    def notes(self) -> list[str]:
+        hidden = any(need.approximate for need in self.needed) and all(x.exact for x in self.rows)
+        added = f"The dimension needed rests on further rungs. {_APPROXIMATE}"
+        return rung_notes(self.rows) + [added] * hidden

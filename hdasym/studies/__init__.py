@@ -1,0 +1,1 @@
+"""Many simulations side by side: phase diagrams and comparisons of methods."""

@@ -1,0 +1,67 @@
+"""Kernels and algorithms for one scenario, ranked by prediction and by the dimension needed."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
+
+from hdasym.algorithms.registry import ALGORITHMS
+from hdasym.common.workers import Task, Workers
+from hdasym.model.reader import variant
+from hdasym.model.scenario import Scenario
+from hdasym.simulation.ladder import require_replicates
+from hdasym.simulation.needed import needed, refined
+from hdasym.simulation.trials import Experiment
+from hdasym.studies.records import Comparison, Contender
+from hdasym.theory.prediction import predict, require_algorithm
+
+KERNELS = ("linear", "polynomial(2)", "polynomial(3)", "polynomial(4)", "gaussian(1/d)")
+_PREDICTIONS = ("consistent", "undecided", "inconsistent")
+
+
+@dataclass(frozen=True)
+class _Trial(Task[Contender]):
+    case: Scenario
+    replicates: int
+    seed: int
+    result_type = Contender
+
+    def identity(self) -> str:
+        return repr(self)
+
+    def run(self) -> Contender:
+        prediction, rho = predict(self.case)
+        # One seed for all: every contender meets the same data, which sharpens the ranking.
+        rungs = refined(Experiment(self.case, 1, self.seed), [], self.replicates, thorough=True)
+        return Contender(
+            self.case.kernel.text, self.case.algorithm, prediction, rho, needed(rungs), tuple(rungs)
+        )
+
+
+def compare(
+    scenario: Scenario,
+    workers: Workers,
+    *,
+    kernels: Sequence[str] | None,
+    algorithms: Sequence[str] | None,
+    replicates: int,
+    seed: int,
+) -> Comparison:
+    require_replicates(replicates)
+    scenario.require_fixed("a comparison")
+    k = len(scenario.populations)
+    algorithms = algorithms or [n for n, a in ALGORITHMS.items() if (a.most_clusters or k) >= k]
+    pairs = product(kernels or (*KERNELS, scenario.kernel.text), algorithms)
+    cases = [variant(scenario, kernel=kernel, algorithm=algorithm) for kernel, algorithm in pairs]
+    for case in (scenario, *cases):
+        require_algorithm(case)
+    distinct = {(case.kernel.expression, case.algorithm): case for case in reversed(cases)}
+    trials = [_Trial(case, replicates, seed) for case in reversed(distinct.values())]
+    ranking = sorted(workers.map(trials, "comparing"), key=_rank)
+    return Comparison(scenario.title, scenario.text, tuple(ranking), seed)
+
+
+def _rank(contender: Contender) -> tuple[float, ...]:
+    last_error = contender.rungs[-1].upper if contender.rungs else 1.0
+    dimensions = (need.d or math.inf for need in contender.needed)
+    return (_PREDICTIONS.index(contender.prediction), *dimensions, last_error)

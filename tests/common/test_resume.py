@@ -1,0 +1,126 @@
+"""One seed gives the same counts however the work is shared out, cut short or resumed."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+import hdasym
+from hdasym.common import journal
+from hdasym.common.deadline import OutOfTime, time_limit
+from hdasym.common.files import write_files
+from hdasym.simulation.trials import Chunk
+
+CASE = "[[population]]\nn = 10\nmean = 1\nvariance = 1.9\n[[population]]\nn = 10\n"
+
+
+def counts(seed=0, case=CASE, **options):
+    return hdasym.simulate(case, [4096], 100_000, seed=seed, **({"jobs": 1} | options)).rows
+
+
+@pytest.fixture
+def chunks_run(monkeypatch):
+    """Lists the chunks that run. Ctrl-C comes before chunk 3, the first time."""
+    monkeypatch.setattr(journal, "_SECONDS_BETWEEN_WRITES", 0)
+    run, seen = Chunk.run, []
+
+    def watched(self):
+        seen.append(self.index)
+        if seen == [0, 1, 2, 3]:
+            raise KeyboardInterrupt
+        return run(self)
+
+    monkeypatch.setattr(Chunk, "run", watched)
+    with pytest.raises(KeyboardInterrupt):
+        counts(resume="out")
+    seen[:] = [None]
+    return seen
+
+
+def test_threads_give_the_counts_of_one_process():
+    with ThreadPoolExecutor(3) as pool:
+        assert counts(executor=pool) == counts() != counts(seed=1)
+
+
+def test_resumed_run_skips_finished_chunks_and_cleans_up(chunks_run):
+    resumed = counts(resume="out")
+    assert chunks_run[1] == 3
+    assert resumed == counts()
+    assert not Path("out/.progress").exists()
+
+
+def test_torn_last_line_is_done_again(chunks_run):
+    (path,) = Path("out/.progress").iterdir()
+    path.write_bytes(path.read_bytes()[:-5])
+    assert counts(resume="out") == counts()
+    assert chunks_run[1] == 2
+
+
+@pytest.mark.parametrize("change", ["seed", "scenario", "version"])
+def test_work_saved_for_something_else_is_not_reused(chunks_run, monkeypatch, change):
+    if change == "version":
+        monkeypatch.setattr(journal, "_fingerprint", lambda: b"another")
+    case = CASE.replace("1.9", "1.8") if change == "scenario" else CASE
+    counts(int(change == "seed"), case, resume="out")
+    assert chunks_run[1] == 0
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="uses process groups")
+@pytest.mark.parametrize("stop", ["SIGKILL", "SIGINT"])
+def test_command_resumes_after_a_signal(stop):
+    Path("case.toml").write_text(CASE)
+    replicates = 600_000
+    command = [sys.executable, "-m", "hdasym", "simulate", "case.toml", "--dims", "4096"]
+    command += ["--replicates", str(replicates), "--jobs", "2", "--json"]
+    eager = "from hdasym.common import journal; journal._SECONDS_BETWEEN_WRITES = 0; "
+    # A background job inherits an ignored SIGINT.
+    eager += "import signal; signal.signal(signal.SIGINT, signal.default_int_handler); "
+    program = eager + "from hdasym.cli.main import main; raise SystemExit(main())"
+    process = subprocess.Popen(
+        [sys.executable, "-c", program, *command[3:]], start_new_session=True
+    )
+    while (
+        process.poll() is None and sum(p.stat().st_size for p in Path().glob("reports/.*/*")) < 200
+    ):
+        time.sleep(0.01)
+    os.killpg(process.pid, getattr(signal, stop))
+    assert process.wait() in (130, -signal.SIGKILL)
+    (row,) = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)["rows"]
+    (whole,) = hdasym.simulate(CASE, [4096], replicates, jobs=1).rows
+    assert row == whole.to_dict()
+
+
+def test_unwritable_folder_is_named(monkeypatch):
+    monkeypatch.setattr(journal, "_SECONDS_BETWEEN_WRITES", 0)
+    Path("taken").write_text("")
+    with pytest.raises(hdasym.InputError, match="cannot keep progress in taken"):
+        counts(resume="taken")
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a full device")
+def test_full_disk_spoils_no_earlier_file(tmp_path):
+    first, second = tmp_path / "first", tmp_path / "second"
+    write_files({first: "old", second: "old"})
+    (tmp_path / f".second.{os.getpid()}.part").symlink_to("/dev/full")
+    with pytest.raises(hdasym.InputError, match="No space left on device"):
+        write_files({first: "new", second: "new"})
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {
+        "first": "old",
+        "second": "old",
+    }
+
+
+def test_time_limit_works_outside_the_main_thread():
+    def spin():
+        with time_limit(0.05):
+            while True:
+                pass
+
+    with ThreadPoolExecutor(1) as pool:
+        assert isinstance(pool.submit(spin).exception(), OutOfTime)
