@@ -17,8 +17,8 @@ from real_data_clustering import scalings
 
 from hdasym.algorithms.registry import ALGORITHMS
 from hdasym.data.advice import advise
-from hdasym.data.geometry import Geometry
-from hdasym.data.kernels import Space
+from hdasym.data.kernels import KernelSpace
+from hdasym.data.pairs import SamplePairs
 
 PILOT, DRAWS = 10, 300
 
@@ -52,7 +52,7 @@ def trial(values, space, classes, rng):
 def summary(name, pairs, algorithm):
     if not pairs:
         return
-    trials = [[outcomes[algorithm] for outcomes in pilots] for pilots in pairs]
+    trials = [[estimates[algorithm] for estimates in pilots] for pilots in pairs]
     predicted, lower, upper, exact, error, recovered = np.moveaxis(np.array(trials), 2, 0)
     overall = error.mean(axis=1, keepdims=True)
     figures = (
@@ -80,7 +80,10 @@ def main(folder, pilots="20"):
     )
     for path in sorted(Path(folder).glob("*.csv*")):
         for scaling, table in scalings(path):
-            space, labels = Space.of("linear", Geometry(table.values)), np.array(table.labels)
+            space, labels = (
+                KernelSpace.of("linear", SamplePairs(table.values)),
+                np.array(table.labels),
+            )
             large = [np.flatnonzero(labels == c) for c, n in Counter(labels).items() if n >= 15]
             pairs = []
             for classes in combinations(large, 2):

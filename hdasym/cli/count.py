@@ -30,7 +30,7 @@ def run(args: Namespace) -> Status:
         result = count_clusters(table.values, method=args.method, seed=args.seed)
     page = None
     if args.out:
-        page = write_count(args.out, result, command_line(args), table.source())
+        page = write_count(args.out, result, command_line(args), table.provenance())
     emit(args, result, page)
     if not (page or args.json):
         print("\nAdd --out DIR to draw the spectrum and the lifetimes.", file=sys.stderr)

@@ -16,13 +16,13 @@ from hdasym.common.errors import InputError, require_whole
 from hdasym.data import moments
 from hdasym.data.agreement import encode
 from hdasym.data.fitted import fitted_scenario
-from hdasym.data.geometry import Geometry
-from hdasym.data.kernels import Space, is_linear
-from hdasym.data.prepare import settle_missing
+from hdasym.data.kernels import KernelSpace, is_linear
+from hdasym.data.pairs import SamplePairs
+from hdasym.data.prepare import handle_missing
 from hdasym.data.records.advice import Advice, ClassFit, Forecast, Outlook, Separation
 from hdasym.data.records.clusters import FOUND_CLUSTER
-from hdasym.data.rehearsal import Outcome, Rehearsal
 from hdasym.data.search import best_partition, too_many_for
+from hdasym.data.subsampling import ErrorEstimate, ErrorEstimator
 from hdasym.data.table import DataTable
 from hdasym.data.titles import listing
 from hdasym.model.reader import MAX_CLASSES
@@ -49,38 +49,38 @@ def advise(
     require_whole("seed", seed, 0)
     if jobs is not None:
         require_whole("jobs", jobs, 1)
-    table = settle_missing(DataTable.of(data, _title(labels)))
+    table = handle_missing(DataTable.of(data, _title(labels)))
     if len(table.names) > MAX_POINTS:
         raise InputError(
             f"a pilot may have at most {MAX_POINTS:,} samples, got {len(table.names):,}. Take a "
             "random subset, or turn the table if its rows are features."
         )
     classes = _classes(table if labels is None else _relabelled(table, labels))
-    geometry, rng = Geometry(table.values), np.random.default_rng(seed)
-    spaces, skipped = _spaces(geometry, kernels)
-    rehearsal = Rehearsal(list(classes.values()), rng)
-    advice, restarted, runnable = _forecasts(rehearsal, spaces, jobs)
+    pairs, rng = SamplePairs(table.values), np.random.default_rng(seed)
+    spaces, skipped = _spaces(pairs, kernels)
+    estimator = ErrorEstimator(list(classes.values()), rng)
+    advice, restarted, runnable = _forecasts(estimator, spaces, jobs)
     return Advice(
-        source=table.source(),
+        source=table.provenance(),
         samples=len(table.names),
-        features=geometry.d,
-        classes=tuple(_fit(name, geometry.dist2, members) for name, members in classes.items()),
+        features=pairs.d,
+        classes=tuple(_fit(name, pairs.dist2, members) for name, members in classes.items()),
         separations=tuple(
-            pair for item in spaces.items() for pair in _separations(*item, geometry, classes)
+            pair for item in spaces.items() for pair in _separations(*item, pairs, classes)
         ),
         advice=advice,
         restarted=restarted,
         margin_errors={
-            kernel: moments.margin_error(space.dist2(np.arange(len(space))), rehearsal.classes)
+            kernel: moments.margin_error(space.dist2(np.arange(len(space))), estimator.classes)
             for kernel, space in spaces.items()
         },
-        chance=rehearsal.chance,
-        median=geometry.median,
-        subsamples=rehearsal.parts.count,
-        subsample_size=rehearsal.parts.m,
+        chance=estimator.chance,
+        median=pairs.median,
+        subsamples=estimator.parts.count,
+        subsample_size=estimator.parts.m,
         labels_are_k_means=_are_k_means(spaces["linear"], classes, rng),
         skipped=skipped,
-        scenario=fitted_scenario(table, geometry, classes),
+        scenario=fitted_scenario(table, pairs, classes),
         seed=seed,
         runnable=runnable,
     )
@@ -126,16 +126,16 @@ def _classes(table: DataTable) -> dict[str, Ints]:
 
 
 def _spaces(
-    geometry: Geometry, kernels: Sequence[str] | None
-) -> tuple[dict[str, Space], tuple[str, ...]]:
+    pairs: SamplePairs, kernels: Sequence[str] | None
+) -> tuple[dict[str, KernelSpace], tuple[str, ...]]:
     """A default kernel that these data rule out is passed over; the user's own is an error."""
-    if not geometry.dist2.any():
+    if not pairs.dist2.any():
         raise InputError("all the samples are the same, so no method can tell the classes apart.")
     asked = [kernels] if isinstance(kernels, str) else kernels
     spaces, skipped = {}, []
     for text in ["linear", *(text for text in asked or KERNELS if not is_linear(text))]:
         try:
-            spaces[text] = Space.of(text, geometry)
+            spaces[text] = KernelSpace.of(text, pairs)
         except InputError as error:
             if asked:
                 raise
@@ -144,62 +144,68 @@ def _spaces(
 
 
 def _forecasts(
-    rehearsal: Rehearsal, spaces: dict[str, Space], jobs: int | None
+    estimator: ErrorEstimator, spaces: dict[str, KernelSpace], jobs: int | None
 ) -> tuple[tuple[Forecast, ...], ...]:
     """From one start per class; from random starts; and all that `cluster` can run."""
-    k = rehearsal.k
+    k = estimator.k
     names = [name for name, method in ALGORITHMS.items() if k <= (method.most_clusters or k)]
     with ThreadPoolExecutor(jobs) as pool:  # The algorithms release the interpreter's lock.
-        results = list(pool.map(lambda space: rehearsal.run(space, names), spaces.values()))
-    started: dict[tuple[str, str], Outcome] = {}
+        results = list(pool.map(lambda space: estimator.run(space, names), spaces.values()))
+    started: dict[tuple[str, str], ErrorEstimate] = {}
     blind = {}
-    for kernel, (*outcomes, restarted) in zip(spaces, results, strict=True):
-        started |= {(kernel, name): outcome for name, outcome in zip(names, outcomes, strict=True)}
+    for kernel, (*estimates, restarted) in zip(spaces, results, strict=True):
+        started |= {
+            (kernel, name): estimate for name, estimate in zip(names, estimates, strict=True)
+        }
         blind[kernel, "hartigan"] = restarted
     runnable = {
         (kernel, name): (blind if ALGORITHMS[name].uses_starts else started)[kernel, name]
         for kernel, name in started
-        if name != "lloyd" and not too_many_for(name, rehearsal.n)
+        if name != "lloyd" and not too_many_for(name, estimator.n)
     }
     return (
-        _ranked(rehearsal, started),
-        _ranked(rehearsal, blind),
-        _ranked(rehearsal, runnable, working_first=True),
+        _ranked(estimator, started),
+        _ranked(estimator, blind),
+        _ranked(estimator, runnable, working_first=True),
     )
 
 
 def _ranked(
-    rehearsal: Rehearsal, outcomes: dict[tuple[str, str], Outcome], working_first: bool = False
+    estimator: ErrorEstimator,
+    estimates: dict[tuple[str, str], ErrorEstimate],
+    working_first: bool = False,
 ) -> tuple[Forecast, ...]:
     """Least error first. Among equals the order stays, which puts the linear kernel first."""
-    rows = [(_forecast(rehearsal, *method, own), own) for method, own in outcomes.items()]
+    rows = [(_forecast(estimator, *method, own), own) for method, own in estimates.items()]
     rows.sort(key=lambda row: (working_first and row[0].outlook != "works", row[1].error))
     best = rows[0][1]
     # The best is the luckiest of many, so each comparison with it is at a divided level.
-    strict = stdtrit(rehearsal.n - rehearsal.k, 1 - 0.05 / len(rows))
+    strict = stdtrit(estimator.n - estimator.k, 1 - 0.05 / len(rows))
 
-    def worse(outcome: Outcome) -> bool:
-        doubt = strict * rehearsal.standard_error(outcome, best)
-        return bool(outcome.error - best.error > max(doubt, 1 / rehearsal.n))
+    def worse(estimate: ErrorEstimate) -> bool:
+        doubt = strict * estimator.standard_error(estimate, best)
+        return bool(estimate.error - best.error > max(doubt, 1 / estimator.n))
 
-    return tuple(structs.replace(row, worse_than_best=worse(outcome)) for row, outcome in rows)
+    return tuple(structs.replace(row, worse_than_best=worse(estimate)) for row, estimate in rows)
 
 
-def _forecast(rehearsal: Rehearsal, kernel: str, algorithm: str, outcome: Outcome) -> Forecast:
-    spread = stdtrit(rehearsal.n - rehearsal.k, 0.975) * rehearsal.standard_error(outcome)
-    reach = max(spread, 0.5 / rehearsal.n)
+def _forecast(
+    estimator: ErrorEstimator, kernel: str, algorithm: str, estimate: ErrorEstimate
+) -> Forecast:
+    spread = stdtrit(estimator.n - estimator.k, 0.975) * estimator.standard_error(estimate)
+    reach = max(spread, 0.5 / estimator.n)
     # A fault that strikes this share of samples is absent from one pilot in twenty.
-    unseen = 1 - 0.05 ** (1 / rehearsal.n)
-    lower = float(max(outcome.error - reach, 0))
-    upper = float(min(max(outcome.error + reach, unseen), 1 - 1 / rehearsal.k))
+    unseen = 1 - 0.05 ** (1 / estimator.n)
+    lower = float(max(estimate.error - reach, 0))
+    upper = float(min(max(estimate.error + reach, unseen), 1 - 1 / estimator.k))
     return Forecast(
         kernel=kernel,
         algorithm=algorithm,
-        predicted_error=min(outcome.error, upper),
+        predicted_error=min(estimate.error, upper),
         lower=lower,
         upper=upper,
-        exact_recovery=outcome.exact,
-        outlook=_outlook(lower, upper, rehearsal.chance),
+        exact_recovery=estimate.exact,
+        outlook=_outlook(lower, upper, estimator.chance),
         worse_than_best=False,
     )
 
@@ -219,13 +225,13 @@ def _fit(name: str, dist2: Floats, members: Ints) -> ClassFit:
 
 
 def _separations(
-    kernel: str, space: Space, geometry: Geometry, classes: dict[str, Ints]
+    kernel: str, space: KernelSpace, pairs: SamplePairs, classes: dict[str, Ints]
 ) -> list[Separation]:
-    matrix = geometry.xy if is_linear(kernel) else space.matrix + space.ridge * np.eye(len(space))
+    matrix = pairs.xy if is_linear(kernel) else space.matrix + space.ridge * np.eye(len(space))
     return moments.separations(kernel, matrix, space.dist2(np.arange(len(space))), classes)
 
 
-def _are_k_means(space: Space, classes: dict[str, Ints], rng: np.random.Generator) -> bool:
+def _are_k_means(space: KernelSpace, classes: dict[str, Ints], rng: np.random.Generator) -> bool:
     """Whether the labels are just what clustering these data would have given."""
     k, order = len(classes), np.concatenate(list(classes.values()))
     if space.count_distinct(k) < k:

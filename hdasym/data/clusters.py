@@ -8,9 +8,9 @@ from hdasym.algorithms.base import Ints
 from hdasym.algorithms.matching import misclustered
 from hdasym.common.errors import InputError, require_whole
 from hdasym.data.agreement import adjusted_rand, cross_counts, encode
-from hdasym.data.geometry import Geometry, check_fits
-from hdasym.data.kernels import Space
-from hdasym.data.prepare import settle_missing
+from hdasym.data.kernels import KernelSpace
+from hdasym.data.pairs import SamplePairs, check_fits
+from hdasym.data.prepare import handle_missing
 from hdasym.data.records.clusters import Agreement, Clustering
 from hdasym.data.search import best_partition, check_request
 from hdasym.data.table import DataTable
@@ -35,18 +35,18 @@ def cluster(
     A table's labels play no part in the clustering. They are compared with it afterwards.
     """
     require_whole("seed", seed, 0)
-    table = settle_missing(DataTable.of(data))
+    table = handle_missing(DataTable.of(data))
     check_fits(len(table.names))
     counted = clusters is None
     clusters = _count(table, seed) if clusters is None else clusters
     require_whole("clusters", clusters, 1)
     check_request(len(table.names), clusters, algorithm)
-    space = Space.of(kernel, Geometry(table.values))
+    space = KernelSpace.of(kernel, SamplePairs(table.values))
     rng = np.random.default_rng(seed)
     best = best_partition(space, clusters, algorithm=algorithm, n_starts=starts, rng=rng)
     coordinates, shares = space.coordinates()
     return Clustering(
-        source=table.source(),
+        source=table.provenance(),
         samples=len(table.names),
         features=len(table.features),
         clusters=clusters,

@@ -19,9 +19,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from hdasym.algorithms.base import Floats, Ints
 from hdasym.common.errors import InputError
-from hdasym.data.geometry import Geometry, check_fits
-from hdasym.data.kernels import Space, evaluate
-from hdasym.data.search import INITS, Best, best_partition, check_request
+from hdasym.data.kernels import KernelSpace, evaluate
+from hdasym.data.pairs import SamplePairs, check_fits
+from hdasym.data.search import INITS, BestPartition, best_partition, check_request
 
 
 class KernelKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):  # type: ignore[misc]
@@ -145,15 +145,15 @@ class KernelKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMix
             return self.random_state
         return np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
 
-    def _fit_space(self, values: Floats) -> Space:
+    def _fit_space(self, values: Floats) -> KernelSpace:
         if self._precomputed:
-            return Space.given(values)
+            return KernelSpace.given(values)
         self._samples = values
         if callable(self.kernel):
-            return Space.given(_call(self.kernel, values, values))
-        geometry = Geometry(values)
-        self._median = geometry.median
-        return Space.of(self.kernel, geometry)
+            return KernelSpace.given(_call(self.kernel, values, values))
+        pairs = SamplePairs(values)
+        self._median = pairs.median
+        return KernelSpace.of(self.kernel, pairs)
 
     def _given_starts(self, values: Floats) -> Ints:
         starts = np.asarray(self.init)
@@ -171,7 +171,7 @@ class KernelKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMix
             )
         return starts.astype(np.intp)
 
-    def _fit_centres(self, values: Floats, space: Space, best: Best) -> None:
+    def _fit_centres(self, values: Floats, space: KernelSpace, best: BestPartition) -> None:
         members = best.labels[:, None] == np.arange(self.n_clusters)
         sizes = members.sum(axis=0)
         self._weights = members / np.maximum(sizes, 1)
@@ -199,7 +199,7 @@ class KernelKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMix
     def _between(self, rows: Floats, others: Floats) -> Floats:
         if callable(self.kernel):
             return _call(self.kernel, rows, others)
-        return evaluate(self.kernel, Geometry(rows, others), self._median)
+        return evaluate(self.kernel, SamplePairs(rows, others), self._median)
 
     def _costs(self, values: Floats) -> Floats:
         """Step 3's squared distances to the centres, less the terms that they share."""

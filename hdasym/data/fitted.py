@@ -13,7 +13,7 @@ import numpy as np
 
 from hdasym.algorithms.base import Floats, Ints
 from hdasym.data import moments
-from hdasym.data.geometry import Geometry
+from hdasym.data.pairs import SamplePairs
 from hdasym.data.table import DataTable
 
 # Keeps the blocks within the smallest dimensions that people simulate.
@@ -22,16 +22,16 @@ _MOST_SPIKES = 12
 _LEAST = 1e-6
 
 
-def fitted_scenario(table: DataTable, geometry: Geometry, classes: dict[str, Ints]) -> str | None:
+def fitted_scenario(table: DataTable, pairs: SamplePairs, classes: dict[str, Ints]) -> str | None:
     """None where the table has too few features for a scenario."""
-    groups, d = list(classes.values()), geometry.d
+    groups, d = list(classes.values()), pairs.d
     if d < len(groups) + 2:
         return None
-    unit = geometry.dist2.mean() / (2 * d)
-    dist2 = geometry.dist2 / unit
+    unit = pairs.dist2.mean() / (2 * d)
+    dist2 = pairs.dist2 / unit
     means, along = _mean_blocks(table.values / math.sqrt(unit), dist2, groups)
     spikes = min(_count_spikes(dist2, groups), d - means.shape[1] - 1)
-    lines = _head(table, geometry, [1] * means.shape[1] + [spikes])
+    lines = _head(table, pairs, [1] * means.shape[1] + [spikes])
     for (name, members), mean, variances in zip(classes.items(), means, along, strict=True):
         *leading, bulk = unit * _variances(dist2[np.ix_(members, members)], variances, spikes, d)
         mean_texts = [f'"{value * math.sqrt(unit):.6g} * sqrt(d/d_fit)"' for value in mean]
@@ -44,11 +44,11 @@ def fitted_scenario(table: DataTable, geometry: Geometry, classes: dict[str, Int
     return "\n".join([*lines, *_claim(len(groups))]) + "\n"
 
 
-def _head(table: DataTable, geometry: Geometry, blocks: list[int]) -> list[str]:
-    title = f"Fitted to {table.file} at d = {geometry.d}"
+def _head(table: DataTable, pairs: SamplePairs, blocks: list[int]) -> list[str]:
+    title = f"Fitted to {table.file} at d = {pairs.d}"
     return [
-        f"# Normal populations with the pilot's moments at d = {geometry.d}. Simulate them there:",
-        f"#   hdasym simulate fitted.toml --dims {geometry.d}",
+        f"# Normal populations with the pilot's moments at d = {pairs.d}. Simulate them there:",
+        f"#   hdasym simulate fitted.toml --dims {pairs.d}",
         "# Any other d is an extrapolation to more or fewer features of the same kind, in which",
         "# the means and the leading variances grow with d. Real data have outliers and this",
         "# model has none, so it errs on the hopeful side.",
@@ -60,8 +60,8 @@ def _head(table: DataTable, geometry: Geometry, blocks: list[int]) -> list[str]:
         'algorithm = "lloyd"',
         f"blocks = {blocks}",
         "\n[parameters]",
-        f"d_fit = {geometry.d}",
-        f'median = "{geometry.median:g} * d/d_fit"  # for kernel = "gaussian(1/median)"',
+        f"d_fit = {pairs.d}",
+        f'median = "{pairs.median:g} * d/d_fit"  # for kernel = "gaussian(1/median)"',
     ]
 
 
@@ -93,15 +93,16 @@ def _mean_blocks(values: Floats, dist2: Floats, groups: list[Ints]) -> tuple[Flo
     weights = positions / squares[real][::-1]
     along = [[_variance_along(dist2, groups, i, w) for w in weights.T] for i in range(k)]
     centre = np.mean([values[members].mean(axis=0) for members in groups], axis=0)
-    shadows = [(values[members] - centre) @ centre for members in groups]
+    projections = [(values[members] - centre) @ centre for members in groups]
     noise = sum(moments.trace(dist2[np.ix_(g, g)]) / len(g) for g in groups) / k**2
-    offset = max(centre @ centre - noise, 0)
-    shift = np.array([shadow.mean() for shadow in shadows]) @ weights
+    offset = max(float(centre @ centre) - noise, 0)
+    shift = np.array([projection.mean() for projection in projections]) @ weights
     if shift @ shift > offset:
         shift *= math.sqrt(offset / (shift @ shift))
     rest = np.full(k, math.sqrt(max(offset - shift @ shift, 0)))
     towards = [
-        shadow.var(ddof=1) / (centre @ centre) if offset > noise else 0 for shadow in shadows
+        projection.var(ddof=1) / (centre @ centre) if offset > noise else 0
+        for projection in projections
     ]
     return np.column_stack([positions + shift, rest]), np.column_stack([along, towards])
 
@@ -116,8 +117,8 @@ def _variance_along(dist2: Floats, groups: list[Ints], i: int, weights: Floats) 
     products = dist2[own] / -2  # Inner products, up to terms that cancel in these differences.
     others = [(products[:, g], w) for g, w in zip(groups, weights, strict=True) if g is not own]
     rest = sum(w * block.mean(axis=1) for block, w in others)
-    shadow = rest + weights[i] * products[:, own].sum(axis=1) / (n - 2)
-    raw = ((shadow[:, None] - shadow) ** 2).sum() / (2 * n * (n - 1))
+    projection = rest + weights[i] * products[:, own].sum(axis=1) / (n - 2)
+    raw = ((projection[:, None] - projection) ** 2).sum() / (2 * n * (n - 1))
     excess = weights[i] ** 2 * moments.trace_of_square(dist2[np.ix_(own, own)]) / (n - 2)
     for block, w in others:
         size = block.shape[1]
@@ -149,7 +150,7 @@ def _variances(within: Floats, along: Floats, spikes: int, d: int) -> Floats:
     # An estimate below the level of the bulk is within its own error of that level.
     along = np.maximum(along, (tr - math.sqrt(tr2)) / d)
     for _ in range(200):
-        left, left2 = tr - along.sum(), tr2 - along @ along
+        left, left2 = tr - float(along.sum()), tr2 - float(along @ along)
         if left >= 0 and left2 >= left**2 / free:
             break
         along = tr / d + 0.95 * (along - tr / d)  # The axes cannot hold more than there is.

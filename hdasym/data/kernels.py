@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from hdasym.algorithms.base import Floats, Ints, Kernels
 from hdasym.common.errors import InputError
-from hdasym.data.geometry import Geometry
+from hdasym.data.pairs import SamplePairs
 lazy from hdasym.model.documents import at
 lazy from hdasym.model.expressions import exact, timed_reading
 lazy from hdasym.model.kernels import parse_kernel, xy
@@ -18,23 +18,23 @@ _LARGEST_ENTRY = 1e290
 _ASYMMETRY = 1e-5
 
 
-def evaluate(text: str, geometry: Geometry, median: float | None = None) -> Floats:
+def evaluate(text: str, pairs: SamplePairs, median: float | None = None) -> Floats:
     """The kernel on all pairs. In `text`, `median` is the samples' median squared distance.
 
     The linear kernel is given as −‖x − y‖²/2, which has the same distances in kernel space and
     loses no digits far from the origin.
     """
     if is_linear(text):
-        return geometry.dist2 / -2
+        return pairs.dist2 / -2
     # sympy takes longer to load than most tables take to cluster.
 
     with at("kernel"), timed_reading():
-        kernel = parse_kernel(text, {"median": exact(repr(median or geometry.median))})
+        kernel = parse_kernel(text, {"median": exact(repr(median or pairs.median))})
     if kernel.expression == xy:
-        return geometry.dist2 / -2
-    products = geometry.xy if kernel.expression.has(xy) else 0.0
+        return pairs.dist2 / -2
+    products = pairs.xy if kernel.expression.has(xy) else 0.0
     with np.errstate(all="ignore"):
-        matrix = kernel.on_arrays(products, geometry.xx, geometry.yy, geometry.dist2, geometry.d)
+        matrix = kernel.on_arrays(products, pairs.xx, pairs.yy, pairs.dist2, pairs.d)
     if not max(matrix.max(), -matrix.min()) < _LARGEST_ENTRY:
         raise InputError(
             f"the kernel {text} overflows or is undefined on these data. Take logs or "
@@ -48,30 +48,30 @@ def is_linear(text: str) -> bool:
 
 
 @dataclass(frozen=True)
-class Space:
+class KernelSpace:
     """Samples in kernel space: their kernel matrix is `matrix + ridge * I`."""
 
     matrix: Floats
     ridge: float = 0.0
 
     @classmethod
-    def of(cls, text: str, geometry: Geometry) -> Space:
+    def of(cls, text: str, pairs: SamplePairs) -> KernelSpace:
         """The space of a kernel that can tell these samples apart."""
-        matrix = evaluate(text, geometry)
+        matrix = evaluate(text, pairs)
         if is_linear(text) or len(matrix) == 1:
             return cls(matrix)
         space = cls._with_ridge(matrix)
         narrow = space.ridge > 0 and np.mean(space.matrix.any(axis=1)) < 0.5
-        if narrow or (geometry.dist2.any() and not space.ridge and not np.ptp(matrix)):
+        if narrow or (pairs.dist2.any() and not space.ridge and not np.ptp(matrix)):
             raise InputError(
                 f"the kernel {text} is {'0' if narrow else 'the same'} between these samples, "
-                f"whose median squared distance is {geometry.median:g}. Scale it by that, as in "
+                f"whose median squared distance is {pairs.median:g}. Scale it by that, as in "
                 "gaussian(1/median)."
             )
         return space
 
     @classmethod
-    def given(cls, matrix: Floats) -> Space:
+    def given(cls, matrix: Floats) -> KernelSpace:
         """The space of a user's own kernel matrix, which is left as it is."""
         if matrix.ndim != 2 or len(matrix) != matrix.shape[1]:
             raise InputError(f"a kernel matrix must be square, got shape {matrix.shape}.")
@@ -80,7 +80,7 @@ class Space:
         return cls._with_ridge((matrix + matrix.T) / 2)
 
     @classmethod
-    def _with_ridge(cls, matrix: Floats) -> Space:
+    def _with_ridge(cls, matrix: Floats) -> KernelSpace:
         """Take a constant diagonal out, in place, if it would drown the other entries."""
         diagonal = matrix.diagonal().copy()
         np.fill_diagonal(matrix, 0)

@@ -28,7 +28,7 @@ def keep_classes(table: DataTable, classes: Sequence[str]) -> DataTable:
     return table.with_samples(keep).after(f"Kept the {keep.sum()} samples of {listing(classes)}.")
 
 
-def settle_missing(table: DataTable, how: str = "refuse") -> DataTable:
+def handle_missing(table: DataTable, how: str = "refuse") -> DataTable:
     """Leave only finite values, or say where the others are."""
     if how not in MISSING:
         raise InputError(f"missing must be one of {', '.join(MISSING)}, got {how!r}.")
@@ -97,7 +97,7 @@ def standardise_features(table: DataTable) -> DataTable:
     return table.after("Standardised each feature to mean 0 and variance 1.", scaled)
 
 
-def oddities(table: DataTable) -> list[str]:
+def notes_on_repeats(table: DataTable) -> list[str]:
     """Constant features, and samples or names that occur twice."""
     notes = []
     constant = list(compress(table.features, np.ptp(table.values, axis=0) == 0))

@@ -94,7 +94,7 @@ def _from_rows(
         samples, evidence = find_orientation(layout, roles.label, known)
     table = (samples_in_rows if samples == "rows" else samples_in_columns)(layout, roles)
     facts = [rows.format, f"samples in {samples}, {evidence}"]
-    facts += ["decimal commas"] if layout.sheet.decimal == "," else []
+    facts += ["decimal commas"] if layout.grid.decimal == "," else []
     facts += ["no header"] if layout.header is None else []
     return replace(table, reading="; ".join(facts))
 
@@ -115,7 +115,7 @@ def _check_titles(rows: Rows, titles: Sequence[str]) -> None:
     """A misspelt title must not leave its column among the features."""
     for title in titles:
         wanted = title.strip().casefold()
-        near = (row for row, text in enumerate(rows.glued) if wanted in text.casefold())
+        near = (row for row, text in enumerate(rows.joined) if wanted in text.casefold())
         found = any(wanted in map(str.casefold, rows.cells(row)) for row in near)
         if not found and not re.fullmatch(r"column \d+", title):
             raise InputError(f"{rows.path} has no column or row {title!r}. Check the spelling.")
@@ -127,8 +127,10 @@ def _prepared(
     if len(table.names) < 2:
         raise InputError(f"{table.file} has one sample ({table.reading}). Check --samples.")
     table = prepare.take_logs(table, floor) if log else table
-    table = prepare.settle_missing(table, missing)
-    table = table.noting(*prepare.oddities(table), *([] if log else prepare.log_hint(table)))
+    table = prepare.handle_missing(table, missing)
+    table = table.noting(
+        *prepare.notes_on_repeats(table), *([] if log else prepare.log_hint(table))
+    )
     table = table if top is None else prepare.keep_most_variable(table, top)
     table = prepare.standardise_features(table) if scale else table
     return replace(table, values=np.ascontiguousarray(table.values))

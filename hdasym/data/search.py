@@ -9,7 +9,7 @@ import numpy as np
 from hdasym.algorithms.base import CYCLE, Floats, Ints, compiled, renumbered
 from hdasym.algorithms.registry import Algorithm, find_algorithm
 from hdasym.common.errors import InputError, require_whole
-from hdasym.data.kernels import Space
+from hdasym.data.kernels import KernelSpace
 from hdasym.data.titles import counted
 
 INITS = ("mixed", "k-means++", "random")
@@ -27,7 +27,7 @@ _WORK = 4e8
 
 
 @dataclass(frozen=True)
-class Best:
+class BestPartition:
     """`hits` of the `starts` ended in this partition.
 
     `objective` is its sum of squares less the ridge's part, which would drown it.
@@ -39,19 +39,19 @@ class Best:
     hits: int
     cycled: bool
 
-    def sum_of_squares(self, space: Space) -> float:
+    def sum_of_squares(self, space: KernelSpace) -> float:
         return self.objective + space.ridge * (len(space) - len(np.unique(self.labels)))
 
 
 def best_partition(
-    space: Space,
+    space: KernelSpace,
     n_clusters: int,
     *,
     algorithm: str = "hartigan",
     init: str | Ints = "mixed",
     n_starts: int | None = None,
     rng: np.random.Generator,
-) -> Best:
+) -> BestPartition:
     """Without `n_starts`, go on until the best partition has come up often, or work runs out."""
     method = check_request(len(space), n_clusters, algorithm)
     if n_starts is not None:
@@ -97,7 +97,9 @@ def too_many_for(algorithm: str, n_samples: int) -> bool:
     return algorithm in _CUBIC and n_samples > MAX_SAMPLES_CUBIC
 
 
-def draw_starts(space: Space, k: int, count: int, init: str, rng: np.random.Generator) -> Ints:
+def draw_starts(
+    space: KernelSpace, k: int, count: int, init: str, rng: np.random.Generator
+) -> Ints:
     """`count` rows of k distinct points.
 
     Uniform starts suit clusters of like size. Greedy k-means++ finds small and distant ones.
@@ -126,12 +128,12 @@ def seed_starts(
     starts[:, 0] = rng.integers(n, size=count)
     nearest = np.abs(dist2(starts[:, :1]))[:, 0]
     for c in range(1, k):
-        ladder = np.cumsum(nearest if greedy else nearest > 0, axis=1)
-        heights = rng.random((count, trials)) * ladder[:, -1:]
-        candidates = (ladder[:, None, :-1] <= heights[:, :, None]).sum(axis=2)
-        outcomes = np.minimum(nearest[:, None], np.abs(dist2(candidates)))
-        choice = outcomes.sum(axis=2).argmin(axis=1)
-        starts[:, c], nearest = candidates[runs, choice], outcomes[runs, choice]
+        cumulative = np.cumsum(nearest if greedy else nearest > 0, axis=1)
+        heights = rng.random((count, trials)) * cumulative[:, -1:]
+        candidates = (cumulative[:, None, :-1] <= heights[:, :, None]).sum(axis=2)
+        estimates = np.minimum(nearest[:, None], np.abs(dist2(candidates)))
+        choice = estimates.sum(axis=2).argmin(axis=1)
+        starts[:, c], nearest = candidates[runs, choice], estimates[runs, choice]
     return starts
 
 
@@ -151,7 +153,9 @@ def objectives(matrices: Floats, labels: Ints, k: int) -> Floats:
     return out
 
 
-def _best_of(space: Space, method: Algorithm, starts: Ints, renumber: bool = True) -> Best:
+def _best_of(
+    space: KernelSpace, method: Algorithm, starts: Ints, renumber: bool = True
+) -> BestPartition:
     kernels = space.kernels()
     labels, events, _ = method.run(kernels, starts)
     values = objectives(kernels.matrices, labels, starts.shape[1])
@@ -164,10 +168,14 @@ def _best_of(space: Space, method: Algorithm, starts: Ints, renumber: bool = Tru
     same = (np.diff(pairs, axis=1) != 0).sum(axis=1) == k - 1
     hits = int((same & (np.isinf(values) == np.isinf(values[winner]))).sum())
     cycled = bool(events[winner] & CYCLE)
-    return Best(tidy if renumber else labels[winner], float(value), len(starts), hits, cycled)
+    return BestPartition(
+        tidy if renumber else labels[winner], float(value), len(starts), hits, cycled
+    )
 
 
-def _merged(old: Best, new: Best) -> Best:
+def _merged(old: BestPartition, new: BestPartition) -> BestPartition:
     better = min(old, new, key=lambda best: (-best.labels.max(), best.objective))
     hits = old.hits + new.hits if np.array_equal(old.labels, new.labels) else better.hits
-    return Best(better.labels, better.objective, old.starts + new.starts, hits, better.cycled)
+    return BestPartition(
+        better.labels, better.objective, old.starts + new.starts, hits, better.cycled
+    )

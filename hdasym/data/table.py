@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 lazy import pandas as pd
 
 from hdasym.common.errors import InputError
-from hdasym.data.records.clusters import Source
+from hdasym.data.records.clusters import Provenance
 from hdasym.data.titles import refuse_annotations
 
 
@@ -77,9 +77,9 @@ class DataTable:
         values = self.values if values is None else values
         return replace(self, values=values, steps=(*self.steps, step))
 
-    def source(self) -> Source:
+    def provenance(self) -> Provenance:
         n_samples, n_features = self.values.shape
-        return Source(self.file, self.reading, n_samples, n_features, self.steps, self.notes)
+        return Provenance(self.file, self.reading, n_samples, n_features, self.steps, self.notes)
 
     def to_frame(self) -> Any:
         """The values as a pandas DataFrame, indexed by sample name."""
@@ -90,7 +90,7 @@ class DataTable:
         return np.array(self.values, dtype=dtype, copy=copy)
 
     def __repr__(self) -> str:
-        return str(self.source())
+        return str(self.provenance())
 
 
 def numbered(count: int) -> list[str]:

@@ -3,13 +3,15 @@
 import math
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from scipy.cluster.hierarchy import linkage
 from scipy.optimize import brentq, minimize_scalar
 from scipy.spatial.distance import squareform
 
-from hdasym.hirota.records.count import Life, PowerLaw, Transition
+from hdasym.hirota.bulk import FittedLaw
+from hdasym.hirota.records.count import SHOWN, CatalanCount, CountInterval, PowerLaw, Transition
 from hdasym.spectrum import law
 from hdasym.spectrum.law import Floats
 
@@ -19,6 +21,41 @@ CATALAN = np.array([law.catalan(int(order)) for order in ORDERS])
 STEP = math.log(2) / 2
 # The paper's tables go no further than 6 → 5.
 REGRESSED = 5
+# The best count is clear if it lives this many times longer than the next.
+CLEAR_RATIO = 1.5
+
+
+def count_from_distances(
+    squares: Floats, remarks: Sequence[str] = (), **facts: Any
+) -> CatalanCount:
+    """Hirota's count from squared distances. `facts` are the record's fields about the table."""
+    sweep = Sweep(squares)
+    transitions = sweep.transitions()
+    radii = [transition.radius for transition in transitions]
+    ranked = lives([*radii, sweep.last_radius(len(radii) + 1)]) if radii else []
+    clusters = ranked[0].count if ranked else 1
+    # The spectrum is shown where the count is about to give way, and the moments are Catalan's.
+    beta = (ranked[0].birth if ranked else sweep.last_radius(1)) ** -2
+    values = spectrum(np.exp(-beta * squares))
+    warning = (
+        "Hirota's method tends to split a single cluster in few dimensions and to answer 1 on wide "
+        "data. Compare it with the default."
+    )
+    return CatalanCount(
+        clusters=clusters,
+        method="catalan",
+        runners_up=tuple(life.count for life in ranked[1:SHOWN]),
+        clear=len(ranked) < 2 or ranked[0].lifetime >= CLEAR_RATIO * ranked[1].lifetime,
+        used=len(squares),
+        bulk=FittedLaw().compare(values, clusters, "kernel"),
+        remarks=(*remarks, warning),
+        transitions=tuple(transitions),
+        lives=tuple(ranked),
+        geometric_lives=tuple(lives([t.merge_radius for t in transitions])),
+        regression=regress(transitions),
+        path=tuple(sweep.path()),
+        **facts,
+    )
 
 
 def excess(eigenvalues: Floats) -> Floats:
@@ -99,10 +136,10 @@ def merge_radii(squares: Floats) -> Floats:
     return np.asarray(heights[::-1] / 2)
 
 
-def lives(radii: Sequence[float], *, first: int = 1) -> list[Life]:
+def lives(radii: Sequence[float], *, first: int = 1) -> list[CountInterval]:
     """The counts between the falling radii r_first, r_(first+1), …, ranked by lifetime in log r."""
     found = [
-        Life(count, birth, death, math.log(death / birth))
+        CountInterval(count, birth, death, math.log(death / birth))
         for count, (death, birth) in enumerate(pairwise(radii), start=first + 1)
         if birth > 0
     ]

@@ -1,14 +1,15 @@
 """Hirota's Tables 1 to 4, from their printed values and from fresh data."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial.distance import pdist, squareform
 
-from hdasym.data.counting.count import count_clusters
 from hdasym.hirota import catalan
-from hdasym.hirota.records.count import CatalanCount
-from hdasym.hirota.records.tables import HirotaTables, Printed, Rerun
+from hdasym.hirota.records.count import CatalanCount, Count
+from hdasym.hirota.records.tables import HirotaTables, PrintedTable, Rerun
+from hdasym.spectrum.law import Floats
 
 REPLICATES = 5
 
@@ -78,10 +79,14 @@ DESIGNS = (
 )
 
 
-def reproduce_hirota(*, seed: int = 0) -> HirotaTables:
-    """Recompute what the paper derives from each table, and rerun its experiments."""
+def reproduce_hirota(default_count: Callable[[Floats], Count], *, seed: int = 0) -> HirotaTables:
+    """Recompute what the paper derives from each table, and rerun its experiments.
+
+    The answers of `default_count` on the same samples are reported beside Hirota's.
+    """
     streams = np.random.default_rng(seed).spawn(len(DESIGNS))
-    reruns, counts = zip(*map(_rerun, DESIGNS, streams, strict=False), strict=True)
+    runs = (_rerun(*pair, default_count) for pair in zip(DESIGNS, streams, strict=True))
+    reruns, counts = zip(*runs, strict=True)
     printed = np.array(TABLES[4].radii)
     rerun = np.array([[t.radius for t in c.transitions[: len(printed)]] for c in counts[0]])
     ratios = (printed / printed[0]).tolist(), np.median(rerun / rerun[:, :1], axis=0).tolist()
@@ -89,7 +94,7 @@ def reproduce_hirota(*, seed: int = 0) -> HirotaTables:
     return HirotaTables(tables, reruns, tuple(zip(*ratios, strict=True)), seed)
 
 
-def recompute(number: int, table: PaperTable) -> Printed:
+def recompute(number: int, table: PaperTable) -> PrintedTable:
     fit = catalan.power_law(table.betas, table.radii)
     assert fit is not None
     lives = catalan.lives(table.radii, first=table.first)
@@ -97,7 +102,7 @@ def recompute(number: int, table: PaperTable) -> Printed:
         follows = tuple(life.count for life in lives[: len(table.counts)]) == table.counts
     else:
         follows = round(fit.slope, 4) == table.slope
-    return Printed(
+    return PrintedTable(
         number=number,
         counts=tuple(range(table.first, table.first + len(table.betas))),
         betas=table.betas,
@@ -111,17 +116,20 @@ def recompute(number: int, table: PaperTable) -> Printed:
     )
 
 
-def _rerun(design: Design, rng: np.random.Generator) -> tuple[Rerun, list[CatalanCount]]:
+def _rerun(
+    design: Design, rng: np.random.Generator, default_count: Callable[[Floats], Count]
+) -> tuple[Rerun, list[CatalanCount]]:
     centres = np.repeat(design.centres, design.size, axis=0)
     samples = centres + rng.standard_normal((REPLICATES, *centres.shape))
-    counts = [count_clusters(points, method="catalan") for points in samples]
-    hirota = [count for count in counts if isinstance(count, CatalanCount)]
+    facts = {"samples": len(centres), "features": centres.shape[1], "seed": 0}
+    squares = (squareform(pdist(points, "sqeuclidean")) for points in samples)
+    hirota = [catalan.count_from_distances(matrix, (), **facts) for matrix in squares]
     rerun = Rerun(
         name=design.name,
         description=design.description,
         clusters=len(design.centres),
         catalan_counts=tuple(count.clusters for count in hirota),
-        default_counts=tuple(count_clusters(points).clusters for points in samples),
+        default_counts=tuple(default_count(points).clusters for points in samples),
         slopes=tuple(count.regression.slope for count in hirota if count.regression),
         example=hirota[0],
         points=tuple(map(tuple, samples[0].tolist())),

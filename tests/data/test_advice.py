@@ -9,10 +9,10 @@ from hdasym.algorithms.registry import ALGORITHMS
 from hdasym.data.advice import advise
 from hdasym.data.clusters import cluster
 from hdasym.data.fitted import fitted_scenario
-from hdasym.data.geometry import Geometry
-from hdasym.data.kernels import Space
+from hdasym.data.kernels import KernelSpace
+from hdasym.data.pairs import SamplePairs
 from hdasym.data.records.advice import Advice
-from hdasym.data.rehearsal import Rehearsal
+from hdasym.data.subsampling import ErrorEstimator
 from hdasym.data.table import DataTable
 from hdasym.model.expressions import d as dimension
 
@@ -38,10 +38,10 @@ def true_error(rng, algorithm, delta, spike):
 def test_predictions_match_fresh_samples_and_their_errors_are_honest(rng, delta, spike):
     truth, predictions, errors = true_error(rng, "lloyd", delta, spike), [], []
     for values in sample(rng, delta, spike, batch=(40,)):
-        rehearsal = Rehearsal([np.arange(10), np.arange(10, 20)], rng)
-        outcome = rehearsal.run(Space.of("linear", Geometry(values)), ["lloyd"])[0]
-        predictions.append(outcome.error)
-        errors.append(rehearsal.standard_error(outcome))
+        estimator = ErrorEstimator([np.arange(10), np.arange(10, 20)], rng)
+        estimate = estimator.run(KernelSpace.of("linear", SamplePairs(values)), ["lloyd"])[0]
+        predictions.append(estimate.error)
+        errors.append(estimator.standard_error(estimate))
     assert 0.1 < truth < 0.35  # Neither 0 nor a guess would pass.
     assert np.mean(predictions) == pytest.approx(truth, abs=0.04)
     assert 0.6 < np.mean(errors) / np.std(predictions) < 2.5
@@ -168,7 +168,7 @@ def fit(values, k):
     """The fitted scenario's block sizes, means and variances at the pilot's own d."""
     n, d = values.shape
     classes = dict(zip("abcdefghijkl", np.split(np.arange(n), k), strict=False))
-    scenario = hdasym.load(fitted_scenario(DataTable.of(values), Geometry(values), classes))
+    scenario = hdasym.load(fitted_scenario(DataTable.of(values), SamplePairs(values), classes))
 
     def at_d(terms):
         return [float(term.subs(dimension, d)) for term in terms]

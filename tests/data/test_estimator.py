@@ -13,8 +13,8 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from hdasym import InputError, KernelKMeans
-from hdasym.data.geometry import Geometry
-from hdasym.data.kernels import Space
+from hdasym.data.kernels import KernelSpace
+from hdasym.data.pairs import SamplePairs
 
 both = pytest.mark.parametrize("algorithm", ["hartigan", "lloyd"])
 
@@ -204,6 +204,6 @@ def test_too_many_samples_are_refused_before_any_matrix_is_made():
 def test_coordinates_are_the_principal_components(rng):
     values = blobs(rng)
     u, s, _ = np.linalg.svd(values - values.mean(axis=0), full_matrices=False)
-    coordinates, shares = Space.of("linear", Geometry(values)).coordinates()
+    coordinates, shares = KernelSpace.of("linear", SamplePairs(values)).coordinates()
     assert np.abs(coordinates) == pytest.approx(np.abs(u * s)[:, :2])
     assert shares == pytest.approx(s[:2] ** 2 / (s @ s))

@@ -85,7 +85,7 @@ def test_the_papers_own_false_statements_are_told_from_variants(verification, wo
 def about(name):
     if name in CLAIM_FILES:
         return tomllib.loads(CLAIM_FILES[name].read_text("utf-8"))["about"]
-    return import_module(f"hdasym.hirota.claims.{name.replace('-', '_')}").EXPERIMENT.about
+    return import_module(f"hdasym.hirota.claims.{name.replace('-', '_')}").PROCEDURE.about
 
 
 def test_an_index_stored_without_origins_blames_nobody(verification, words):

@@ -2,9 +2,8 @@
 
 from pathlib import Path
 
-from hdasym.common.pages.page import Block, Claims, Facts, Folded, Section, write_page
+from hdasym.common.pages.page import Block, Claims, Facts, Folded, Section, error_budget, write_page
 from hdasym.common.records import show
-from hdasym.verification.pages.claim import error_budget
 from hdasym.verification.records import STANDINGS, Entry, Verification
 
 TITLE = "Verdicts on the catalogue"

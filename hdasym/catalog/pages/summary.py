@@ -6,9 +6,9 @@ from pathlib import Path
 
 from hdasym.catalog.pages.index import TITLE, by_topic
 from hdasym.common.files import write_files
+from hdasym.common.pages.page import error_budget
 from hdasym.studies.pages.figure1 import FIGURE1_IMAGE
 from hdasym.verification.pages.cases import error_against_d, error_against_rho
-from hdasym.verification.pages.claim import error_budget
 from hdasym.verification.records import Check, Entry, Verification
 
 _FEATURED = "theorem-2"

@@ -199,3 +199,8 @@ def _template() -> Template:
     )
     environment.filters["prose"] = _prose
     return environment.get_template("page.html")
+
+
+def error_budget(false_alarm: float) -> str:
+    """The sentence that bounds the chance of a wrong verdict."""
+    return f"The probability of a false alarm from Monte Carlo error is at most {false_alarm:.3g}."

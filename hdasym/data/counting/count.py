@@ -8,23 +8,18 @@ from numpy.typing import ArrayLike
 from hdasym.common.errors import InputError, require_whole
 from hdasym.data.counting import diffusion, evidence, spikes
 from hdasym.data.counting.samples import Indices, Samples, prepare, spread_ties, squared_distances
-from hdasym.hirota.records.count import (
-    CLEAR_MARGIN,
-    SHOWN,
-    Bulk,
-    CatalanCount,
-    Count,
-    ValleyCount,
-)
+from hdasym.data.records.count import ValleyCount
+from hdasym.hirota.bulk import FittedLaw
+from hdasym.hirota.records.count import SHOWN, Bulk, CatalanCount, Count
 from hdasym.spectrum.law import Floats
 lazy from hdasym.hirota import catalan
 
 # A spectrum costs the cube of the rows, and Hirota's method needs over a hundred spectra.
 MOST_ROWS = {"valley": 2000, "catalan": 800}
-# Hirota's best count is clear if it lives this many times longer than the next.
-CLEAR_RATIO = 1.5
+# A margin below this is within what a fresh sample of the same size often changes.
+CLEAR_MARGIN = 1.0
 # With fewer rows, finding no valley says more about the sample size than about the data.
-ROWS_TO_DENY = 30
+ROWS_FOR_CLEAR_ONE = 30
 
 
 def count_clusters(data: ArrayLike, *, method: str = "valley", seed: int = 0) -> Count:
@@ -40,7 +35,6 @@ def count_clusters(data: ArrayLike, *, method: str = "valley", seed: int = 0) ->
     rng = np.random.default_rng(seed)
     samples = prepare(data, MOST_ROWS[method], rng)
     facts: dict[str, Any] = {
-        "method": method,
         "samples": samples.n_rows,
         "features": samples.n_features,
         "seed": int(seed),
@@ -48,7 +42,14 @@ def count_clusters(data: ArrayLike, *, method: str = "valley", seed: int = 0) ->
     if len(samples.points) == 1:
         remarks = ("All the rows are identical.",)
         return Count(
-            clusters=1, runners_up=(), clear=True, used=1, bulk=None, remarks=remarks, **facts
+            clusters=1,
+            method=method,
+            runners_up=(),
+            clear=True,
+            used=1,
+            bulk=None,
+            remarks=remarks,
+            **facts,
         )
     return _by_valleys(samples, rng, facts) if method == "valley" else _by_catalan(samples, facts)
 
@@ -56,26 +57,27 @@ def count_clusters(data: ArrayLike, *, method: str = "valley", seed: int = 0) ->
 def _by_valleys(samples: Samples, rng: np.random.Generator, facts: dict[str, Any]) -> ValleyCount:
     points, bulk = spikes.denoise(samples.points) or (spread_ties(samples, rng), None)
     squares = squared_distances(points)
-    n_modes, bars = evidence.most_clusters(len(points)) + 1, evidence.bars(points)
+    n_modes, thresholds = evidence.most_clusters(len(points)) + 1, evidence.thresholds(points)
     plain = diffusion.slowest_modes(squares, n_modes)
-    grain = diffusion.along_the_grain(points, squares)
-    grained = diffusion.slowest_modes(grain, n_modes)
-    proposals = evidence.propose(points, squares, grain, plain, grained)
-    best, *others = candidates = evidence.rank(proposals, *bars)
+    anisotropic = diffusion.anisotropic_squares(points, squares)
+    anisotropic_modes = diffusion.slowest_modes(anisotropic, n_modes)
+    proposals = evidence.propose(points, squares, anisotropic, plain, anisotropic_modes)
+    best, *others = candidates = evidence.rank(proposals, *thresholds)
     pieces = proposals[best.count].pieces if best.count > 1 else [np.arange(len(points))]
     if bulk is None:
         values = 1 - plain.rates
-        bulk = spikes.FittedLaw.matching(values[best.count :]).beside(values, best.count, "walk")
+        bulk = FittedLaw.matching(values[best.count :]).compare(values, best.count, "walk")
     return ValleyCount(
         clusters=best.count,
+        method="valley",
         runners_up=tuple(candidate.count for candidate in others[: SHOWN - 1]),
-        clear=best.margin >= CLEAR_MARGIN and (best.count > 1 or len(points) >= ROWS_TO_DENY),
+        clear=best.margin >= CLEAR_MARGIN and (best.count > 1 or len(points) >= ROWS_FOR_CLEAR_ONE),
         used=len(points),
         bulk=bulk,
         remarks=(*_row_remarks(samples, len(points)), *_valley_remarks(bulk, pieces, len(points))),
         candidates=tuple(candidates),
-        split_bar=bars[0],
-        finer_bar=bars[1],
+        split_bar=thresholds[0],
+        finer_bar=thresholds[1],
         betas=(diffusion.BETA,),
         rates=(tuple(plain.slowest().tolist()),),
         slowest_rate=diffusion.SLOWEST_RATE,
@@ -92,32 +94,7 @@ def _by_catalan(samples: Samples, facts: dict[str, Any]) -> CatalanCount:
     squares = (
         squared_distances(np.repeat(samples.points, samples.repeats, axis=0)) * samples.unit**2
     )
-    sweep = catalan.Sweep(squares)
-    transitions = sweep.transitions()
-    radii = [transition.radius for transition in transitions]
-    lives = catalan.lives([*radii, sweep.last_radius(len(radii) + 1)]) if radii else []
-    clusters = lives[0].count if lives else 1
-    # The spectrum is shown where the count is about to give way, and the moments are Catalan's.
-    beta = (lives[0].birth if lives else sweep.last_radius(1)) ** -2
-    values = catalan.spectrum(np.exp(-beta * squares))
-    warning = (
-        "Hirota's method tends to split a single cluster in few dimensions and to answer 1 on wide "
-        "data. Compare it with the default."
-    )
-    return CatalanCount(
-        clusters=clusters,
-        runners_up=tuple(life.count for life in lives[1:SHOWN]),
-        clear=len(lives) < 2 or lives[0].lifetime >= CLEAR_RATIO * lives[1].lifetime,
-        used=len(squares),
-        bulk=spikes.FittedLaw().beside(values, clusters, "kernel"),
-        remarks=(*_row_remarks(samples, len(squares)), warning),
-        transitions=tuple(transitions),
-        lives=tuple(lives),
-        geometric_lives=tuple(catalan.lives([t.merge_radius for t in transitions])),
-        regression=catalan.regress(transitions),
-        path=tuple(sweep.path()),
-        **facts,
-    )
+    return catalan.count_from_distances(squares, _row_remarks(samples, len(squares)), **facts)
 
 
 def _row_remarks(samples: Samples, used: int) -> list[str]:

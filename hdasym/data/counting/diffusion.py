@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import qr
 
-from hdasym.data.counting.samples import Indices, reach
+from hdasym.data.counting.samples import Indices, local_scales
 from hdasym.spectrum.law import Floats
 
 BETA = 1.5
@@ -46,13 +46,13 @@ class Modes:
         return [np.flatnonzero(labels == piece) for piece in range(n_pieces)]
 
 
-def along_the_grain(points: Floats, squares: Floats) -> Floats:
+def anisotropic_squares(points: Floats, squares: Floats) -> Floats:
     """Squared distances, up to ten times shorter in the directions of a row's four neighbours.
 
     A thin curve or sheet then holds together across chance gaps wider than the way to the next one.
     """
     shortened = squares
-    for _ in range(2):  # the second time, the neighbours are those along the grain
+    for _ in range(2):  # the second time, the neighbours are those along the anisotropic
         neighbours = np.argpartition(shortened, 4, axis=1)[:, :5]
         _, spreads, axes = np.linalg.svd(points[neighbours] - points[:, None], full_matrices=False)
         shares = spreads**2 / (np.sum(spreads**2, axis=1, keepdims=True) + 1e-300)
@@ -66,7 +66,7 @@ def along_the_grain(points: Floats, squares: Floats) -> Floats:
 
 def walk(squares: Floats) -> Floats:
     """The kernel exp(−β ‖x_i − x_j‖² / σ_iσ_j) with no diagonal, over the roots of its row sums."""
-    scales = reach(squares)
+    scales = local_scales(squares)
     local = squares / np.outer(scales, scales)
     # The faint long-range term orders wholly separate groups by distance, not by rounding error.
     kernel = np.exp(-np.minimum(BETA * local, 100)) + 1e-8 / (1 + local)

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from hdasym.data.counting.diffusion import Modes
 from hdasym.data.counting.samples import FEWEST_ROWS, Indices
 from hdasym.data.counting.valleys import Valleys, noise_level
-from hdasym.hirota.records.count import Candidate
+from hdasym.data.records.count import Candidate
 from hdasym.spectrum.law import Floats
 
-# This and the bars were chosen on the synthetic families in benchmarks/families.
+# This and the thresholds were chosen on the synthetic families in benchmarks/families.
 LIFETIME_WEIGHT = 1.75
 # The longest-lived counts of each walk. Merging reaches the smaller ones.
 COUNTS_TRIED = 4
@@ -37,11 +37,11 @@ def most_clusters(n_rows: int) -> int:
     return min(n_rows // 3, 32 + n_rows // 50, 64)
 
 
-def bars(points: Floats) -> tuple[float, float]:
+def thresholds(points: Floats) -> tuple[float, float]:
     """The evidence needed to split the data at all, and to overrule a smaller count.
 
-    From 1 to 4% of single clusters reach the first. Chance gaps are common where few rows lie along
-    one axis, and rare in many dimensions; and many rows offer more places for one.
+    From 1 to 4% of single clusters reach the first. Both rise where few rows lie along one axis,
+    as chance gaps are then common, and where many rows offer more places for a gap.
     """
     variances = points.var(axis=0) + 1e-30
     dimensions = float(variances.sum() ** 2 / np.sum(variances**2))
@@ -50,42 +50,42 @@ def bars(points: Floats) -> tuple[float, float]:
 
 
 def propose(
-    points: Floats, squares: Floats, grain: Floats, plain: Modes, grained: Modes
+    points: Floats, squares: Floats, anisotropic: Floats, plain: Modes, anisotropic_modes: Modes
 ) -> dict[int, Proposal]:
     """For each count from 2, the partition with the most evidence from either walk.
 
     evidence = (valley + 1.75 · √(C − 1) · lifetime) / noise, and 0 if some boundary has no valley.
     A partition that took merging is not one that the walk sees, so it has no lifetime.
     """
-    valleys, noise = Valleys(points, squares, grain), noise_level(squares)
+    valleys, noise = Valleys(points, squares, anisotropic), noise_level(squares)
     spacing = np.sqrt(np.partition(squares, 2, axis=1)[:, 2])
     stray = spacing > STRAY_SPACING * np.median(spacing)
     best: dict[int, Proposal] = {}
-    for modes in (plain, grained):
+    for modes in (plain, anisotropic_modes):
         for n_pieces in _longest_lived(modes):
             lifetime = float(plain.lifetimes()[n_pieces - 1])
             for start in _without_outliers(modes.partition(n_pieces), stray):
                 for merges, (pieces, valley) in enumerate(valleys.merging(start)):
-                    found = _weighed(pieces, None if merges else lifetime, max(valley, 0), noise)
+                    found = _proposal(pieces, None if merges else lifetime, max(valley, 0), noise)
                     best[len(pieces)] = max(best.get(len(pieces), found), found, key=_EVIDENCE)
     return best
 
 
 def _longest_lived(modes: Modes) -> list[int]:
     lifetimes = modes.lifetimes()[1:]
-    worth = _worth(lifetimes, np.arange(len(lifetimes)) + 2)
+    worth = _weighted_lifetime(lifetimes, np.arange(len(lifetimes)) + 2)
     return [int(i) + 2 for i in np.argsort(-worth, kind="stable")[:COUNTS_TRIED]]
 
 
-def _worth(lifetime: Floats | float, count: Indices | int) -> Floats:
+def _weighted_lifetime(lifetime: Floats | float, count: Indices | int) -> Floats:
     """One lifetime speaks for all the boundaries at once, so it weighs more when there are many."""
     return np.asarray(LIFETIME_WEIGHT * np.sqrt(count - 1) * lifetime)
 
 
-def _weighed(
+def _proposal(
     pieces: list[Indices], lifetime: float | None, valley: float, noise: float
 ) -> Proposal:
-    support = valley + float(_worth(lifetime or 0.0, len(pieces))) if valley else 0.0
+    support = valley + float(_weighted_lifetime(lifetime or 0.0, len(pieces))) if valley else 0.0
     return Proposal(pieces, lifetime, valley / noise, support / noise)
 
 

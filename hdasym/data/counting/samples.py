@@ -76,7 +76,7 @@ def squared_distances(points: Floats) -> Floats:
     return np.asarray(squareform(pdist(points, "sqeuclidean").astype(np.float32)), dtype=float)
 
 
-def reach(squares: Floats) -> Floats:
+def local_scales(squares: Floats) -> Floats:
     """σ: each row's distance to its fifth neighbour.
 
     It is raised to its upper quartile, so that chance clumps in dense regions are smoothed over.

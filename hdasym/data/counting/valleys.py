@@ -5,24 +5,24 @@ from collections.abc import Iterator
 import numpy as np
 
 from hdasym.data.counting.depth import depth
-from hdasym.data.counting.samples import Indices, reach
+from hdasym.data.counting.samples import Indices, local_scales
 from hdasym.spectrum.law import Floats
 
-# A row is in sight if some row lies within this share of its reach from the halfway point.
-SIGHT = 0.7
+# A row is in sight if some row lies within this share of its local_scales from the halfway point.
+NEAR = 0.7
 # Chance holes hide a few rows. A patch ends where more than this share is out of sight.
-HIDDEN_SHARE = 0.15
+DETACHED_SHARE = 0.15
 
 
 class Valleys:
     """The valleys between pieces of one set of rows. Pieces recur, so their measures are kept.
 
-    Which pieces adjoin is judged by `grain`, so that an arc meets the arc that continues it.
+    Which pieces adjoin is judged by `anisotropic`, so that an arc meets the arc that continues it.
     """
 
-    def __init__(self, points: Floats, squares: Floats, grain: Floats) -> None:
-        self._points, self._squares, self._grain = points, squares, grain
-        self._in_view = (SIGHT * reach(squares)) ** 2
+    def __init__(self, points: Floats, squares: Floats, anisotropic: Floats) -> None:
+        self._points, self._squares, self._anisotropic = points, squares, anisotropic
+        self._near = (NEAR * local_scales(squares)) ** 2
         self._widest = max(136, len(points) // 4)
         self._nearest: dict[bytes, Floats] = {}
         self._depths: dict[frozenset[bytes], float] = {}
@@ -51,7 +51,7 @@ class Valleys:
 
     def _separations(self, pieces: list[Indices]) -> tuple[Floats, Floats]:
         """The squared distances from each piece to each row, and to each piece."""
-        away = np.array([self._grain_to(piece) for piece in pieces])
+        away = np.array([self._squares_to(piece) for piece in pieces])
         starts = np.cumsum([0, *map(len, pieces[:-1])])
         return away, np.minimum.reduceat(away[:, np.concatenate(pieces)], starts, axis=1)
 
@@ -67,12 +67,15 @@ class Valleys:
         if key not in self._depths:
             a, b = divmod(self._squares[first[:, None], second].argmin(), len(second))
             from_link = self._squares[first[a]] + self._squares[second[b]]
-            first, second = self._patch(first, from_link), self._patch(second, from_link)
+            first, second = (
+                self._boundary_rows(first, from_link),
+                self._boundary_rows(second, from_link),
+            )
             across = np.sqrt(self._squares[first[:, None], second])
             self._depths[key] = depth(self._points[np.concatenate([first, second])], across)
         return self._depths[key]
 
-    def _patch(self, piece: Indices, from_link: Floats) -> Indices:
+    def _boundary_rows(self, piece: Indices, from_link: Floats) -> Indices:
         """The rows nearest the pieces' closest link, for as long as they are in sight of it.
 
         Past a fold, the space inside the fold would be read as a valley at the link.
@@ -81,13 +84,13 @@ class Valleys:
         squares = self._squares[rows[:, None], rows]
         # The length of a triangle's median: from each row to halfway between the link and another.
         to_halfway = (squares[0] + squares) / 2 - squares[:, :1] / 4
-        hidden = np.cumsum((to_halfway > self._in_view[rows]).all(axis=1))
-        return rows[np.logical_and.accumulate(hidden <= 2 + HIDDEN_SHARE * np.arange(len(rows)))]
+        hidden = np.cumsum((to_halfway > self._near[rows]).all(axis=1))
+        return rows[np.logical_and.accumulate(hidden <= 2 + DETACHED_SHARE * np.arange(len(rows)))]
 
-    def _grain_to(self, piece: Indices) -> Floats:
+    def _squares_to(self, piece: Indices) -> Floats:
         key = piece.tobytes()
         if key not in self._nearest:
-            self._nearest[key] = self._grain[piece].min(axis=0)
+            self._nearest[key] = self._anisotropic[piece].min(axis=0)
         return self._nearest[key]
 
 

@@ -11,7 +11,7 @@ from hdasym.common.files import write_files
 from hdasym.common.pages.page import ONE_SAMPLE, Facts, Folded, Section, write_page
 from hdasym.common.pages.style import GREY, Chart, series
 from hdasym.common.pages.tables import to_csv
-from hdasym.data.records.clusters import Clustering, Source
+from hdasym.data.records.clusters import Clustering, Provenance
 
 LABELS = "cluster-labels.csv"
 
@@ -40,7 +40,7 @@ def write_clustering(folder: Path, result: Clustering, command: str) -> Path:
     )
 
 
-def source_section(source: Source) -> Section:
+def source_section(source: Provenance) -> Section:
     facts = {
         "Read": source.shape(),
         "Done to the values": " ".join(source.steps) or "Nothing.",

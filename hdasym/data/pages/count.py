@@ -9,7 +9,8 @@ from matplotlib.ticker import MaxNLocator
 
 from hdasym.common.pages.page import ONE_SAMPLE, Section, write_page
 from hdasym.common.pages.style import BLUE, GREY, INK, ORANGE, RED, Chart, series
-from hdasym.data.records.clusters import Source
+from hdasym.data.records.clusters import Provenance
+from hdasym.data.records.count import ValleyCount
 from hdasym.hirota.pages.charts import (
     barcode_chart,
     diagram_chart,
@@ -18,7 +19,7 @@ from hdasym.hirota.pages.charts import (
     log_scale,
     spectrum_chart,
 )
-from hdasym.hirota.records.count import CatalanCount, Count, ValleyCount
+from hdasym.hirota.records.count import CatalanCount, Count
 
 _SPECTRA = {
     "directions": "The eigenvalues of the covariance of the rows, each scaled to length 1, and the "
@@ -31,7 +32,9 @@ _SPECTRA = {
 }
 
 
-def write_count(folder: Path, result: Count, command: str, source: Source | None = None) -> Path:
+def write_count(
+    folder: Path, result: Count, command: str, source: Provenance | None = None
+) -> Path:
     sections = [Section("The data", [str(source) if source else None])]
     if isinstance(result, ValleyCount):
         sections += _valley_sections(result)

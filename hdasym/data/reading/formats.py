@@ -91,11 +91,11 @@ def _genes_in_rows(rows: Rows, first_row: int, first_column: int, decimal: str |
     body = list(range(first_row, len(rows)))
     if not body or len(titles) <= first_column:
         raise rows.error(0, "the table has no values. Export it again.")
-    sheet = parse_numbers(rows, decimal)
+    grid = parse_numbers(rows, decimal)
     for row in body:
-        if rows.width(row) < len(titles) or sheet.is_number[row, len(titles) :].any():
+        if rows.width(row) < len(titles) or grid.is_number[row, len(titles) :].any():
             raise rows.error(row, f"it has {rows.width(row)} cells, the header {len(titles)}.")
-    values = measurements(Layout(sheet, titles, body, []), body, range(first_column, len(titles)))
+    values = measurements(Layout(grid, titles, body, []), body, range(first_column, len(titles)))
     return DataTable(values.T, titles[first_column:], rows.column(0, body))
 
 

@@ -1,4 +1,4 @@
-"""Where the table lies in a sheet: its header and its body, without titles and footnotes."""
+"""Where the table lies in a grid: its header and its body, without titles and footnotes."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -8,86 +8,86 @@ from numpy.typing import NDArray
 
 from hdasym.common.errors import InputError
 from hdasym.data import titles as words
-from hdasym.data.reading.numerals import Sheet
+from hdasym.data.reading.numerals import Grid
 
 
 @dataclass(frozen=True)
 class Layout:
-    """`header` has one title for each column of the sheet, or is None."""
+    """`header` has one title for each column of the grid, or is None."""
 
-    sheet: Sheet
+    grid: Grid
     header: list[str] | None
     body: list[int]
     notes: list[str]
 
     def head_column(self) -> int:
         """The column that names the rows, if any does: the first of text, or of a gene's id."""
-        texts = 2 * self.sheet.is_text[self.body].sum(axis=0) > len(self.body)
+        texts = 2 * self.grid.is_text[self.body].sum(axis=0) > len(self.body)
         return 0 if words.NAME_TITLE.fullmatch(self.titles()[0]) else int(texts.argmax())
 
     def titles(self) -> list[str]:
-        return self.header or [f"column {j + 1}" for j in range(self.sheet.numbers.shape[1])]
+        return self.header or [f"column {j + 1}" for j in range(self.grid.numbers.shape[1])]
 
 
-def find_layout(sheet: Sheet, header: bool | None, named: list[str]) -> Layout:
+def find_layout(grid: Grid, header: bool | None, named: list[str]) -> Layout:
     """`header` overrules the guess whether there is one; `named` are titles the user gave."""
-    rows = sheet.rows
-    first, numeric = _first_numbers(sheet)
-    top = _text_header(sheet, first, numeric) if header is not False else None
-    if top is None and (header or (header is None and _numeric_header(sheet, first, named))):
+    rows = grid.rows
+    first, numeric = _first_numbers(grid)
+    top = _text_header(grid, first, numeric) if header is not False else None
+    if top is None and (header or (header is None and _numeric_header(grid, first, named))):
         top = first
-    start = _headless_start(sheet, first, numeric) if top is None else top + 1
-    stop = _end(sheet, start)
+    start = _headless_start(grid, first, numeric) if top is None else top + 1
+    stop = _end(grid, start)
     body = list(range(start, stop))
-    if not sheet.is_number[start:stop].any():
+    if not grid.is_number[start:stop].any():
         raise InputError(f"{rows.path} has a header and no rows of numbers. Export it again.")
     skipped = [*range(start if top is None else top), *range(stop, len(rows))]
     outside = [f"line {rows.lines[row]}: {next(filter(None, rows.cells(row)))}" for row in skipped]
     notes = [f"Not part of the table: {words.listing(outside, 3)}."] if outside else []
     if top == first:
         notes.append(f"Line {rows.lines[top]} is read as the header; if not, add --header no.")
-    width = _check_widths(sheet, body)
-    return Layout(sheet, None if top is None else _titles(sheet, top, body, width), body, notes)
+    width = _check_widths(grid, body)
+    return Layout(grid, None if top is None else _titles(grid, top, body, width), body, notes)
 
 
-def _first_numbers(sheet: Sheet) -> tuple[int, NDArray[np.bool_]]:
+def _first_numbers(grid: Grid) -> tuple[int, NDArray[np.bool_]]:
     """The first row that is mainly numbers, and the columns that are."""
-    counts = sheet.is_number.sum(axis=1)
+    counts = grid.is_number.sum(axis=1)
     if not counts.any():
         raise InputError(
-            f"{sheet.rows.path} holds no numbers (read as {sheet.rows.format}); its last row "
-            f"is {words.listing(sheet.rows.cells(-1))}. Give a table of plain numbers."
+            f"{grid.rows.path} holds no numbers (read as {grid.rows.format}); its last row "
+            f"is {words.listing(grid.rows.cells(-1))}. Give a table of plain numbers."
         )
     full = 2 * counts > np.quantile(counts[counts > 0], 0.75, method="higher")
-    numbers, texts = sheet.is_number[full].sum(axis=0), sheet.is_text[full].sum(axis=0)
+    numbers, texts = grid.is_number[full].sum(axis=0), grid.is_text[full].sum(axis=0)
     numeric = numbers >= np.maximum(texts, 1)
-    return int(np.argmax(full & (counts > sheet.is_text[:, numeric].sum(axis=1)))), numeric
+    return int(np.argmax(full & (counts > grid.is_text[:, numeric].sum(axis=1)))), numeric
 
 
-def _text_header(sheet: Sheet, first: int, numeric: NDArray[np.bool_]) -> int | None:
+def _text_header(grid: Grid, first: int, numeric: NDArray[np.bool_]) -> int | None:
     """Of the rows above the numbers, the one that names most columns."""
-    candidates = [row for row in range(first) if 2 * sheet.is_text[row].sum() >= numeric.sum()]
-    if sheet.numbers.shape[1] == 1:
+    candidates = [row for row in range(first) if 2 * grid.is_text[row].sum() >= numeric.sum()]
+    if grid.numbers.shape[1] == 1:
         return max(candidates, default=None)
-    named = {row: len(set(sheet.rows.cells(row)) - {""}) for row in candidates}
+    named = {row: len(set(grid.rows.cells(row)) - {""}) for row in candidates}
     best = max(named, key=named.__getitem__, default=None)
     # A lone cell in the corner is a title, unless R's short header names a single column.
     return best if best is not None and (named[best] > 1 or numeric.sum() == 1) else None
 
 
-def _numeric_header(sheet: Sheet, row: int, named: list[str]) -> bool:
+def _numeric_header(grid: Grid, row: int, named: list[str]) -> bool:
     """Whether a first row of numbers holds names: probe ids, wavelengths, 0, 1, 2 and so on."""
-    cells, below = sheet.rows.cells(row), sheet.numbers[row + 1 :]
+    cells, below = grid.rows.cells(row), grid.numbers[row + 1 :]
     if not len(below):
         return False
-    if not cells[0] or sheet.rows.width(row) + 1 == sheet.rows.width(row + 1):
-        return _can_be_names(sheet, list(range(row + 1, len(sheet.rows))))
-    for column in np.flatnonzero(sheet.is_text[row]).tolist():
+    if not cells[0] or grid.rows.width(row) + 1 == grid.rows.width(row + 1):
+        return _can_be_names(grid, list(range(row + 1, len(grid.rows))))
+    for column in np.flatnonzero(grid.is_text[row]).tolist():
         title = cells[column]
         known = words.names_or_labels(title)
         if known or words.find(title, named) is not None:
-            return title not in sheet.rows.column(column, range(row + 1, len(sheet.rows)))
-    values, below = sheet.numbers[row, sheet.is_number[row]], below[:, sheet.is_number[row]]
+            return title not in grid.rows.column(column, range(row + 1, len(grid.rows)))
+    values, below = grid.numbers[row, grid.is_number[row]], below[:, grid.is_number[row]]
     steps = np.diff(values)
     if len(values) > 1 and values[0] in (0, 1) and (steps == 1).all():
         return len(values) > 4 or bool((below % 1 > 0).mean() > 0.5)
@@ -95,41 +95,41 @@ def _numeric_header(sheet: Sheet, row: int, named: list[str]) -> bool:
     return len(values) >= 10 and bool((steps > 0).all() and (np.diff(below) < 0).mean() > 0.1)
 
 
-def _headless_start(sheet: Sheet, first: int, numeric: NDArray[np.bool_]) -> int:
+def _headless_start(grid: Grid, first: int, numeric: NDArray[np.bool_]) -> int:
     """Rows just above the first full one are samples with gaps, not titles."""
-    while first and sheet.is_number[first - 1, numeric].any():
+    while first and grid.is_number[first - 1, numeric].any():
         first -= 1
     return first
 
 
-def _end(sheet: Sheet, start: int) -> int:
+def _end(grid: Grid, start: int) -> int:
     """Where the body stops: before footnotes of one cell, and before a row of totals."""
-    rows, stop = sheet.rows, len(sheet.rows)
+    rows, stop = grid.rows, len(grid.rows)
     while stop > start + 1:
         filled = [cell for cell in rows.cells(stop - 1) if cell]
         # One word alone may be a name whose numbers were cut off; that is reported later.
         prose = " " in filled[0] or not filled[0][0].isalnum()
-        footnote = len(filled) == 1 and prose and sheet.is_text[stop - 1].any()
+        footnote = len(filled) == 1 and prose and grid.is_text[stop - 1].any()
         if not (footnote or words.SUMMARY_TITLE.fullmatch(filled[0])):
             break
         stop -= 1
     return stop
 
 
-def _can_be_names(sheet: Sheet, body: list[int]) -> bool:
+def _can_be_names(grid: Grid, body: list[int]) -> bool:
     """Whether the first column is distinct text or whole numbers, as row names are."""
-    names = sheet.rows.column(0, body)
-    return len(set(names)) == len(names) and not (sheet.numbers[body, 0] % 1 > 0).any()
+    names = grid.rows.column(0, body)
+    return len(set(names)) == len(names) and not (grid.numbers[body, 0] % 1 > 0).any()
 
 
-def _check_widths(sheet: Sheet, body: list[int]) -> int:
+def _check_widths(grid: Grid, body: list[int]) -> int:
     """The number of columns in use. Rows may differ only in trailing cells without numbers."""
-    rows = sheet.rows
+    rows = grid.rows
     usual = Counter(map(rows.width, body)).most_common(1)[0][0]
-    filled = sheet.is_number[body] | sheet.is_text[body]
-    needed = np.flatnonzero(sheet.is_number[body, :usual].any(axis=0)).max(initial=0) + 1
+    filled = grid.is_number[body] | grid.is_text[body]
+    needed = np.flatnonzero(grid.is_number[body, :usual].any(axis=0)).max(initial=0) + 1
     for row in body:
-        if rows.width(row) < needed or sheet.is_number[row, usual:].any():
+        if rows.width(row) < needed or grid.is_number[row, usual:].any():
             raise rows.error(
                 row,
                 f"it has {words.counted(rows.width(row), 'cell')} where other rows have {usual}"
@@ -139,11 +139,11 @@ def _check_widths(sheet: Sheet, body: list[int]) -> int:
     return int(np.flatnonzero(filled.any(axis=0)).max()) + 1
 
 
-def _titles(sheet: Sheet, top: int, body: list[int], used: int) -> list[str]:
-    rows = sheet.rows
+def _titles(grid: Grid, top: int, body: list[int], used: int) -> list[str]:
+    rows = grid.rows
     titles, widest = rows.cells(top), max(map(rows.width, body))
     if len(titles) == used - 1:
-        if not _can_be_names(sheet, body):
+        if not _can_be_names(grid, body):
             raise rows.error(
                 top,
                 f"the header names {len(titles)} columns and the rows have {used}, yet the first "
@@ -157,4 +157,4 @@ def _titles(sheet: Sheet, top: int, body: list[int], used: int) -> list[str]:
             f"the header has {len(titles)} cells and the rows have {widest} (read as "
             f"{rows.format}). Give each column one title, and quote any that holds a separator.",
         )
-    return titles + [""] * (sheet.numbers.shape[1] - len(titles))
+    return titles + [""] * (grid.numbers.shape[1] - len(titles))

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from hdasym.data.reading.rows import GLUE, Rows
+from hdasym.data.reading.rows import JOINER, Rows
 
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", ".", "?"})
 
@@ -16,7 +16,7 @@ _SPACES = " \u00a0\u202f'’"
 
 
 def _whole_cell(pattern: str) -> re.Pattern[str]:
-    return re.compile(rf"(?<![^{GLUE}]) *[-+−]?(?:{pattern}) *(?![^{GLUE}])")
+    return re.compile(rf"(?<![^{JOINER}]) *[-+−]?(?:{pattern}) *(?![^{JOINER}])")
 
 
 def _grouped(marks: str) -> str:
@@ -39,7 +39,7 @@ _SWAP = str.maketrans(".,", ",.")
 
 
 @dataclass(frozen=True)
-class Sheet:
+class Grid:
     """Rows with their numbers. A cell is a number, text, or neither and so missing."""
 
     rows: Rows
@@ -49,23 +49,23 @@ class Sheet:
     decimal: str
 
 
-def parse_numbers(rows: Rows, decimal: str | None) -> Sheet:
+def parse_numbers(rows: Rows, decimal: str | None) -> Grid:
     decimal = decimal or _decimal_mark(rows)
     shape = len(rows), max(map(rows.width, range(len(rows))))
     numbers, is_text = np.full(shape, np.nan), np.zeros(shape, dtype=bool)
-    for row, glued in enumerate(rows.glued):
+    for row, joined in enumerate(rows.joined):
         # float() would read the name 2013_01 as a number.
-        glued = glued.replace("_", "#")
-        values, words = _parse_row(glued.translate(_SWAP) if decimal == "," else glued)
+        joined = joined.replace("_", "#")
+        values, words = _parse_row(joined.translate(_SWAP) if decimal == "," else joined)
         numbers[row, : len(values)] = values
         is_text[row, words] = True
     is_text |= np.isinf(numbers)
-    return Sheet(rows, numbers, np.isfinite(numbers), is_text, decimal)
+    return Grid(rows, numbers, np.isfinite(numbers), is_text, decimal)
 
 
-def _parse_row(glued: str) -> tuple[array[float], list[int]]:
+def _parse_row(joined: str) -> tuple[array[float], list[int]]:
     """The row's values, and the places of its text."""
-    cells = glued.split(GLUE)
+    cells = joined.split(JOINER)
     values, words = array("d"), []
     remaining = map(float, cells)
     while len(values) < len(cells):
@@ -95,16 +95,16 @@ def _respelled(cell: str) -> float | None:
 def _decimal_mark(rows: Rows) -> str:
     """The mark that most numbers show. The other habit's cells then fail as text, by name."""
     semicolons = rows.format.endswith("semicolons")
-    if not semicolons and not any("," in text for text in rows.glued):
+    if not semicolons and not any("," in text for text in rows.joined):
         return "."
     # The starts of a few rows nearly always settle it, and spare a search of the whole file.
-    starts = [text[:2000].rpartition(GLUE)[0] for text in rows.glued[:: len(rows) // 100 + 1]]
-    for texts in (starts, rows.glued):
+    starts = [text[:2000].rpartition(JOINER)[0] for text in rows.joined[:: len(rows) // 100 + 1]]
+    for texts in (starts, rows.joined):
         points, commas = (sum(len(_SHOWS[m].findall(text)) for text in texts) for m in ".,")
         if abs(points - commas) > (100 if texts is starts else 0):
             return "." if points > commas else ","
     for mark in ",." if semicolons else ",":
-        for row, text in enumerate(rows.glued):
+        for row, text in enumerate(rows.joined):
             if unclear := _UNCLEAR[mark].search(text):
                 raise rows.error(
                     row,

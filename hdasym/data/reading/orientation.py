@@ -14,12 +14,12 @@ def find_orientation(
     layout: Layout, label: str | None, known_names: Collection[str]
 ) -> tuple[str, str]:
     """The orientation and the evidence for it. `known_names` are the cells of a label file."""
-    sheet, titles = layout.sheet, layout.header or []
+    grid, titles = layout.grid, layout.header or []
     head = layout.head_column()
-    heads = sheet.rows.column(head, layout.body)
+    heads = grid.rows.column(head, layout.body)
     corner = titles[head] if titles else ""
-    named_rows = 2 * sheet.is_text[layout.body, head].sum() > len(heads)
-    whole = not (sheet.numbers[layout.body, head] % 1 > 0).any()
+    named_rows = 2 * grid.is_text[layout.body, head].sum() > len(heads)
+    whole = not (grid.numbers[layout.body, head] % 1 > 0).any()
 
     def listed(names: list[str]) -> bool:
         return len(set(names)) > 1 and 2 * len(set(names) & set(known_names)) > len(names)
@@ -40,12 +40,12 @@ def find_orientation(
     for evidence, rows, columns in clues:
         if bool(rows) != bool(columns):
             return "rows" if rows else "columns", f"going by {evidence}"
-    width = sheet.numbers.shape[1] - 1
+    width = grid.numbers.shape[1] - 1
     numeric_ids = titles and not corner and heads[1:3] not in (["1", "2"], ["2", "3"])
     tall = len(heads) >= _MANY_ROWS and 4 <= width < len(set(heads))
     if tall and (named_rows or numeric_ids):
         raise InputError(
-            f"{sheet.rows.path} has {len(heads):,} named rows ({words.listing(heads[:3])}) and "
+            f"{grid.rows.path} has {len(heads):,} named rows ({words.listing(heads[:3])}) and "
             f"{width} columns, and does not say which are the samples. Add --samples columns if "
             "the rows are genes or other features, else --samples rows."
         )

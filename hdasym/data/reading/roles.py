@@ -30,10 +30,10 @@ class Roles:
 
 
 def samples_in_rows(layout: Layout, roles: Roles) -> DataTable:
-    sheet, titles = layout.sheet, layout.titles()
+    grid, titles = layout.grid, layout.titles()
     body, notes = _without_units(layout)
     aside = _columns_aside(layout, body, roles, words.LABEL_TITLE)
-    columns = sheet.rows.columns(list(aside), body)
+    columns = grid.rows.columns(list(aside), body)
     naming = _naming_column(layout, columns, aside, roles)
     names = numbered(len(body))
     if naming is not None:
@@ -51,9 +51,9 @@ def samples_in_rows(layout: Layout, roles: Roles) -> DataTable:
 
 
 def samples_in_columns(layout: Layout, roles: Roles) -> DataTable:
-    sheet, titles = layout.sheet, layout.titles()
+    grid, titles = layout.grid, layout.titles()
     head = layout.head_column()
-    heads = sheet.rows.column(head, layout.body)
+    heads = grid.rows.column(head, layout.body)
     described = _rows_aside(layout, heads, roles)
     body = [row for row in layout.body if row not in described]
     aside = _columns_aside(layout, body, roles, words.GENE_FACT_TITLE)
@@ -63,15 +63,15 @@ def samples_in_columns(layout: Layout, roles: Roles) -> DataTable:
     naming = next((j for j, reason in aside.items() if reason != "ignored"), None)
     annotations = {}
     for row in sorted(described):
-        cells = sheet.rows.cells(row) + [""] * len(titles)
-        annotations[cells[head] or f"line {sheet.rows.lines[row]}"] = [cells[j] for j in measured]
+        cells = grid.rows.cells(row) + [""] * len(titles)
+        annotations[cells[head] or f"line {grid.rows.lines[row]}"] = [cells[j] for j in measured]
     others = [title for title in annotations if words.find(title, roles.titles()) is None]
     notes = [f"Rows that are not features: {words.listing(others)}."] if others else []
     names = [titles[j] for j in measured] if layout.header else numbered(len(measured))
     return DataTable(
         measurements(layout, body, measured).T,
         names,
-        numbered(len(body)) if naming is None else sheet.rows.column(naming, body),
+        numbered(len(body)) if naming is None else grid.rows.column(naming, body),
         annotations=annotations,
         named=layout.header is not None,
         notes=(*layout.notes, *notes, *_report(layout, aside, naming, "Feature")),
@@ -80,35 +80,35 @@ def samples_in_columns(layout: Layout, roles: Roles) -> DataTable:
 
 def measurements(layout: Layout, body: Sequence[int], columns: Sequence[int]) -> np.ndarray:
     """The block of numbers, in which any text is a mistake."""
-    sheet, block = layout.sheet, np.ix_(body, columns)
-    wrong = sheet.is_text[block]
+    grid, block = layout.grid, np.ix_(body, columns)
+    wrong = grid.is_text[block]
     if wrong.any():
         i, j = divmod(int(wrong.argmax()), len(columns))
-        cell, title = sheet.rows.cells(body[i])[columns[j]], layout.titles()[columns[j]]
+        cell, title = grid.rows.cells(body[i])[columns[j]], layout.titles()[columns[j]]
         more = f" ({wrong.sum():,} cells are not)" if wrong.sum() > 1 else ""
-        mark = "comma" if sheet.decimal == "," else "point"
-        raise sheet.rows.error(
+        mark = "comma" if grid.decimal == "," else "point"
+        raise grid.rows.error(
             body[i],
             f"{cell[:60]!r} in column {title!r} is not a finite number with a decimal {mark}{more}."
             " Correct it, write NA if it is missing, or leave the column out with --ignore.",
         )
-    return sheet.numbers[block]
+    return grid.numbers[block]
 
 
 def _without_units(layout: Layout) -> tuple[list[int], list[str]]:
     """The body without a second header row, such as one of units."""
-    sheet, first = layout.sheet, layout.body[0]
-    numeric = sheet.is_number[layout.body].any(axis=0)
-    if sheet.is_number[first].any() or 2 * sheet.is_text[first, numeric].sum() <= numeric.sum():
+    grid, first = layout.grid, layout.body[0]
+    numeric = grid.is_number[layout.body].any(axis=0)
+    if grid.is_number[first].any() or 2 * grid.is_text[first, numeric].sum() <= numeric.sum():
         return layout.body, []
-    return layout.body[1:], [f"Line {sheet.rows.lines[first]} holds no numbers and is no sample."]
+    return layout.body[1:], [f"Line {grid.rows.lines[first]} holds no numbers and is no sample."]
 
 
 def _rows_aside(layout: Layout, heads: list[str], roles: Roles) -> set[int]:
     """With samples in columns, the rows that describe samples."""
-    sheet = layout.sheet
-    numeric = sheet.is_number[layout.body].any(axis=0)
-    wordy = ~sheet.is_number.any(axis=1) & (2 * sheet.is_text[:, numeric].sum(1) > numeric.sum())
+    grid = layout.grid
+    numeric = grid.is_number[layout.body].any(axis=0)
+    wordy = ~grid.is_number.any(axis=1) & (2 * grid.is_text[:, numeric].sum(1) > numeric.sum())
     given = {words.find(title, heads) for title in roles.titles() if title not in roles.keep}
     return {
         row
@@ -123,16 +123,16 @@ def _columns_aside(
     layout: Layout, body: list[int], roles: Roles, describing: re.Pattern[str]
 ) -> dict[int, str]:
     """The columns that are not measurements, in order, each with the reason."""
-    sheet, titles = layout.sheet, layout.titles()
-    values = sheet.numbers[body]
-    numbers, texts = sheet.is_number[body].sum(axis=0), sheet.is_text[body].sum(axis=0)
+    grid, titles = layout.grid, layout.titles()
+    values = grid.numbers[body]
+    numbers, texts = grid.is_number[body].sum(axis=0), grid.is_text[body].sum(axis=0)
     aside, first_measured = {}, np.argmax(numbers >= np.maximum(texts, 1))
-    for j, cells in sheet.rows.columns(np.flatnonzero(texts > numbers).tolist(), body[:20]).items():
+    for j, cells in grid.rows.columns(np.flatnonzero(texts > numbers).tolist(), body[:20]).items():
         # Text among numbers, or numbers with units, are spoilt measurements: an error later.
         spoilt = numbers[j] or words.mostly(_QUANTITY, cells)
         if not spoilt or j < first_measured:
             aside[j] = "text"
-    whole = (numbers > 0) & ~(values != np.rint(values)).any(axis=0, where=sheet.is_number[body])
+    whole = (numbers > 0) & ~(values != np.rint(values)).any(axis=0, where=grid.is_number[body])
     # Samples may be numbered 1.1, 1.2 and so on, but a column of "protein" is a measurement.
     first = [0] if words.SAMPLE_TITLE.fullmatch(titles[0]) or "id" in titles[0].lower() else []
     for j in {*first, *np.flatnonzero(whole | (texts > 0)).tolist()} - aside.keys():
@@ -158,13 +158,13 @@ def _with_given(aside: dict[int, str], titles: list[str], roles: Roles) -> dict[
 
 
 def _measured_columns(layout: Layout, body: list[int], aside: dict[int, str]) -> list[int]:
-    sheet = layout.sheet
-    used = (sheet.is_number[body] | sheet.is_text[body]).sum(axis=0)
+    grid = layout.grid
+    used = (grid.is_number[body] | grid.is_text[body]).sum(axis=0)
     titles = layout.header or [""] * len(used)
     measured = [j for j, title in enumerate(titles) if j not in aside and (title or used[j])]
     if not measured or not body:
         raise InputError(
-            f"{sheet.rows.path} has no measurements beside its names and labels. "
+            f"{grid.rows.path} has no measurements beside its names and labels. "
             "If a column was mistaken for those, name it with --keep."
         )
     return measured

@@ -23,7 +23,7 @@ MAX_ROWS = 2_000_000
 MAX_COLUMNS = 10_000_000
 
 # Joins the cells of a row: one string takes a tenth of the memory of a string per cell.
-GLUE = "\x1f"
+JOINER = "\x1f"
 
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}
 _NUMERAL = re.compile(r"\s*[-+−]?[\d.,]+([eE][-+]?\d+)?\s*")
@@ -36,14 +36,14 @@ class Rows:
 
     path: Path
     format: str
-    glued: list[str]
+    joined: list[str]
     lines: list[int]
 
     def __len__(self) -> int:
-        return len(self.glued)
+        return len(self.joined)
 
     def cells(self, row: int) -> list[str]:
-        return [cell.strip() for cell in self.glued[row].split(GLUE)]
+        return [cell.strip() for cell in self.joined[row].split(JOINER)]
 
     def column(self, column: int, rows: Iterable[int]) -> list[str]:
         return self.columns([column], rows)[column]
@@ -53,16 +53,16 @@ class Rows:
         found: dict[int, list[str]] = {j: [] for j in columns}
         last = max(columns, default=0)
         for row in rows:
-            cells = self.glued[row].split(GLUE, last + 1)
+            cells = self.joined[row].split(JOINER, last + 1)
             for j in columns:
                 found[j].append(cells[j].strip() if j < len(cells) else "")
         return found
 
     def width(self, row: int) -> int:
-        return self.glued[row].count(GLUE) + 1
+        return self.joined[row].count(JOINER) + 1
 
     def part(self, start: int, stop: int | None = None) -> Rows:
-        return Rows(self.path, self.format, self.glued[start:stop], self.lines[start:stop])
+        return Rows(self.path, self.format, self.joined[start:stop], self.lines[start:stop])
 
     def error(self, row: int, message: str) -> InputError:
         return InputError(f"{self.path}, line {self.lines[row]}: {message}")
@@ -158,7 +158,7 @@ def _separator(lines: list[str]) -> str:
     if lines and lines[0].startswith(("!Series_", "#1.")):
         return "\t"
     best = max(_SEPARATORS, key=merit)
-    return best if merit(best) > -1 else GLUE
+    return best if merit(best) > -1 else JOINER
 
 
 def _workbook(path: Path, sheet: str | None) -> Rows:
@@ -177,8 +177,8 @@ def _workbook(path: Path, sheet: str | None) -> Rows:
         raise InputError(f"cannot read {path}: it is not a sound workbook ({error}).") from error
     widths = list(map(rows.width, range(len(rows))))
     widest = max(widths)
-    padded = [text + GLUE * (widest - n) for text, n in zip(rows.glued, widths, strict=True)]
-    return replace(rows, glued=padded)
+    padded = [text + JOINER * (widest - n) for text, n in zip(rows.joined, widths, strict=True)]
+    return replace(rows, joined=padded)
 
 
 def _sheet_rows(path: Path, sheet: Any) -> Iterator[tuple[int, list[str]]]:
@@ -209,13 +209,13 @@ def _choose_sheet(path: Path, names: list[str], sheet: str | None) -> str:
 
 
 def _collect(path: Path, name: str, numbered: Iterable[tuple[int, list[str]]]) -> Rows:
-    glued, lines, widest = [], [], 0
+    joined, lines, widest = [], [], 0
     for line, cells in numbered:
         if any(map(str.strip, cells)):
-            glued.append(unicodedata.normalize("NFC", GLUE.join(cells)))
+            joined.append(unicodedata.normalize("NFC", JOINER.join(cells)))
             lines.append(line)
             widest = max(widest, len(cells))
-            check_size(path, len(glued), widest)
-    if not glued:
+            check_size(path, len(joined), widest)
+    if not joined:
         raise InputError(f"{path} is empty ({name}). Export the table again.")
-    return Rows(path, name, glued, lines)
+    return Rows(path, name, joined, lines)

@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import structs
 
 from hdasym.common.records import Cell, Record, Result, Table
-from hdasym.data.records.clusters import Source
+from hdasym.data.records.clusters import Provenance
 
 Outlook = Literal["works", "fails", "cannot tell"]
 
@@ -80,7 +80,7 @@ class Advice(Result, frozen=True):
     `scenario` is the text of a fitted scenario file.
     """
 
-    source: Source
+    source: Provenance
     samples: int
     features: int
     classes: tuple[ClassFit, ...]

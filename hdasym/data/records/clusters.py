@@ -6,7 +6,7 @@ from hdasym.common.records import Record, Result, Table
 FOUND_CLUSTER = "found_cluster"
 
 
-class Source(Record, frozen=True):
+class Provenance(Record, frozen=True):
     """`samples` and `features` count what is left after the `steps`."""
 
     file: str
@@ -41,7 +41,7 @@ class Clustering(Result, frozen=True):
     reached it. `coordinates` are the samples' first two principal components in that space.
     """
 
-    source: Source
+    source: Provenance
     samples: int
     features: int
     clusters: int

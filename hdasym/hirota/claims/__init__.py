@@ -1,6 +1,6 @@
 """The statements of Hirota's paper about spectra, true and false.
 
-Listing them imports nothing heavy. Each is examined by `EXPERIMENT` in the module of its name.
+Listing them imports nothing heavy. Each is examined by `PROCEDURE` in the module of its name.
 """
 
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ class SpectralClaim:
         """Search for a counterexample. `false_alarm` bounds the chance of a wrong verdict."""
 
         module = import_module(f"{__name__}.{self.name.replace('-', '_')}")
-        return search(self, module.EXPERIMENT, seed=seed, effort=effort, false_alarm=false_alarm)
+        return search(self, module.PROCEDURE, seed=seed, effort=effort, false_alarm=false_alarm)
 
 
 _TRUE = {

@@ -7,9 +7,9 @@ from functools import cache
 import numpy as np
 from hypothesis import strategies as st
 
-from hdasym.hirota.claims.limits import read_limit
-from hdasym.hirota.claims.verdict import Experiment, Trial, fractions
-from hdasym.hirota.records.claims import Axes, LawCase
+from hdasym.hirota.claims.limits import examine_limit
+from hdasym.hirota.claims.verdict import CaseSetup, Procedure, fractions
+from hdasym.hirota.records.claims import CurveAxes, LawCase
 from hdasym.spectrum.law import Floats
 from hdasym.spectrum.marchenko_pastur import marchenko_pastur
 
@@ -22,8 +22,8 @@ def shift_and_scale(b: float) -> tuple[float, float]:
     return 1 - math.exp(-b) * (1 + b), b * math.exp(-b)
 
 
-def examine(trial: Trial) -> LawCase:
-    ratio, b = float(trial["N/d"]), float(trial["βτ"])
+def examine(setup: CaseSetup) -> LawCase:
+    ratio, b = float(setup["N/d"]), float(setup["βτ"])
     shift, scale = shift_and_scale(b)
 
     @cache
@@ -32,18 +32,18 @@ def examine(trial: Trial) -> LawCase:
 
     def error(n: int) -> float:
         d = round(n / ratio)
-        x = trial.rng.standard_normal((n, d))
-        if trial["noise"] == "signs":
+        x = setup.rng.standard_normal((n, d))
+        if setup["noise"] == "signs":
             x = np.sign(x)
         gram = x @ x.T  # far faster than differences, and the points are centred
         squares = np.add.outer(gram.diagonal(), gram.diagonal()) - 2 * gram
         bulk = np.linalg.eigvalsh(np.exp(-b * squares / (2 * d)))[:-1]
         return float(np.abs((bulk - shift) / scale - quantiles(n - 1)).mean())
 
-    return read_limit(trial, error, SIZES, tolerance=TOLERANCE)
+    return examine_limit(setup, error, SIZES, tolerance=TOLERANCE)
 
 
-EXPERIMENT = Experiment(
+PROCEDURE = Procedure(
     statement="For N points of white noise in d dimensions, with N/d → λ and β = b/τ for τ the "
     "mean squared distance, the kernel's eigenvalues tend in distribution to those of "
     "1 − (1 + b)e⁻ᵇ + b·e⁻ᵇ·X, where X is Marchenko-Pastur of ratio λ.",
@@ -63,6 +63,6 @@ EXPERIMENT = Experiment(
     examples=7,
     examine=examine,
     measure="Wasserstein distance",
-    axes=Axes("size N", "Wasserstein distance", "The distance from the law.", level=TOLERANCE),
+    axes=CurveAxes("size N", "Wasserstein distance", "The distance from the law.", level=TOLERANCE),
     caveats=("No analysis backs this claim here, so it can be supported but never refuted.",),
 )

@@ -3,8 +3,8 @@
 import numpy as np
 from hypothesis import strategies as st
 
-from hdasym.hirota.claims.verdict import Experiment, Trial
-from hdasym.hirota.records.claims import Axes, LawCase, Point
+from hdasym.hirota.claims.verdict import CaseSetup, Procedure
+from hdasym.hirota.records.claims import CurveAxes, CurvePoint, LawCase
 from hdasym.spectrum.ensembles import gaussian_kernel
 from hdasym.spectrum.law import Floats
 
@@ -13,33 +13,33 @@ BETAS = 10.0 ** np.arange(-6, 5)
 ROUNDING = 10
 
 
-def _points(trial: Trial) -> Floats:
-    points = trial.rng.standard_normal((trial["N"], trial["d"]))
+def _points(setup: CaseSetup) -> Floats:
+    points = setup.rng.standard_normal((setup["N"], setup["d"]))
     layouts: dict[str, Floats] = {
         "normal": points,
         "lattice": np.round(points),
         "near copies": points[np.arange(len(points)) // 2] + 1e-8 * points,
-        "heavy tails": points / trial.rng.random((len(points), 1)) ** 2,
+        "heavy tails": points / setup.rng.random((len(points), 1)) ** 2,
         "far from 0": points + 1e9,
     }
-    return layouts[trial["layout"]]
+    return layouts[setup["layout"]]
 
 
-def examine(trial: Trial) -> LawCase:
-    points = _points(trial)
+def examine(setup: CaseSetup) -> LawCase:
+    points = _points(setup)
     spectra = np.array([np.linalg.eigvalsh(gaussian_kernel(points, beta)) for beta in BETAS])
     below = -spectra[:, 0] / (len(points) * np.finfo(float).eps * spectra[:, -1])
     worst = int(below.argmax())
     return LawCase(
-        trial.text(),
+        setup.text(),
         "counterexample" if below[worst] > ROUNDING else "confirmed",
         max(float(below[worst]), 0.0),
         f"At β = {BETAS[worst]:g} the smallest eigenvalue is {spectra[worst, 0]:.3g}.",
-        tuple(map(Point, BETAS.tolist(), spectra[:, 0].tolist(), strict=False)),
+        tuple(map(CurvePoint, BETAS.tolist(), spectra[:, 0].tolist(), strict=False)),
     )
 
 
-EXPERIMENT = Experiment(
+PROCEDURE = Procedure(
     statement="For any points and any β > 0, no eigenvalue of the kernel matrix is negative.",
     about="The kernel is the characteristic function of a normal law, so each quadratic form is "
     "the mean of a squared modulus. Each case tries eleven values of β on one set of points. "
@@ -60,7 +60,7 @@ EXPERIMENT = Experiment(
     examples=100,
     examine=examine,
     measure="units of rounding below 0",
-    axes=Axes(
+    axes=CurveAxes(
         "β", "smallest eigenvalue", "The smallest eigenvalue as β grows.", log_y=False, level=0
     ),
 )

@@ -4,31 +4,31 @@ import numpy as np
 from hypothesis import strategies as st
 
 from hdasym.hirota import catalan
-from hdasym.hirota.claims.limits import read_limit
-from hdasym.hirota.claims.verdict import Experiment, Trial
-from hdasym.hirota.records.claims import Axes, LawCase
+from hdasym.hirota.claims.limits import examine_limit
+from hdasym.hirota.claims.verdict import CaseSetup, Procedure
+from hdasym.hirota.records.claims import CurveAxes, LawCase
 from hdasym.spectrum.ensembles import gaussian_kernel
 
 SEPARATIONS = tuple(2**k for k in (8, 11, 14, 17, 20))
 TOLERANCE = 0.01
 
 
-def examine(trial: Trial) -> LawCase:
-    count, smallest, d = trial["clusters"], trial["smallest"], trial["d"]
-    sizes = np.linspace(smallest * trial["imbalance"], smallest, count).round().astype(int)
+def examine(setup: CaseSetup) -> LawCase:
+    count, smallest, d = setup["clusters"], setup["smallest"], setup["d"]
+    sizes = np.linspace(smallest * setup["imbalance"], smallest, count).round().astype(int)
     expected = np.append(sizes, np.zeros(sizes.sum() - count))
 
     def error(separation: int) -> float:
-        points = trial.rng.standard_normal((sizes.sum(), d))
+        points = setup.rng.standard_normal((sizes.sum(), d))
         points[:, 0] += separation * np.repeat(np.arange(count), sizes)
         values = catalan.spectrum(gaussian_kernel(points, 1 / separation))
         miscounted = catalan.leading(values) != count
         return float(miscounted + np.abs(values - expected).max() / sizes.min())
 
-    return read_limit(trial, error, SEPARATIONS, tolerance=TOLERANCE)
+    return examine_limit(setup, error, SEPARATIONS, tolerance=TOLERANCE)
 
 
-EXPERIMENT = Experiment(
+PROCEDURE = Procedure(
     statement="As clusters of unit spread move a distance s apart, with β = 1/s, the leading "
     "eigenvalues tend to the clusters' sizes and the rest to 0. Hirota's rule then removes one "
     "eigenvalue for each cluster, provided that the smallest size n has n⁴ > 14N.",
@@ -47,6 +47,8 @@ EXPERIMENT = Experiment(
     examples=50,
     examine=examine,
     measure="error",
-    axes=Axes("separation", "error", "The leading eigenvalues' error.", slope=-1, level=TOLERANCE),
+    axes=CurveAxes(
+        "separation", "error", "The leading eigenvalues' error.", slope=-1, level=TOLERANCE
+    ),
     caveats=("No analysis backs this claim here, so it can be supported but never refuted.",),
 )

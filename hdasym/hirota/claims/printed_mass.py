@@ -6,16 +6,16 @@ import numpy as np
 import sympy
 from scipy.integrate import quad
 
-from hdasym.hirota.claims.verdict import Experiment, Trial, fractions
-from hdasym.hirota.records.claims import Axes, LawCase, Outcome, Point
+from hdasym.hirota.claims.verdict import CaseSetup, Procedure, fractions
+from hdasym.hirota.records.claims import CurveAxes, CurvePoint, LawCase, Outcome
 from hdasym.spectrum import law
 from hdasym.spectrum.moments import RATIO, density_moment
 
 ATOM = sympy.Max(0, 1 - RATIO)
 
 
-def examine(trial: Trial) -> LawCase:
-    ratio = sympy.Rational(trial["ratio"])
+def examine(setup: CaseSetup) -> LawCase:
+    ratio = sympy.Rational(setup["ratio"])
     mass = (density_moment(0) + ATOM).subs(RATIO, ratio)
     atom, (low, high) = float(ATOM.subs(RATIO, ratio)), law.edges(float(ratio))
     numerical = atom + quad(law.density, low, high, args=(float(ratio),))[0]
@@ -25,11 +25,11 @@ def examine(trial: Trial) -> LawCase:
     x = np.append(np.linspace(0, low, 4), np.linspace(low, high, 30))
     running = atom + law.cdf(x, float(ratio)) - law.atom(float(ratio))
     finding = f"At λ = {ratio} the mass is exactly {mass}; quadrature gives {numerical:.6f}."
-    curve = tuple(map(Point, x.tolist(), running.tolist(), strict=False))
-    return LawCase(trial.text(), outcome, float(mass - 1), finding, curve)
+    curve = tuple(map(CurvePoint, x.tolist(), running.tolist(), strict=False))
+    return LawCase(setup.text(), outcome, float(mass - 1), finding, curve)
 
 
-EXPERIMENT = Experiment(
+PROCEDURE = Procedure(
     statement="For every λ > 0, the printed density plus the printed atom max(0, 1 − λ) at 0 has "
     "total mass 1.",
     about="The paper's own statement (section 3.2), listed in the errata (docs/errata.md). "
@@ -53,5 +53,7 @@ EXPERIMENT = Experiment(
     examples=20,
     examine=examine,
     measure="mass − 1",
-    axes=Axes("x", "mass up to x", "The printed measure's running mass.", False, False, level=1),
+    axes=CurveAxes(
+        "x", "mass up to x", "The printed measure's running mass.", False, False, level=1
+    ),
 )

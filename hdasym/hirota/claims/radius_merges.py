@@ -5,34 +5,36 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import pdist, squareform
 
 from hdasym.hirota.catalan import Sweep, regress
-from hdasym.hirota.claims.verdict import Experiment, Trial
-from hdasym.hirota.records.claims import Axes, LawCase, Outcome, Point
+from hdasym.hirota.claims.verdict import CaseSetup, Procedure
+from hdasym.hirota.records.claims import CurveAxes, CurvePoint, LawCase, Outcome
 
 # The paper's own tables give −0.40 and −0.46, and it takes those for −1/2.
 TOLERANCE = 0.15
 
 
-def examine(trial: Trial) -> LawCase:
-    count = trial["clusters"]
-    gaps = trial["first gap"] * float(trial["growth"]) ** np.arange(count - 1)
-    points = trial.rng.standard_normal((count * trial["n"], 2))
-    points[:, 0] += np.append(0, gaps).cumsum().repeat(trial["n"])
+def examine(setup: CaseSetup) -> LawCase:
+    count = setup["clusters"]
+    gaps = setup["first gap"] * float(setup["growth"]) ** np.arange(count - 1)
+    points = setup.rng.standard_normal((count * setup["n"], 2))
+    points[:, 0] += np.append(0, gaps).cumsum().repeat(setup["n"])
     points = points.round(2)
     transitions = Sweep(squareform(pdist(points, "sqeuclidean")), most=count - 1).transitions()
-    curve = tuple(Point(transition.beta, transition.merge_radius) for transition in transitions)
+    curve = tuple(
+        CurvePoint(transition.beta, transition.merge_radius) for transition in transitions
+    )
     fit = regress(transitions)
     if fit is None:
-        return LawCase(trial.text(), "undecided", 0.0, "The sweep met too few transitions.", curve)
+        return LawCase(setup.text(), "undecided", 0.0, "The sweep met too few transitions.", curve)
     finding = (
         f"For {count} blobs in a row, with gaps of {', '.join(f'{gap:g}' for gap in gaps)} "
         f"deviations, the slope is {fit.slope:.3f}."
     ).replace(" -", " −")
     outcome: Outcome = "confirmed" if abs(fit.slope + 0.5) <= TOLERANCE else "counterexample"
     rows = tuple(map(tuple, points.tolist()))
-    return LawCase(trial.text(), outcome, fit.slope + 0.5, finding, curve, points=rows)
+    return LawCase(setup.text(), outcome, fit.slope + 0.5, finding, curve, points=rows)
 
 
-EXPERIMENT = Experiment(
+PROCEDURE = Procedure(
     statement="Across the merges of any one data set, the regression of log r on log β has slope "
     f"−1/2, to within {TOLERANCE}.",
     about="A reading of the paper, listed in the errata (docs/errata.md). Section 4.3 infers the "
@@ -52,5 +54,5 @@ EXPERIMENT = Experiment(
     examples=20,
     examine=examine,
     measure="slope + 1/2",
-    axes=Axes("β", "merge radius", "One line for each data set, over its merges.", slope=-0.5),
+    axes=CurveAxes("β", "merge radius", "One line for each data set, over its merges.", slope=-0.5),
 )

@@ -4,30 +4,30 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import pdist, squareform
 
 from hdasym.hirota.catalan import Sweep, power_law
-from hdasym.hirota.claims.verdict import Experiment, Trial
-from hdasym.hirota.records.claims import Axes, LawCase, Outcome, Point
+from hdasym.hirota.claims.verdict import CaseSetup, Procedure
+from hdasym.hirota.records.claims import CurveAxes, CurvePoint, LawCase, Outcome
 
 FACTORS = (0.013, 0.37, 1.0, 5.9, 81.0)
 # Transitions are located to 10⁻⁵ in log β, and the factors span 17 in log β.
 TOLERANCE = 1e-5
 
 
-def examine(trial: Trial) -> LawCase:
-    centres = 8 * trial.rng.standard_normal((trial["clusters"], trial["d"]))
-    points = centres.repeat(trial["n"], axis=0)
-    points += trial.rng.standard_normal(points.shape)
+def examine(setup: CaseSetup) -> LawCase:
+    centres = 8 * setup.rng.standard_normal((setup["clusters"], setup["d"]))
+    points = centres.repeat(setup["n"], axis=0)
+    points += setup.rng.standard_normal(points.shape)
     sweeps = (Sweep(squareform(pdist(f * points, "sqeuclidean")), most=1) for f in FACTORS)
     first = [transition for sweep in sweeps for transition in sweep.transitions()]
-    curve = tuple(Point(transition.beta, transition.merge_radius) for transition in first)
+    curve = tuple(CurvePoint(transition.beta, transition.merge_radius) for transition in first)
     fit = power_law([point.x for point in curve], [point.y for point in curve])
     if fit is None:
-        return LawCase(trial.text(), "undecided", 0.0, "The sweep met no transition.", curve)
+        return LawCase(setup.text(), "undecided", 0.0, "The sweep met no transition.", curve)
     outcome: Outcome = "confirmed" if abs(fit.slope + 0.5) <= TOLERANCE else "counterexample"
     finding = f"Over five scales of one data set the slope is {fit.slope:.6f}."
-    return LawCase(trial.text(), outcome, fit.slope + 0.5, finding, curve)
+    return LawCase(setup.text(), outcome, fit.slope + 0.5, finding, curve)
 
 
-EXPERIMENT = Experiment(
+PROCEDURE = Procedure(
     statement="When one data set is rescaled, the radius r at which its discs merge into one piece "
     "and the β of its transition 2 → 1 keep r ∝ β^(−1/2).",
     about="This is the form in which Hirota's power law is true. The kernel depends on the data "
@@ -39,5 +39,7 @@ EXPERIMENT = Experiment(
     examples=50,
     examine=examine,
     measure="slope + 1/2",
-    axes=Axes("β", "merge radius", "One line for each data set, over five scales.", slope=-0.5),
+    axes=CurveAxes(
+        "β", "merge radius", "One line for each data set, over five scales.", slope=-0.5
+    ),
 )

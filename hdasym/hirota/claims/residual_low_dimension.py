@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from scipy.special import pdtrc
 
 from hdasym.hirota import catalan
-from hdasym.hirota.claims.limits import read_limit
-from hdasym.hirota.claims.verdict import Experiment, Trial
-from hdasym.hirota.records.claims import Axes, LawCase
+from hdasym.hirota.claims.limits import examine_limit
+from hdasym.hirota.claims.verdict import CaseSetup, Procedure
+from hdasym.hirota.records.claims import CurveAxes, LawCase
 from hdasym.spectrum import law
 from hdasym.spectrum.ensembles import gaussian_kernel
 
@@ -27,17 +27,19 @@ def limiting_distance(d: int, beta: float) -> float:
     return float(max(0, np.max(1 - tail / x - law.cdf(x, 1.0))))
 
 
-def examine(trial: Trial) -> LawCase:
-    d, beta = trial["d"], trial["β"]
+def examine(setup: CaseSetup) -> LawCase:
+    d, beta = setup["d"], setup["β"]
 
     def error(n: int) -> float:
-        values = catalan.spectrum(gaussian_kernel(trial.rng.random((n, d)), beta))
+        values = catalan.spectrum(gaussian_kernel(setup.rng.random((n, d)), beta))
         return law.kolmogorov_distance(values[catalan.leading(values) :], 1.0)
 
-    return read_limit(trial, error, SIZES, tolerance=TOLERANCE, floor=limiting_distance(d, beta))
+    return examine_limit(
+        setup, error, SIZES, tolerance=TOLERANCE, lower_bound=limiting_distance(d, beta)
+    )
 
 
-EXPERIMENT = Experiment(
+PROCEDURE = Procedure(
     statement="For points in a few dimensions, once enough leading eigenvalues are removed to "
     "bring the moments within the Catalan numbers, the rest tend to the Marchenko-Pastur law of "
     "ratio 1.",
@@ -56,5 +58,5 @@ EXPERIMENT = Experiment(
     examples=4,
     examine=examine,
     measure="Kolmogorov distance",
-    axes=Axes("size N", "Kolmogorov distance", "The distance from the law.", level=TOLERANCE),
+    axes=CurveAxes("size N", "Kolmogorov distance", "The distance from the law.", level=TOLERANCE),
 )

@@ -14,14 +14,14 @@ from hdasym.common.errors import InputError
 from hdasym.common.examples import explore
 from hdasym.common.records import Verdict
 from hdasym.hirota.claims import SpectralClaim
-from hdasym.hirota.records.claims import Axes, LawCase, LawCheck, LawCounterexample
+from hdasym.hirota.records.claims import CurveAxes, LawCase, LawCheck, LawCounterexample
 
 Parameters = dict[str, Any]
 FEWEST_CONFIRMED = 4
 
 
 @dataclass(frozen=True)
-class Trial:
+class CaseSetup:
     """One case to examine. A statistical reading of it may be wrong with probability `level`."""
 
     parameters: Parameters
@@ -36,7 +36,7 @@ class Trial:
 
 
 @dataclass(frozen=True)
-class Experiment:
+class Procedure:
     """How a claim is examined.
 
     The `corners` are always tried; then Hypothesis draws about `examples` more from `ranges`,
@@ -49,9 +49,9 @@ class Experiment:
     ranges: Mapping[str, st.SearchStrategy[Any]]
     corners: Sequence[Sequence[object]]
     examples: int
-    examine: Callable[[Trial], LawCase]
+    examine: Callable[[CaseSetup], LawCase]
     measure: str
-    axes: Axes
+    axes: CurveAxes
     caveats: tuple[str, ...] = ()
 
 
@@ -61,31 +61,35 @@ def fractions(largest: int) -> st.SearchStrategy[Fraction]:
 
 
 def search(
-    claim: SpectralClaim, experiment: Experiment, *, seed: int, effort: float, false_alarm: float
+    claim: SpectralClaim, procedure: Procedure, *, seed: int, effort: float, false_alarm: float
 ) -> LawCheck:
     if not (0 < effort < math.inf and 0 < false_alarm < 1):
         raise InputError(
             f"effort must be positive and false_alarm in (0, 1), got {effort} and {false_alarm}."
         )
-    cases = _examine_cases(experiment, seed, math.ceil(experiment.examples * effort), false_alarm)
+    cases = _examine_cases(procedure, seed, math.ceil(procedure.examples * effort), false_alarm)
     against = [case for case in cases if case.outcome == "counterexample"]
     simplest = min(against, key=lambda case: len("".join(case.parameters.values())), default=None)
     verdict: Verdict
-    verdict, reason = ("refuted", simplest.finding) if simplest else _weigh(cases, experiment.axes)
+    verdict, reason = (
+        ("refuted", simplest.finding)
+        if simplest
+        else _verdict_without_counterexample(cases, procedure.axes)
+    )
     return LawCheck(
         name=claim.name,
         title=claim.title,
-        statement=experiment.statement,
+        statement=procedure.statement,
         verdict=verdict,
         reason=reason,
         expected=claim.expected,
         counterexample=LawCounterexample(simplest.parameters, None, simplest) if simplest else None,
-        about=experiment.about,
-        formulas=tuple(experiment.formulas()),
-        measure=experiment.measure,
-        axes=experiment.axes,
+        about=procedure.about,
+        formulas=tuple(procedure.formulas()),
+        measure=procedure.measure,
+        axes=procedure.axes,
         cases=tuple(cases),
-        caveats=experiment.caveats,
+        caveats=procedure.caveats,
         false_alarm=false_alarm,
         seed=seed,
         effort=effort,
@@ -93,30 +97,28 @@ def search(
 
 
 def _examine_cases(
-    experiment: Experiment, seed: int, examples: int, false_alarm: float
+    procedure: Procedure, seed: int, examples: int, false_alarm: float
 ) -> list[LawCase]:
-    budget = len(experiment.corners) + examples
+    budget = len(procedure.corners) + examples
     cases: dict[str, LawCase] = {}
 
     def visit(parameters: Parameters) -> float | None:
-        key = " ".join(str(parameters[name]) for name in experiment.ranges)
+        key = " ".join(str(parameters[name]) for name in procedure.ranges)
         if key not in cases and len(cases) < budget:
             # The data are seeded by the case, so Hypothesis sees a deterministic function.
             rng = np.random.default_rng([seed, zlib.crc32(key.encode())])
-            ordered = {name: parameters[name] for name in experiment.ranges}
-            cases[key] = experiment.examine(Trial(ordered, rng, false_alarm / budget))
+            ordered = {name: parameters[name] for name in procedure.ranges}
+            cases[key] = procedure.examine(CaseSetup(ordered, rng, false_alarm / budget))
         return abs(cases[key].value) if key in cases else None
 
-    for corner in experiment.corners:
-        visit(dict(zip(experiment.ranges, corner, strict=True)))
+    for corner in procedure.corners:
+        visit(dict(zip(procedure.ranges, corner, strict=True)))
     # Spare draws stand in for those that repeat a case.
-    explore(
-        st.fixed_dictionaries(dict(experiment.ranges)), visit, examples=examples + 10, seed=seed
-    )
+    explore(st.fixed_dictionaries(dict(procedure.ranges)), visit, examples=examples + 10, seed=seed)
     return list(cases.values())
 
 
-def _weigh(cases: list[LawCase], axes: Axes) -> tuple[Verdict, str]:
+def _verdict_without_counterexample(cases: list[LawCase], axes: CurveAxes) -> tuple[Verdict, str]:
     """The verdict where no counterexample was found. One open case withholds support."""
     unclear = [case for case in cases if case.outcome == "undecided"]
     if unclear:

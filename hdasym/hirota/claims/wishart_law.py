@@ -2,9 +2,9 @@
 
 from fractions import Fraction
 
-from hdasym.hirota.claims.limits import read_limit
-from hdasym.hirota.claims.verdict import Experiment, Trial, fractions
-from hdasym.hirota.records.claims import Axes, LawCase
+from hdasym.hirota.claims.limits import examine_limit
+from hdasym.hirota.claims.verdict import CaseSetup, Procedure, fractions
+from hdasym.hirota.records.claims import CurveAxes, LawCase
 from hdasym.spectrum.ensembles import wishart_eigenvalues
 from hdasym.spectrum.law import kolmogorov_distance
 
@@ -12,16 +12,16 @@ SIZES = (12, 24, 48, 96, 192, 384, 768)
 TOLERANCE = 0.01
 
 
-def examine(trial: Trial) -> LawCase:
-    ratio = float(trial["ratio"])
+def examine(setup: CaseSetup) -> LawCase:
+    ratio = float(setup["ratio"])
 
     def error(p: int) -> float:
-        return kolmogorov_distance(wishart_eigenvalues(round(p / ratio), p, rng=trial.rng), ratio)
+        return kolmogorov_distance(wishart_eigenvalues(round(p / ratio), p, rng=setup.rng), ratio)
 
-    return read_limit(trial, error, SIZES, tolerance=TOLERANCE)
+    return examine_limit(setup, error, SIZES, tolerance=TOLERANCE)
 
 
-EXPERIMENT = Experiment(
+PROCEDURE = Procedure(
     statement="As p → ∞ with p/n → λ, the distribution of the eigenvalues of a p × p Wishart "
     "matrix tends to the Marchenko-Pastur law, with an atom of mass 1 − 1/λ at 0 if λ > 1.",
     about="The error is the largest gap between the two distribution functions. It cannot fall "
@@ -37,7 +37,7 @@ EXPERIMENT = Experiment(
     examples=15,
     examine=examine,
     measure="Kolmogorov distance",
-    axes=Axes(
+    axes=CurveAxes(
         "size p", "Kolmogorov distance", "The distance from the law.", slope=-1, level=TOLERANCE
     ),
     caveats=("No analysis backs this claim here, so it can be supported but never refuted.",),

@@ -6,9 +6,9 @@ import sympy
 from hypothesis import strategies as st
 from scipy.sparse import diags_array
 
-from hdasym.hirota.claims.limits import read_limit
-from hdasym.hirota.claims.verdict import Experiment, Trial, fractions
-from hdasym.hirota.records.claims import Axes, LawCase
+from hdasym.hirota.claims.limits import examine_limit
+from hdasym.hirota.claims.verdict import CaseSetup, Procedure, fractions
+from hdasym.hirota.records.claims import CurveAxes, LawCase
 from hdasym.spectrum.ensembles import wishart_tridiagonal
 from hdasym.spectrum.moments import RATIO, density_moment, wishart_limit, wishart_moment
 
@@ -17,19 +17,19 @@ TOLERANCE = 0.01
 HIGHEST = 6
 
 
-def examine(trial: Trial) -> LawCase:
-    order, ratio = trial["order"], sympy.Rational(trial["ratio"])
+def examine(setup: CaseSetup) -> LawCase:
+    order, ratio = setup["order"], sympy.Rational(setup["ratio"])
     claimed = density_moment(order).subs(RATIO, ratio)
-    floor = abs(wishart_limit(order).subs(RATIO, ratio) / claimed - 1)
+    lower_bound = abs(wishart_limit(order).subs(RATIO, ratio) / claimed - 1)
 
     def error(p: int) -> float:
-        on, below = wishart_tridiagonal(round(p / float(ratio)), p, rng=trial.rng)
+        on, below = wishart_tridiagonal(round(p / float(ratio)), p, rng=setup.rng)
         power = matrix = diags_array([below, on, below], offsets=[-1, 0, 1], format="csr")
         for _ in range(order - 1):
             power = power @ matrix
         return abs(float(power.trace()) / p / float(claimed) - 1)
 
-    return read_limit(trial, error, SIZES, tolerance=TOLERANCE, floor=float(floor))
+    return examine_limit(setup, error, SIZES, tolerance=TOLERANCE, lower_bound=float(lower_bound))
 
 
 def _formulas() -> list[str]:
@@ -42,7 +42,7 @@ def _formulas() -> list[str]:
     ]
 
 
-EXPERIMENT = Experiment(
+PROCEDURE = Procedure(
     statement="As p → ∞ with p/n → λ, tr(Wᵏ)/p tends to the k-th moment of the Marchenko-Pastur "
     "law, which at λ = 1 is the k-th Catalan number.",
     about="The law's moments are integrated exactly from its density. The analysis finds the mean "
@@ -54,5 +54,7 @@ EXPERIMENT = Experiment(
     examples=10,
     examine=examine,
     measure="relative error",
-    axes=Axes("size p", "relative error", "The error of the moment.", slope=-1, level=TOLERANCE),
+    axes=CurveAxes(
+        "size p", "relative error", "The error of the moment.", slope=-1, level=TOLERANCE
+    ),
 )

@@ -7,13 +7,21 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from hdasym.common.files import write_files
-from hdasym.common.pages.page import SEARCHED, Block, Facts, Folded, Formulas, Section, write_page
+from hdasym.common.pages.page import (
+    SEARCHED,
+    Block,
+    Facts,
+    Folded,
+    Formulas,
+    Section,
+    error_budget,
+    write_page,
+)
 from hdasym.common.pages.style import GREY, INK, Chart, series
 from hdasym.common.pages.tables import to_csv
 from hdasym.common.records import Table, show
 from hdasym.hirota.pages.charts import log_scale
 from hdasym.hirota.records.claims import LawCase, LawCheck
-from hdasym.verification.pages.claim import error_budget
 
 MOST_CURVES = 5
 

@@ -7,7 +7,7 @@ from hdasym.common.records import Record, Result, Table, Verdict
 Outcome = Literal["confirmed", "counterexample", "undecided"]
 
 
-class Point(Record, frozen=True):
+class CurvePoint(Record, frozen=True):
     """One point of a curve. For a median of replicates, `low` and `high` bound it at 95%."""
 
     x: float
@@ -27,12 +27,12 @@ class LawCase(Record, frozen=True):
     outcome: Outcome
     value: float
     finding: str
-    curve: tuple[Point, ...]
+    curve: tuple[CurvePoint, ...]
     rate: float | None = None
     points: tuple[tuple[float, ...], ...] = ()
 
 
-class Axes(Record, frozen=True):
+class CurveAxes(Record, frozen=True):
     """What a claim's curves show. `slope` is the one that theory or the claim expects of them."""
 
     x: str
@@ -65,7 +65,7 @@ class LawCheck(Result, frozen=True):
     about: str
     formulas: tuple[str, ...]
     measure: str
-    axes: Axes
+    axes: CurveAxes
     cases: tuple[LawCase, ...]
     caveats: tuple[str, ...]
     false_alarm: float

@@ -1,11 +1,10 @@
-"""The number of clusters in a table, with its evidence."""
+"""A count of clusters, and the evidence that Hirota's method gives for it."""
 
 from typing import Literal
 
 from hdasym.common.records import Record, Result, Table
 
-# A margin below this is within what a fresh sample of the same size often changes.
-CLEAR_MARGIN = 1.0
+# How many of the best counts a result names.
 SHOWN = 5
 
 Matrix = Literal["directions", "walk", "kernel"]
@@ -57,52 +56,6 @@ class Count(Result, frozen=True, kw_only=True):
         return list(self.remarks)
 
 
-class Candidate(Record, frozen=True):
-    """One count. `margin` is the change in evidence that would overturn it, negative if it lost."""
-
-    count: int
-    lifetime: float | None
-    valley: float | None
-    evidence: float | None
-    margin: float
-
-
-class ValleyCount(Count, frozen=True, kw_only=True):
-    """The default count. `candidates` are ranked, the answer first.
-
-    The largest count with evidence above `finer_bar` wins; failing that, the strongest above
-    `split_bar`. `rates[i]` are the smallest Laplacian eigenvalues at `betas[i]`; lifetimes
-    are taken after adding `slowest_rate` to them. `view` holds two
-    coordinates of each row used and its piece, with 0 for an outlier.
-    """
-
-    candidates: tuple[Candidate, ...]
-    split_bar: float
-    finer_bar: float
-    betas: tuple[float, ...]
-    rates: tuple[tuple[float, ...], ...]
-    slowest_rate: float
-    view: tuple[tuple[float, float, int], ...]
-    view_axes: tuple[str, str]
-
-    def tables(self) -> list[Table]:
-        columns = ("clusters", "lifetime", "valley", "evidence", "margin")
-        rows = tuple(
-            (c.count, *(_rounded(x) for x in (c.lifetime, c.valley, c.evidence, c.margin)))
-            for c in self.candidates[:SHOWN]
-        )
-        return [Table("The best counts", columns, rows)]
-
-    def rule(self) -> str:
-        return (
-            f"The answer is the largest count with evidence above {self.finer_bar:.1f}; failing "
-            f"that, the strongest above {self.split_bar:.1f}; failing that, 1."
-        )
-
-    def notes(self) -> list[str]:
-        return [self.rule(), *self.remarks]
-
-
 class Transition(Record, frozen=True):
     """The step from count + 1 clusters to count: its β, r = β^(−1/2), and where discs merge."""
 
@@ -112,7 +65,7 @@ class Transition(Record, frozen=True):
     merge_radius: float
 
 
-class Life(Record, frozen=True):
+class CountInterval(Record, frozen=True):
     """A count holds from radius `birth` to radius `death`; `lifetime` is the log of their ratio."""
 
     count: int
@@ -134,8 +87,8 @@ class CatalanCount(Count, frozen=True, kw_only=True):
     """Hirota's count. `lives` and `geometric_lives` are ranked; `path` holds each (β, C(β))."""
 
     transitions: tuple[Transition, ...]
-    lives: tuple[Life, ...]
-    geometric_lives: tuple[Life, ...]
+    lives: tuple[CountInterval, ...]
+    geometric_lives: tuple[CountInterval, ...]
     regression: PowerLaw | None
     path: tuple[tuple[float, int], ...]
 
@@ -160,7 +113,3 @@ class CatalanCount(Count, frozen=True, kw_only=True):
             f"{fit.slope:.3f} (standard error {fit.error:.3f}). Hirota proposes −1/2."
         ).replace(" -", " −")
         return [slope, *self.remarks]
-
-
-def _rounded(value: float | None) -> float | None:
-    return None if value is None else round(value, 2)

@@ -1,10 +1,10 @@
 """Hirota's tables, recomputed from their printed values and rerun on fresh data."""
 
 from hdasym.common.records import Record, Result, Table
-from hdasym.hirota.records.count import CatalanCount, Life, PowerLaw
+from hdasym.hirota.records.count import CatalanCount, CountInterval, PowerLaw
 
 
-class Printed(Record, frozen=True):
+class PrintedTable(Record, frozen=True):
     """One printed table. `counts[i]` is C in the transition C + 1 → C.
 
     Tables 1 and 2 state a slope. Tables 3 and 4 state the best counts, and `deviation` is the
@@ -16,7 +16,7 @@ class Printed(Record, frozen=True):
     betas: tuple[float, ...]
     radii: tuple[float, ...]
     fit: PowerLaw
-    lives: tuple[Life, ...]
+    lives: tuple[CountInterval, ...]
     deviation: float
     stated_slope: float | None
     stated_counts: tuple[int, ...]
@@ -56,7 +56,7 @@ class Rerun(Record, frozen=True):
 class HirotaTables(Result, frozen=True):
     """`triangle` holds, for C = 1 to 5, r_C / r_1 in Table 4 and its median over the reruns."""
 
-    printed: tuple[Printed, ...]
+    printed: tuple[PrintedTable, ...]
     reruns: tuple[Rerun, ...]
     triangle: tuple[tuple[float, float], ...]
     seed: int

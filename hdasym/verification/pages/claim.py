@@ -13,6 +13,7 @@ from hdasym.common.pages.page import (
     Folded,
     Formulas,
     Section,
+    error_budget,
     write_page,
 )
 from hdasym.common.records import show
@@ -160,7 +161,3 @@ def _search(check: Check) -> Section:
     tallies = (Facts(lines), check.strength(), check.left_open())
     listing = Folded(case_table("Every case", cases))
     return Section("The search", [error_against_rho(check), *tallies, listing])
-
-
-def error_budget(false_alarm: float) -> str:
-    return f"The probability of a false alarm from Monte Carlo error is at most {false_alarm:.3g}."

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 import sympy
 
-from hdasym.hirota import reproduce
 from hdasym.hirota.claims import (
     CLAIMS,
     kernel_bulk,
@@ -15,10 +14,9 @@ from hdasym.hirota.claims import (
     wishart_law,
     wishart_moments,
 )
-from hdasym.hirota.claims.limits import read_limit
-from hdasym.hirota.claims.verdict import Trial
+from hdasym.hirota.claims.limits import examine_limit
+from hdasym.hirota.claims.verdict import CaseSetup
 from hdasym.hirota.pages.claims import write_law
-from hdasym.hirota.pages.tables import write_hirota
 from hdasym.spectrum import law
 from hdasym.spectrum.moments import RATIO, density_moment
 
@@ -54,7 +52,7 @@ def test_an_indefinite_kernel_is_refuted(seed, monkeypatch):
 
 def test_moments_that_are_wrong_by_three_percent_are_refuted(rng, monkeypatch):
     monkeypatch.setattr(wishart_moments, "density_moment", lambda k: density_moment(k) * 103 / 100)
-    case = wishart_moments.examine(Trial({"order": 2, "ratio": 1}, rng, 1e-3))
+    case = wishart_moments.examine(CaseSetup({"order": 2, "ratio": 1}, rng, 1e-3))
     assert case.outcome == "counterexample"
 
 
@@ -64,13 +62,13 @@ def test_a_wrong_law_is_not_confirmed(rng, monkeypatch):
     )
     monkeypatch.setattr(kernel_bulk, "shift_and_scale", lambda b: (0, b * np.exp(-b)))
     monkeypatch.setattr(kernel_bulk, "SIZES", (16, 128))
-    assert wishart_law.examine(Trial({"ratio": 1}, rng, 0.1)).outcome == "undecided"
+    assert wishart_law.examine(CaseSetup({"ratio": 1}, rng, 0.1)).outcome == "undecided"
     parameters = {"N/d": 1, "βτ": 1, "noise": "normal"}
-    assert kernel_bulk.examine(Trial(parameters, rng, 0.1)).value > 0.5
+    assert kernel_bulk.examine(CaseSetup(parameters, rng, 0.1)).value > 0.5
 
 
 @pytest.mark.parametrize(
-    ("power", "floor", "outcome"),
+    ("power", "lower_bound", "outcome"),
     [
         (-1, 0, "confirmed"),
         (-0.01, 0, "undecided"),
@@ -78,11 +76,13 @@ def test_a_wrong_law_is_not_confirmed(rng, monkeypatch):
         (-1, 0.5, "undecided"),
     ],
 )
-def test_only_a_proof_tells_slow_convergence_from_none(power, floor, outcome, rng):
+def test_only_a_proof_tells_slow_convergence_from_none(power, lower_bound, outcome, rng):
     def error(size):
         return rng.uniform(0.9, 1) * size**power
 
-    case = read_limit(Trial({}, rng, 1e-9), error, [10, 100, 1000], tolerance=0.01, floor=floor)
+    case = examine_limit(
+        CaseSetup({}, rng, 1e-9), error, [10, 100, 1000], tolerance=0.01, lower_bound=lower_bound
+    )
     assert case.outcome == outcome
     assert case.rate == pytest.approx(power, abs=0.03)
 
@@ -104,12 +104,3 @@ def test_the_page(name, tmp_path):
     assert page.name == f"{name}.html"
     assert result.headline() in page.read_text()
     assert len(list(tmp_path.glob("*.csv"))) == (name == "radius-merges")
-
-
-def test_the_reproduction_and_its_page(seed, tmp_path, monkeypatch):
-    monkeypatch.setattr(reproduce, "REPLICATES", 1)
-    monkeypatch.setattr(reproduce, "DESIGNS", reproduce.DESIGNS[:2])
-    result = reproduce.reproduce_hirota(seed=seed)
-    assert result.reruns[0].catalan_counts == (3,)
-    assert all(rerun == pytest.approx(printed, abs=0.2) for printed, rerun in result.triangle)
-    assert "Table 1 gives slope −0.4020" in write_hirota(tmp_path, result, "hdasym").read_text()

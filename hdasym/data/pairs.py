@@ -37,7 +37,7 @@ def _can_hold(n_bytes: int) -> bool:
     return os.name != "posix" or n_bytes <= os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
 
 
-class Geometry:
+class SamplePairs:
     """All that a kernel sees of the pairs (x, y), for x in `values` and y in `others`."""
 
     def __init__(self, values: Floats, others: Floats | None = None) -> None:

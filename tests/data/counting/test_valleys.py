@@ -3,17 +3,18 @@ import pytest
 
 from hdasym.data.counting import spikes
 from hdasym.data.counting.depth import CURVATURE, RIDGE, UNIT_ERROR, _log_ratios, _projections
-from hdasym.data.counting.diffusion import along_the_grain
-from hdasym.data.counting.evidence import Proposal, bars, rank
+from hdasym.data.counting.diffusion import anisotropic_squares
+from hdasym.data.counting.evidence import Proposal, rank, thresholds
 from hdasym.data.counting.samples import prepare, squared_distances
 from hdasym.data.counting.valleys import Valleys, noise_level
+from hdasym.hirota.bulk import FittedLaw
 from hdasym.spectrum.marchenko_pastur import marchenko_pastur
 
 
 def merging(points, labels):
     """Each partition on the way down from `labels`, in which a negative one marks an outlier."""
     squares = squared_distances(points)
-    valleys = Valleys(points, squares, along_the_grain(points, squares))
+    valleys = Valleys(points, squares, anisotropic_squares(points, squares))
     return list(valleys.merging([np.flatnonzero(labels == k) for k in range(labels.max() + 1)]))
 
 
@@ -45,7 +46,7 @@ def test_the_projection_against_refitting_without_each_row(rng):
 def test_a_bend_is_no_valley_but_the_gap_between_rings_is(rng):
     angles = np.linspace(0, 2 * np.pi, 150, endpoint=False)
     ring = np.c_[np.cos(angles), np.sin(angles)] + 0.02 * rng.normal(size=(150, 2))
-    split_bar, finer_bar = bars(ring)
+    split_bar, finer_bar = thresholds(ring)
     assert depth(ring, ring[:, 0] > 0) < split_bar
     assert depth(np.r_[ring, 1.4 * ring], np.arange(300) < 150) > finer_bar
 
@@ -54,12 +55,12 @@ def test_the_inside_of_a_fold_is_no_valley(rng):
     angles = np.linspace(0, 4 * np.pi, 300)
     coil = (3 + angles[:, None]) * np.c_[np.cos(angles), np.sin(angles)]
     coil += 0.05 * rng.normal(size=coil.shape)
-    assert depth(coil, angles > 2 * np.pi) < bars(coil)[0]
+    assert depth(coil, angles > 2 * np.pi) < thresholds(coil)[0]
 
 
 def test_an_outlier_left_out_between_two_pieces_makes_no_valley():
     line = np.linspace(0, 1, 90)[:, None]
-    assert depth(line, np.repeat([0, -1, 1], 30)) < bars(line)[0]
+    assert depth(line, np.repeat([0, -1, 1], 30)) < thresholds(line)[0]
 
 
 def test_merging_mends_cut_lines_before_it_joins_them():
@@ -67,14 +68,14 @@ def test_merging_mends_cut_lines_before_it_joins_them():
     lines = np.r_[np.c_[x, 0 * x], np.c_[x, 0 * x + 3]]
     pieces, valley = merging(lines, np.repeat(range(6), 20))[-1]
     assert sorted(piece.tolist() for piece in pieces) == [[*range(60)], [*range(60, 120)]]
-    assert valley > bars(lines)[1]
+    assert valley > thresholds(lines)[1]
 
 
 def test_distances_shrink_along_a_line_and_not_across_it():
     x = np.arange(20.0)
     lines = np.r_[np.c_[x, 0 * x], np.c_[x, 0 * x + 9]]
     squares = squared_distances(lines)
-    ratios = along_the_grain(lines, squares)[5, [15, 25]] / squares[5, [15, 25]]
+    ratios = anisotropic_squares(lines, squares)[5, [15, 25]] / squares[5, [15, 25]]
     assert ratios == pytest.approx([1 / 101, 1])
 
 
@@ -97,7 +98,7 @@ def test_the_rule_by_hand(evidence, answer, margin):
 
 def test_the_fitted_law_recovers_its_parameters():
     values = marchenko_pastur.ppf((np.arange(4000) + 0.5) / 4000, 0.3, loc=2, scale=5)
-    fitted = spikes.FittedLaw.matching(values)
+    fitted = FittedLaw.matching(values)
     assert (fitted.ratio, fitted.scale, fitted.shift) == pytest.approx((0.3, 5, 2), rel=0.01)
 
 

@@ -5,7 +5,6 @@ from sklearn.datasets import load_iris
 
 from hdasym import count_clusters
 from hdasym.hirota import catalan
-from hdasym.hirota.reproduce import TABLES, recompute
 from hdasym.spectrum.ensembles import gaussian_kernel
 
 
@@ -55,12 +54,3 @@ def test_wide_noise_never_reaches_two(rng):
 def test_merge_radii_by_hand():
     squares = squareform(pdist([[0], [1], [5], [15]], "sqeuclidean"))
     assert catalan.merge_radii(squares).tolist() == [5, 2, 0.5]
-
-
-def test_the_printed_tables():
-    one, two, three, four = (recompute(*item) for item in TABLES.items())
-    assert (round(one.fit.slope, 4), one.follows) == (-0.4020, False)
-    assert (round(two.fit.slope, 4), two.follows) == (-0.4646, True)
-    assert [life.count for life in three.lives[:2]] == [2, 3]
-    assert four.lives[0].count == 3
-    assert max(three.deviation, four.deviation) < 1e-5

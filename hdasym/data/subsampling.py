@@ -15,7 +15,7 @@ import numpy as np
 from hdasym.algorithms.base import Floats, Ints, Kernels
 from hdasym.algorithms.matching import misclustered
 from hdasym.algorithms.registry import ALGORITHMS
-from hdasym.data.kernels import Space
+from hdasym.data.kernels import KernelSpace
 from hdasym.data.search import best_partition, objectives, seed_starts
 
 SHARE = 0.7
@@ -28,7 +28,7 @@ _RESTARTS, _GREEDY_RESTARTS = 20, 10
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ErrorEstimate:
     """A prediction, with the error in each subsample, and how far their mean is from it."""
 
     error: float
@@ -37,7 +37,7 @@ class Outcome:
     shift: float
 
 
-class Draws:
+class Subsamples:
     """Samples from the pilot in its class proportions, with starts for k-means."""
 
     def __init__(
@@ -59,16 +59,16 @@ class Draws:
         self.subsets = np.take_along_axis(np.hstack(drawn), orders[0], axis=1)
         self.truth = np.repeat(np.arange(self.k), self.sizes)[orders[0]]
         self.starts = np.ascontiguousarray(np.argsort(orders[0])[:, self.sizes.cumsum() - 1])
-        self.blind_starts = np.ascontiguousarray(orders[1:, :, : self.k])
+        self.uniform_starts = np.ascontiguousarray(orders[1:, :, : self.k])
         self._rng = rng.spawn(1)[0]
 
-    def run(self, space: Space, algorithms: Sequence[str]) -> list[Outcome]:
+    def run(self, space: KernelSpace, algorithms: Sequence[str]) -> list[ErrorEstimate]:
         """Each algorithm from one start per class, then Hartigan's moves as `cluster` runs them."""
         kernels = space.kernels(self.subsets)
         found = [ALGORITHMS[name].run(kernels, self.starts).labels for name in algorithms]
-        return [self._outcome(labels) for labels in (*found, self._restarted(space, kernels))]
+        return [self._estimate(labels) for labels in (*found, self._restarted(space, kernels))]
 
-    def _restarted(self, space: Space, kernels: Kernels) -> Ints:
+    def _restarted(self, space: KernelSpace, kernels: Kernels) -> Ints:
         rng = deepcopy(self._rng)  # Each kernel draws alike, whichever thread comes first.
         if self.m == self.n and space.count_distinct(self.k) == self.k:
             return best_partition(space, self.k, rng=rng).labels.take(self.subsets)
@@ -79,26 +79,30 @@ class Draws:
 
         shape, run = (self.count, self.k), ALGORITHMS["hartigan"].run
         greedy = [seed_starts(dist2, self.m, shape, True, rng) for _ in range(_GREEDY_RESTARTS)]
-        tries = np.array([run(kernels, starts).labels for starts in (*self.blind_starts, *greedy)])
+        tries = np.array(
+            [run(kernels, starts).labels for starts in (*self.uniform_starts, *greedy)]
+        )
         values = np.array([objectives(kernels.matrices, labels, self.k) for labels in tries])
         return np.asarray(tries[values.argmin(axis=0), np.arange(self.count)])
 
-    def _outcome(self, found: Ints) -> Outcome:
+    def _estimate(self, found: Ints) -> ErrorEstimate:
         """Scaled up to the full size: K samples cannot be misplaced, as they name the clusters."""
         errors = misclustered(found, self.truth) / self.m
         at_risk = (self.n - self.k) / (self.m - self.k)
         scaled = errors * at_risk * self.m / self.n
-        return Outcome(float(scaled.mean()), float(np.mean(errors == 0) ** at_risk), scaled, 0.0)
+        return ErrorEstimate(
+            float(scaled.mean()), float(np.mean(errors == 0) ** at_risk), scaled, 0.0
+        )
 
 
-class Rehearsal:
+class ErrorEstimator:
     """One set of draws and starts, which every kernel and algorithm faces."""
 
     def __init__(self, classes: Sequence[Ints], rng: np.random.Generator) -> None:
         sizes = [len(members) for members in classes]
         self.classes, self.k, self.n = classes, len(classes), sum(sizes)
-        self.parts = Draws(classes, min(SHARE, MOST_IN_PART / self.n), (200, 2000), rng)
-        self.wholes = Draws(classes, min(1, MOST_IN_WHOLE / self.n), (20, 100), rng)
+        self.parts = Subsamples(classes, min(SHARE, MOST_IN_PART / self.n), (200, 2000), rng)
+        self.wholes = Subsamples(classes, min(1, MOST_IN_WHOLE / self.n), (20, 100), rng)
         truth, guesses = np.repeat(range(self.k), sizes), rng.integers(self.k, size=(500, self.n))
         blind = misclustered(guesses, truth).mean() / self.n
         # Without looking at the data: labels at random, or everything in one cluster.
@@ -106,27 +110,29 @@ class Rehearsal:
         self._absent = np.ones((self.parts.count, self.n), dtype=bool)
         np.put_along_axis(self._absent, self.parts.subsets, False, axis=1)
 
-    def run(self, space: Space, algorithms: Sequence[str]) -> list[Outcome]:
-        """As `Draws.run`, halfway between the subsamples and the whole."""
+    def run(self, space: KernelSpace, algorithms: Sequence[str]) -> list[ErrorEstimate]:
+        """As `Subsamples.run`, halfway between the subsamples and the whole."""
         parts, wholes = self.parts.run(space, algorithms), self.wholes.run(space, algorithms)
-        outcomes = []
+        estimates = []
         for name, part, whole in zip((*algorithms, "restarted"), parts, wholes, strict=True):
             # Lloyd's error is set by its starts more than by N, so the whole would only add noise.
             weight = 0 if name == "lloyd" and self.n * SHARE <= MOST_IN_PART else 0.5
             shift = weight * (whole.error - part.error)
             exact = part.exact + weight * (whole.exact - part.exact)
-            outcomes.append(Outcome(part.error + shift, exact, part.errors, shift))
-        return outcomes
+            estimates.append(ErrorEstimate(part.error + shift, exact, part.errors, shift))
+        return estimates
 
-    def standard_error(self, outcome: Outcome, baseline: Outcome | None = None) -> float:
+    def standard_error(
+        self, estimate: ErrorEstimate, baseline: ErrorEstimate | None = None
+    ) -> float:
         """Of the prediction, or of its excess over another, across new pilots.
 
         The subsamples without sample i are subsamples of the pilot without it, which gives the
         jackknife at no cost. Any disagreement between the two sizes is added.
         """
-        errors = outcome.errors - (baseline.errors if baseline else 0)
+        errors = estimate.errors - (baseline.errors if baseline else 0)
         centred, noise = errors - errors.mean(), errors.var() / len(errors)
-        variance = noise + (outcome.shift - (baseline.shift if baseline else 0)) ** 2
+        variance = noise + (estimate.shift - (baseline.shift if baseline else 0)) ** 2
         for members, size in zip(self.classes, self.parts.sizes, strict=True):
             n, absent = len(members), self._absent[:, members]
             changes = centred @ absent / np.maximum(absent.sum(axis=0), 1)

@@ -1,0 +1,54 @@
+"""The default count of clusters, with its evidence."""
+
+from hdasym.common.records import Record, Table
+from hdasym.hirota.records.count import SHOWN, Count
+
+
+class Candidate(Record, frozen=True):
+    """One count. `margin` is the change in evidence that would overturn it, negative if it lost."""
+
+    count: int
+    lifetime: float | None
+    valley: float | None
+    evidence: float | None
+    margin: float
+
+
+class ValleyCount(Count, frozen=True, kw_only=True):
+    """The default count. `candidates` are ranked, the answer first.
+
+    The largest count with evidence above `finer_bar` wins; failing that, the strongest above
+    `split_bar`. `rates[i]` are the smallest Laplacian eigenvalues at `betas[i]`; lifetimes
+    are taken after adding `slowest_rate` to them. `view` holds two
+    coordinates of each row used and its piece, with 0 for an outlier.
+    """
+
+    candidates: tuple[Candidate, ...]
+    split_bar: float
+    finer_bar: float
+    betas: tuple[float, ...]
+    rates: tuple[tuple[float, ...], ...]
+    slowest_rate: float
+    view: tuple[tuple[float, float, int], ...]
+    view_axes: tuple[str, str]
+
+    def tables(self) -> list[Table]:
+        columns = ("clusters", "lifetime", "valley", "evidence", "margin")
+        rows = tuple(
+            (c.count, *(_rounded(x) for x in (c.lifetime, c.valley, c.evidence, c.margin)))
+            for c in self.candidates[:SHOWN]
+        )
+        return [Table("The best counts", columns, rows)]
+
+    def rule(self) -> str:
+        return (
+            f"The answer is the largest count with evidence above {self.finer_bar:.1f}; failing "
+            f"that, the strongest above {self.split_bar:.1f}; failing that, 1."
+        )
+
+    def notes(self) -> list[str]:
+        return [self.rule(), *self.remarks]
+
+
+def _rounded(value: float | None) -> float | None:
+    return None if value is None else round(value, 2)
