@@ -5,8 +5,8 @@ from itertools import product
 from hdasym.catalog.files import SETTING_FILES
 from hdasym.common.workers import Workers
 from hdasym.model.reader import read
-from hdasym.simulation.ladder import measure_all
-from hdasym.simulation.trials import Experiment
+from hdasym.simulation.error_rates import measure_all
+from hdasym.simulation.experiments import Experiment
 from hdasym.studies.records import Figure1, FigureCell, FigureCurve
 from hdasym.theory.analysis import Analysis
 from hdasym.theory.horizon import Horizon

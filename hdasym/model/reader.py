@@ -16,6 +16,7 @@ import sympy as sp
 from hdasym.common.errors import InputError
 from hdasym.model.arithmetic import FUNCTIONS, TooLarge, substitute
 from hdasym.model.claims import ALWAYS, FORMS, Claim, comparisons, is_reserved, parse_condition
+from hdasym.model.correlations import CORRELATIONS
 from hdasym.model.documents import at, tidied
 from hdasym.model.expressions import (
     CONSTANTS,
@@ -29,7 +30,9 @@ from hdasym.model.expressions import (
     timed_reading,
 )
 from hdasym.model.kernels import ARGUMENTS, NAMED_KERNELS, Kernel, parse_kernel, xy
-from hdasym.model.populations import CORRELATIONS, NOISES, Population, parse_law
+from hdasym.model.laws import parse_law
+from hdasym.model.noise import NOISES
+from hdasym.model.populations import Population
 from hdasym.model.scenario import Range, Scenario
 
 __all__ = ["MAX_CLASSES", "at", "from_document", "from_kernel", "from_text", "read", "variant"]
@@ -265,7 +268,8 @@ def _population(place: str, table: dict[str, Any], names: Names, n_blocks: int) 
         correlation = parse_law(table.get("correlation", "independent"), CORRELATIONS, names)
     with at(f"{place}.noise"):
         noise = parse_law(table.get("noise", "normal"), NOISES, names)
-    return Population(n, per_block("mean", "0"), per_block("variance", "1"), correlation, noise)
+    mean, variance = per_block("mean", "0"), per_block("variance", "1")
+    return Population(n, mean, variance, correlation.simplified(), noise)
 
 
 def _claim(table: dict[str, str], parameters: Names, n_classes: int, kernel: Kernel) -> Claim:

@@ -15,7 +15,8 @@ from hdasym.model.claims import Claim
 from hdasym.model.documents import at
 from hdasym.model.expressions import Expr, parse, suggestion, symbol
 from hdasym.model.kernels import Kernel
-from hdasym.model.populations import Population, Requirement
+from hdasym.model.laws import Requirement
+from hdasym.model.populations import Population
 
 MAX_POINTS = 4000
 Values = Mapping[str, Fraction]

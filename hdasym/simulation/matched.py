@@ -10,8 +10,8 @@ from numpy.random import Generator
 lazy from scipy.special import betaincinv, betaln
 
 from hdasym.algorithms.base import Floats, Ints
+from hdasym.model.correlations import INDEPENDENT, Correlation
 from hdasym.model.moments import Moments
-from hdasym.model.populations import INDEPENDENT, Law
 from hdasym.simulation.draws import Draw
 from hdasym.simulation.shared import skew_kept
 from hdasym.simulation.stretches import Stretch, Wishart
@@ -87,7 +87,7 @@ class MatchedBlock:
         self,
         moments: Moments,
         block: int,
-        correlations: Sequence[Law],
+        correlations: Sequence[Correlation],
         laws: Sequence[Laws],
         variances: Floats,
     ) -> None:
@@ -100,7 +100,7 @@ class MatchedBlock:
         with np.errstate(all="ignore"):
             self.freedoms = np.nan_to_num(traces * (traces / np.diag(self.rest)), posinf=0)
 
-    def _sum(self, *laws: Law) -> float:
+    def _sum(self, *laws: Correlation) -> float:
         return float(self.moments.block_sums(*laws)[self.block, self.block])
 
     def is_close(self) -> bool:
@@ -119,9 +119,9 @@ class MatchedBlock:
                 weights, trace = ((1 - reach) / m, (1 + reach) / m), v[a] * mean * m
                 tails.append(Tail(np.flatnonzero(classes == a), nu, threshold, weights, trace))
             else:
-                kurtosis = float(of(population.excess_kurtosis))
+                kurtosis = float(of(population.noise.excess_kurtosis))
             # The mean of weight^(3/2) over the root of the mean weight, to second order.
-            skewness = float(of(population.skewness)) * (5 * mean + 3 * square / mean) / 8
+            skewness = float(of(population.noise.skewness)) * (5 * mean + 3 * square / mean) / 8
             skewness *= skew_kept(self.laws[a], float(self.moments.d))
             spread = 2 * self.rest[a, a] / m + kurtosis * square - skewness**2
             own[a] = v[a] * math.sqrt(max(spread, 0) * (m / freedom) / 2)
@@ -134,7 +134,9 @@ class MatchedBlock:
         """The mean over the block of the correlation matrix's diagonal, and of its square."""
         if self.laws[a].correlation != "phi":
             return 1.0, 1.0
-        mean, square = (float(self.moments.mean_weight(self.block, power)) for power in (1, 2))
+        mean, square = (
+            float(self.moments.blocks.mean_weight(self.block, power)) for power in (1, 2)
+        )
         return mean, square
 
 

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from hdasym.common.errors import InputError
-from hdasym.simulation.ladder import measure
+from hdasym.simulation.error_rates import measure
+from hdasym.simulation.experiments import Experiment
 from hdasym.simulation.records import Needed, Rung
-from hdasym.simulation.trials import Experiment
 
 TARGETS = (0.05, 0.01)
 _HIGH = (2**12, 2**24, 2**60, 2**240, 2**1000)

@@ -11,11 +11,11 @@ from hdasym.model.reader import at, from_document
 from hdasym.model.scenario import Scenario
 from hdasym.simulation.clusterers import Clusterer, with_clusterer
 from hdasym.simulation.custom import DataSampler, Source
-from hdasym.simulation.ladder import dimensions, measure_all, require_replicates
+from hdasym.simulation.error_rates import dimensions, measure_all, require_replicates
+from hdasym.simulation.experiments import Experiment
 from hdasym.simulation.needed import needed, refined
 from hdasym.simulation.records import Simulation
 from hdasym.simulation.samplers import SAMPLERS
-from hdasym.simulation.trials import Experiment
 
 _USUAL_DIMENSIONS = [4**k for k in range(2, 13)]
 

@@ -8,9 +8,10 @@ from numpy.random import Generator
 from hdasym.algorithms.base import Floats
 from hdasym.common.errors import InputError
 from hdasym.common.records import show_dimension
+from hdasym.model.correlations import INDEPENDENT
 from hdasym.model.moments import Moments
 from hdasym.model.numbers import mp
-from hdasym.model.populations import INDEPENDENT, Population
+from hdasym.model.populations import Population
 from hdasym.simulation.draws import Draw, Sampler
 from hdasym.simulation.matched import MatchedBlock
 from hdasym.simulation.shared import SharedFactor
@@ -131,7 +132,7 @@ class CaseSampler(Sampler):
     def _matched(self) -> list[Stretch]:
         """Large blocks by their moments, and runs of small ones coordinate by coordinate."""
         correlations = [p.correlation for p in self._moments.populations]
-        correlations = [INDEPENDENT if law.name == "equal" else law for law in correlations]
+        correlations = [INDEPENDENT if law.shared_factor else law for law in correlations]
         matched = {
             b: MatchedBlock(self._moments, b, correlations, self._laws, self._variances[:, b])
             for b, length in enumerate(self._lengths)
@@ -179,5 +180,6 @@ class CaseSampler(Sampler):
 
 
 def _as_numbers(population: Population, moments: Moments) -> Laws:
-    (correlation, p), (noise, shape) = population.correlation, population.noise
-    return Laws(correlation, float(moments.field.of(p)), noise, float(moments.field.of(shape)))
+    correlation, noise = population.correlation, population.noise
+    p, shape = (float(moments.field.of(law.argument)) for law in (correlation, noise))
+    return Laws(correlation.name, p, noise.name, shape)

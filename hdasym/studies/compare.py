@@ -9,9 +9,9 @@ from hdasym.algorithms.registry import ALGORITHMS
 from hdasym.common.workers import Task, Workers
 from hdasym.model.reader import variant
 from hdasym.model.scenario import Scenario
-from hdasym.simulation.ladder import require_replicates
+from hdasym.simulation.error_rates import require_replicates
+from hdasym.simulation.experiments import Experiment
 from hdasym.simulation.needed import needed, refined
-from hdasym.simulation.trials import Experiment
 from hdasym.studies.records import Comparison, Contender
 from hdasym.theory.prediction import predict, require_algorithm
 

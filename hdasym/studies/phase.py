@@ -8,8 +8,8 @@ from itertools import pairwise, product
 from hdasym.common.errors import InputError
 from hdasym.common.workers import Task, Workers
 from hdasym.model.scenario import Range, Scenario
-from hdasym.simulation.ladder import dimensions, measure, require_replicates
-from hdasym.simulation.trials import Experiment
+from hdasym.simulation.error_rates import dimensions, measure, require_replicates
+from hdasym.simulation.experiments import Experiment
 from hdasym.studies.records import Phase, PhaseCell, Spot
 from hdasym.theory.prediction import predict, require_algorithm
 from hdasym.theory.records import Prediction

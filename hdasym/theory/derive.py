@@ -19,7 +19,6 @@ from hdasym.model.claims import (
     quantity_names,
 )
 from hdasym.model.expressions import Expr, d
-from hdasym.model.populations import STUDENT
 from hdasym.model.reader import at
 from hdasym.model.scenario import Scenario
 from hdasym.theory import notation
@@ -148,9 +147,9 @@ class _Work:
     def _allow_for_heavy_tails(self) -> None:
         """The formula for L needs a fourth moment. Where a range allows none, say so."""
         for a, population in enumerate(() if self.abstract else self.scenario.populations):
-            name, nu = population.noise
-            least = self.scenario.least(nu)
-            if name not in STUDENT or nu.is_number or (least is not None and least > 4):
+            if (nu := population.noise.tail_index) is None or nu.is_number:
+                continue
+            if (least := self.scenario.least(nu)) is not None and least > 4:
                 continue
             finite = sp.Gt(nu.xreplace(self.formulas.symbols), 4)
             self.caveats.append(f"L_{a + 1} is infinite unless {notation.text(finite)}.")

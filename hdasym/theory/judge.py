@@ -5,7 +5,7 @@ from enum import Enum
 
 from gmpy2 import mpq
 
-from hdasym.model.expressions import Expr, d
+from hdasym.model.expressions import Expr
 from hdasym.model.moments import remembered
 from hdasym.theory.asymptotic import Extended
 from hdasym.theory.constants import Undecided
@@ -131,7 +131,7 @@ class Judge(Fluctuations):
         if outgrows(linear.bound, quadratic.bound):
             return [linear]
         population = self.moments.populations[point.cls]
-        if population.skewness != 0 and linear.bound == quadratic.bound:
+        if population.noise.skewness != 0 and linear.bound == quadratic.bound:
             return []  # with two values z² is linear in z, so the two parts may cancel
         diffuse = outgrows(self.spread(point.cls).bound, product(spike, spike))
         lowers = bool(point.weight.terms) and point.weight.sign() < 0
@@ -140,19 +140,20 @@ class Judge(Fluctuations):
     def _regular(self, a: int) -> bool:
         """Whether class a's noise is of the size of its deviation, with no bound on its range."""
         m, population = self.moments, self.moments.populations[a]
-        (noise, shape), (name, p) = population.noise, population.correlation
-        if shape.has(d) or (name == "ar1" and p.has(d)) or (noise == "t" and m.heavy_tailed(a)):
+        noise, correlation = population.noise, population.correlation
+        if noise.varies_with_d or (correlation.varies_with_d and not correlation.shared_factor):
             return False
-        return noise != "two_point" or (name != "equal" and not any(m.fixed_sizes))
+        if not noise.shared_scale and m.heavy_tailed(a):
+            return False
+        return not noise.bounded or not (correlation.shared_factor or any(m.fixed_sizes))
 
     @remembered
     def spike(self, a: int) -> Order | None:
         """The order of the largest share of ‖e‖² that a single random variable controls."""
         m, population = self.moments, self.moments.populations[a]
         shares = [v for v, size in zip(m.variances[a], m.fixed_sizes, strict=True) if size]
-        if population.noise.name == "elliptical_t":
+        if population.noise.shared_scale:
             shares.append(m.trace(a))
-        if population.correlation.name == "equal":
-            p = self.field.of(population.correlation.argument)
-            shares += [m.trace(a) * p] if p.sign() > 0 else []
+        if (p := population.correlation.factor_share(self.field)) is not None:
+            shares.append(m.trace(a) * p)
         return largest(lead[0] for share in shares if (lead := share.lead()))

@@ -113,11 +113,11 @@ class Fluctuations(Geometry):
     @remembered
     def spread(self, a: int) -> Value:
         """L, or where that is infinite the square of a bound on ‖e‖² − tr Σ in probability."""
-        m, (name, nu) = self.moments, self.moments.populations[a].noise
+        m, noise = self.moments, self.moments.populations[a].noise
         if (variance := m.norm_variance(a)) is not None:
             return variance
-        trace = m.trace(a)
-        if name != "t" or not nu.is_Rational:
+        trace, nu = m.trace(a), noise.tail_index
+        if noise.shared_scale or nu is None or not nu.is_Rational:
             return trace * trace
         # A weighted sum of z² − 1 is of the order of the weights' q-norm. Hölder bounds that.
         q, of, power = min(nu / 2, _NEARLY_TWO), self.field.of, self.field.power
@@ -149,7 +149,7 @@ class Fluctuations(Geometry):
         """The first-order noise that comes from one point at a time."""
         m = self.moments
         for g in dict.fromkeys([g for g, _, _ in form.pairs] + [g for g, _ in form.selves]):
-            if m.still(g.cls):
+            if m.is_degenerate(g.cls):
                 continue
             a, weight, pulls = g.cls, m.zero, []
             shares: dict[Entry, Fraction] = {Entry(a, None): w for h, w in form.selves if h == g}
@@ -174,7 +174,7 @@ class Fluctuations(Geometry):
         for g, h, w in form.pairs:
             squares[min(g.cls, h.cls), max(g.cls, h.cls)] += 2 * w * w * g.size * _partners(g, h)
         for (a, b), square in squares.items():
-            if not (m.still(a) or m.still(b)):
+            if not (m.is_degenerate(a) or m.is_degenerate(b)):
                 slope = self.slope(Entry(a, b), xy) - self.slope(Entry(a, b), dist2) * 2
                 yield a, b, slope * slope * m.trace_product(a, b) * self.field.rational(square)
 
@@ -185,7 +185,7 @@ class Fluctuations(Geometry):
 
     def second_order(self, entry: Entry) -> Iterator[tuple[Expr, Expr]]:
         """The pairs of random arguments, over which the delta method's remainder runs."""
-        first, second = (self.moments.still(entry.a if c is None else c) for c in entry)
+        first, second = (self.moments.is_degenerate(entry.a if c is None else c) for c in entry)
         still = {xx: first, yy: second, xy: first and second, dist2: first and second}
         random = [name for name in self.arguments(entry) if not still[name]]
         yield from combinations_with_replacement(random, 2)

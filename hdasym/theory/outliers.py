@@ -2,7 +2,6 @@
 
 from itertools import combinations
 
-from hdasym.model.expressions import d
 from hdasym.model.kernels import dist2, xx, xy, yy
 from hdasym.theory.definiteness import decreases_with_distance, gives_distances, is_a_norm_power
 from hdasym.theory.findings import Finding
@@ -46,6 +45,6 @@ def outlier(judge: Judge) -> Finding | None:
 
 def _strays(judge: Judge, a: int, scale: Order | None) -> bool:
     """Whether a point of class a can lie any number of times `scale` from its mean."""
-    spike, (name, argument) = judge.spike(a), judge.moments.populations[a].noise
-    unbounded = name != "two_point" and not argument.has(d)
+    spike, noise = judge.spike(a), judge.moments.populations[a].noise
+    unbounded = not (noise.bounded or noise.varies_with_d)
     return unbounded and spike is not None and not outgrows(scale, spike)

@@ -136,7 +136,7 @@ class Predictor:
         """MADD's roots keep orders if all distances share one, or the gap has the largest."""
         m = self.judge.moments
         pairs = [*combinations(self.classes, 2)]
-        pairs += [(a, a) for a in self.classes if self.sizes[a] > 1 and not m.still(a)]
+        pairs += [(a, a) for a in self.classes if self.sizes[a] > 1 and not m.is_degenerate(a)]
         forms = (distances((1, decisions.point(a), decisions.point(b, "y"))) for a, b in pairs)
         orders = {self.judge.mean(form).bound for form in forms}
         return len(orders) == 1 or bool(gap and self.judge.mean(gap.form).bound == largest(orders))
@@ -191,7 +191,7 @@ class Predictor:
     def _surely_apart(self, a: int, b: int) -> bool:
         """A kernel built of analytic parts gives a continuous law no atom at distance 0."""
         m, form = self.judge.moments, decisions.apart(a, b).form
-        continuous = all(m.populations[c].noise.name != "two_point" for c in (a, b))
+        continuous = not any(m.populations[c].noise.discrete for c in (a, b))
         random = continuous and any(m.trace(c).terms for c in (a, b))
         return random and gives_distances(self.case.kernel) and bool(self.judge.mean(form).terms)
 
@@ -199,7 +199,7 @@ class Predictor:
         """Whether two classes are one and the same point in kernel space."""
         m = self.judge.moments
         constant = not self.case.kernel.expression.has(*ARGUMENTS)
-        still = [a for a in self.classes if constant or m.still(a)]
+        still = [a for a in self.classes if constant or m.is_degenerate(a)]
         gaps = (self.judge.mean(decisions.apart(a, b).form) for a, b in combinations(still, 2))
         return any(gap.bound is None for gap in gaps) and gives_distances(self.case.kernel)
 

@@ -41,6 +41,9 @@ class Symbolic(Field):
             raise NotImplementedError("a formula for degrees of freedom that depend on d")
         return -1 if expression.is_nonpositive else 1
 
+    def is_zero(self, expression: Expr) -> bool:
+        return bool(expression == 0)
+
     def leading(self, value: Expr) -> Expr:
         return leading_term(value.replace(leading_term, sp.Id)) if value != 0 else value
 

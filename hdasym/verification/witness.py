@@ -9,9 +9,9 @@ from hdasym.common.errors import InputError
 from hdasym.common.workers import Task
 from hdasym.model.scenario import Scenario
 from hdasym.simulation.clusterers import Clusterer
-from hdasym.simulation.ladder import bounds, measure
+from hdasym.simulation.error_rates import bounds, measure
+from hdasym.simulation.experiments import Experiment
 from hdasym.simulation.records import Rung
-from hdasym.simulation.trials import Experiment
 from hdasym.theory.crosscheck import agrees_numerically
 from hdasym.verification.probes import Probe
 from hdasym.verification.records import Case, Outcome, Reading

@@ -6,7 +6,6 @@ from msgspec.structs import replace
 
 from hdasym.common.records import Cell, Table, show, show_dimension
 from hdasym.model.expressions import Expr
-from hdasym.model.populations import Law
 from hdasym.model.scenario import Scenario
 from hdasym.theory.analysis import Analysis
 from hdasym.theory.derive import derive
@@ -67,7 +66,7 @@ def _classes(scenario: Scenario, fixed: Scenario) -> Table:
         variances = map(_valued, free.variance, each.variance, strict=True)
         blocks = list(zip(means, variances, strict=True))
         places = ["all"] if len(set(blocks)) == 1 else [*sizes, "the rest"]
-        laws = _law(each.correlation), _law(each.noise)
+        laws = each.correlation.text(text), each.noise.text(text)
         rows += [(number, int(each.n), at, *blocks[i], *laws) for i, at in enumerate(places)]
     columns = ("class", "n", "coordinates", "mean", "variance", "correlation", "noise")
     return Table("Its populations, per coordinate", columns, tuple(rows))
@@ -76,10 +75,6 @@ def _classes(scenario: Scenario, fixed: Scenario) -> Table:
 def _valued(formula: Expr, value: Expr) -> str:
     """As in a*d**p = 1/d, which shows what the parameters stand for."""
     return text(value) if formula == value else f"{text(formula)} = {text(value)}"
-
-
-def _law(law: Law) -> str:
-    return f"{law.name}({text(law.argument)})" if law.argument != 0 else law.name
 
 
 def _measured(case: Case) -> str:

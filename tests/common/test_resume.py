@@ -15,7 +15,7 @@ import hdasym
 from hdasym.common import journal
 from hdasym.common.deadline import OutOfTime, time_limit
 from hdasym.common.files import write_files
-from hdasym.simulation.trials import Chunk
+from hdasym.simulation.experiments import Chunk
 
 CASE = "[[population]]\nn = 10\nmean = 1\nvariance = 1.9\n[[population]]\nn = 10\n"
 

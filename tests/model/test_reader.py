@@ -50,7 +50,7 @@ def test_every_key_is_read():
     assert (case.blocks, case.sizes) == ((1, d ** sp.Rational(2, 3)), (4, 3))
     assert first.mean == (Fraction(1, 4), Fraction(11, 10), Fraction(10, 3))
     assert first.variance == (Fraction(5, 3),) * 3
-    assert (first.correlation, first.noise) == (("ar1", Fraction(1, 2)), ("t", 5))
+    assert (first.correlation.text(), first.noise.text()) == ("ar1(1/2)", "t(5)")
     assert (second.mean, second.variance, second.noise.name) == ((0,) * 3, (1,) * 3, "normal")
     again = hdasym.load(case.text)
     assert (again, again.title, again.statement) == (case, case.title, case.statement)

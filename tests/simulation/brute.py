@@ -10,7 +10,7 @@ import numpy as np
 from scipy import stats
 
 import hdasym
-from hdasym.simulation.trials import Experiment
+from hdasym.simulation.experiments import Experiment
 
 
 def law(text):

@@ -8,7 +8,7 @@ from algorithms import plain
 from simulation.brute import experiment
 from simulation.precise import replay
 
-from hdasym.simulation.ladder import measure
+from hdasym.simulation.error_rates import measure
 
 
 def two_classes(gap, variance, sizes=(3, 5), mean=0, **keys):

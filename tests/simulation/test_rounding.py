@@ -11,8 +11,8 @@ from simulation.precise import tally
 import hdasym
 from hdasym.algorithms.registry import ALGORITHMS
 from hdasym.simulation import audit
-from hdasym.simulation.ladder import measure
-from hdasym.simulation.trials import Experiment
+from hdasym.simulation.error_rates import measure
+from hdasym.simulation.experiments import Experiment
 
 
 def case(kernel, algorithm, mean, gap, variance=1, **keys):

@@ -11,7 +11,7 @@ from simulation.brute import experiment
 
 import hdasym
 from hdasym import InputError
-from hdasym.simulation.ladder import bounds, dimensions, measure
+from hdasym.simulation.error_rates import bounds, dimensions, measure
 from hdasym.simulation.needed import needed
 from hdasym.simulation.records import Needed, Rung
 

@@ -11,7 +11,7 @@ from simulation.brute import drawn_grams, experiment, grams, p_value
 
 from hdasym.common.errors import InputError
 from hdasym.simulation import matched, vectors
-from hdasym.simulation.ladder import measure
+from hdasym.simulation.error_rates import measure
 
 LEVEL = 1e-6
 

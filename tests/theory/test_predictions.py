@@ -10,8 +10,8 @@ from random_scenarios import ALGORITHMS, random_document
 
 import hdasym
 from hdasym.common.deadline import OutOfTime, time_limit
-from hdasym.simulation.ladder import measure
-from hdasym.simulation.trials import Experiment
+from hdasym.simulation.error_rates import measure
+from hdasym.simulation.experiments import Experiment
 from hdasym.theory.analysis import Analysis
 from hdasym.theory.horizon import Horizon
 

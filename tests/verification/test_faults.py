@@ -9,7 +9,7 @@ import hdasym
 from hdasym.algorithms import kmeans
 from hdasym.algorithms import registry as algorithms
 from hdasym.cli.main import main
-from hdasym.simulation import trials
+from hdasym.simulation import experiments
 from hdasym.theory.geometry import Geometry
 from hdasym.theory.rules import Predictor
 from hdasym.verification import screening, witness
@@ -31,9 +31,9 @@ consistent_iff = "s - 1 < a**2"
 
 @pytest.fixture(autouse=True)
 def no_plans_kept():
-    trials._prepared.cache_clear()
+    experiments._prepared.cache_clear()
     yield
-    trials._prepared.cache_clear()
+    experiments._prepared.cache_clear()
 
 
 def check(seed=0):

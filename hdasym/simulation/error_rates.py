@@ -10,8 +10,8 @@ from hdasym.common.workers import Workers
 from hdasym.model.documents import at
 from hdasym.model.expressions import parse, timed_reading
 from hdasym.model.finite import MAX_DIMENSION
+from hdasym.simulation.experiments import Counts, Experiment
 from hdasym.simulation.records import Rung
-from hdasym.simulation.trials import Counts, Experiment
 
 MAX_REPLICATES = 10**10
 MAX_RUNGS = 200
