@@ -1,29 +1,17 @@
 """What an algorithm takes and gives."""
 
-from collections.abc import Callable
-from functools import partial
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import NamedTuple
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
+
+from hdasym.common.compiled import compiled
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
 
 # Bits of `Partitions.events`.
 TIE, EMPTY_CLUSTER, CYCLE = 1, 2, 4
-
-F = TypeVar("F", bound=Callable[..., Any])
-
-
-def compiled[F: Callable[..., Any]](function: F) -> F:
-    """Compile with Numba on first use, and keep the machine code for later runs."""
-    jit = partial(numba.njit, function, nogil=True, error_model="numpy")
-    try:
-        return cast(F, jit(cache=True))
-    except RuntimeError:  # there is nowhere to keep it, as in a read-only container
-        return cast(F, jit())
 
 
 class Kernels(NamedTuple):

@@ -7,16 +7,8 @@ indefinite kernel can make it, stops there and is marked as a cycle.
 
 import numpy as np
 
-from hdasym.algorithms.base import (
-    CYCLE,
-    EMPTY_CLUSTER,
-    TIE,
-    Floats,
-    Ints,
-    Kernels,
-    Partitions,
-    compiled,
-)
+from hdasym.algorithms.base import CYCLE, EMPTY_CLUSTER, TIE, Floats, Ints, Kernels, Partitions
+from hdasym.common.compiled import compiled
 
 _FEW_DIGITS_LEFT = 1e-6
 

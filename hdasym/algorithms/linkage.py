@@ -6,7 +6,8 @@ chain came from, and then to the first point. Of two equally high merges, the la
 
 import numpy as np
 
-from hdasym.algorithms.base import TIE, Floats, Ints, Kernels, Partitions, compiled
+from hdasym.algorithms.base import TIE, Floats, Ints, Kernels, Partitions
+from hdasym.common.compiled import compiled
 
 _SINGLE, _COMPLETE, _AVERAGE, _WARD, _MADD = range(5)
 

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from hdasym.algorithms.base import Ints, compiled
+from hdasym.algorithms.base import Ints
+from hdasym.common.compiled import compiled
 
 _FAR = 2**62
 

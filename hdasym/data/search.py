@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hdasym.algorithms.base import CYCLE, Floats, Ints, compiled, renumbered
+from hdasym.algorithms.base import CYCLE, Floats, Ints, renumbered
 from hdasym.algorithms.registry import Algorithm, find_algorithm
+from hdasym.common.compiled import compiled
 from hdasym.common.errors import InputError, require_whole
 from hdasym.data.kernels import KernelSpace
 from hdasym.data.titles import counted

@@ -4,7 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hdasym.algorithms.base import Floats, compiled
+from hdasym.algorithms.base import Floats
+from hdasym.common.compiled import compiled
 from hdasym.model.expressions import Expr
 from hdasym.model.kernels import dist2, xx, xy, yy
 from hdasym.model.numbers import Real, mp

@@ -3,9 +3,8 @@
 from collections.abc import Iterable, Sequence
 from itertools import chain
 
-lazy from scipy.special import betaincinv
-
 from hdasym.common.errors import InputError, require_whole
+from hdasym.common.quantiles import beta_quantile
 from hdasym.common.workers import Workers
 from hdasym.model.documents import at
 from hdasym.model.expressions import parse, timed_reading
@@ -22,11 +21,10 @@ def bounds(failures: int, scored: int, unscored: int, tail: float) -> tuple[floa
 
     Unscored replicates count as successes for the lower bound and as failures for the upper.
     """
-
     n, most = scored + unscored, failures + unscored
-    lower = betaincinv(failures, n - failures + 1, tail) if failures else 0.0
-    upper = 1 - betaincinv(n - most, most + 1, tail) if most < n else 1.0
-    return float(lower), float(upper)
+    lower = beta_quantile(failures, n - failures + 1, tail) if failures else 0.0
+    upper = beta_quantile(most + 1, n - most, tail, upper=True) if most < n else 1.0
+    return lower, upper
 
 
 def as_rung(experiment: Experiment, counts: Counts) -> Rung:

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
-lazy from scipy.special import betaincinv, betaln
+lazy from scipy.special import betaln
 
 from hdasym.algorithms.base import Floats, Ints
+from hdasym.common.quantiles import beta_quantile
 from hdasym.model.correlations import INDEPENDENT, Correlation
 from hdasym.model.moments import Moments
 from hdasym.simulation.draws import Draw
@@ -158,7 +159,7 @@ def _enough(laws: Laws) -> float:
 def _split_tail(nu: float, m: float) -> tuple[float, float]:
     """The size that a few of m draws of t(nu) exceed, and the excess kurtosis of the others."""
 
-    threshold = math.sqrt(nu * (1 / betaincinv(nu / 2, 0.5, _LARGE_COORDINATES / m) - 1))
+    threshold = math.sqrt(nu * (1 / beta_quantile(nu / 2, 0.5, _LARGE_COORDINATES / m) - 1))
     u, step = np.linspace(-8, math.log(threshold), 4000, retstep=True)  # u = log t
     log_density = -(nu + 1) / 2 * np.logaddexp(0, 2 * u - math.log(nu)) - betaln(nu / 2, 0.5)
     second, fourth = (

@@ -8,7 +8,8 @@ from typing import Protocol
 import numpy as np
 from numpy.random import Generator
 
-from hdasym.algorithms.base import Floats, Ints, compiled
+from hdasym.algorithms.base import Floats, Ints
+from hdasym.common.compiled import compiled
 from hdasym.simulation.draws import Draw
 from hdasym.simulation.vectors import Laws, noise_vectors
 

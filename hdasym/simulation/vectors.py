@@ -8,7 +8,8 @@ from numpy.random import Generator
 lazy from scipy.linalg import cholesky, toeplitz
 lazy from scipy.signal import fftconvolve
 
-from hdasym.algorithms.base import Floats, compiled
+from hdasym.algorithms.base import Floats
+from hdasym.common.compiled import compiled
 
 # Non-normal noise needs Φ's Cholesky factor itself. By this row its entries at longer lags are
 # under 1e-8, and each later row repeats it one place along.

@@ -10,7 +10,7 @@ from scipy.spatial.distance import squareform
 from sklearn.cluster import KMeans
 from sklearn.decomposition import KernelPCA
 
-from hdasym.algorithms.base import CYCLE, EMPTY_CLUSTER, TIE, Kernels, compiled
+from hdasym.algorithms.base import CYCLE, EMPTY_CLUSTER, TIE, Kernels
 from hdasym.algorithms.registry import ALGORITHMS, find_algorithm
 from hdasym.common.errors import InputError
 
@@ -211,8 +211,3 @@ def test_unknown_and_unfit_algorithms_are_refused():
         find_algorithm("wards", 2)
     with pytest.raises(InputError, match="at most 2 clusters, not 3"):
         find_algorithm("kernel_pca", 3)
-
-
-def test_code_is_compiled_even_where_it_cannot_be_kept():
-    without_a_file = eval("lambda x: x + 1")
-    assert compiled(without_a_file)(1) == 2

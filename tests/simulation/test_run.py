@@ -33,6 +33,21 @@ def test_intervals_at_tiny_levels_and_with_unscored_replicates():
     assert bounds(0, 0, 10, 0.025) == (0, 1)
 
 
+@pytest.mark.parametrize("n", [10**9, 10**10])
+@pytest.mark.parametrize("failures", [1, 998, 999, 1000, 1001])
+@pytest.mark.parametrize("tail", [0.025, 1e-12])
+def test_intervals_for_rare_failures_against_poisson_tails(failures, n, tail):
+    lower, upper = bounds(failures, n, 0, tail)
+    tails = stats.poisson.sf(failures - 1, n * lower), stats.poisson.cdf(failures, n * upper)
+    assert tails == pytest.approx((tail, tail), rel=1e-3, abs=0)
+    mirrored = 1 - np.array(bounds(n - failures, n, 0, tail))
+    assert mirrored == pytest.approx((upper, lower), rel=0, abs=3e-16)  # a float's step at 1
+
+
+def test_interval_for_a_thousand_failures_in_a_billion():
+    assert bounds(1000, 10**9, 0, 0.025) == pytest.approx((9.390e-7, 1.0640e-6), rel=1e-4)
+
+
 def test_the_misclustered_share_by_hand():
     """With ρ = 4, all of the wide class but its start go to the tight one."""
     setting = {"population": [{"n": 6}, {"n": 4, "mean": 1, "variance": 5}]}
