@@ -6,6 +6,7 @@ if one is given, and picks it up from there.
 """
 
 import os
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from hdasym.model import reader
 from hdasym.model.expressions import suggestion
 from hdasym.model.scenario import Scenario
 from hdasym.verification.records import Check, Counterexample
+lazy from hdasym.algorithms.registry import ALGORITHMS
 lazy from hdasym.common.workers import Workers
 lazy from hdasym.simulation import run
 lazy from hdasym.simulation.clusterers import Clusterer
@@ -29,14 +31,33 @@ lazy from hdasym.theory.prediction import require_algorithm
 lazy from hdasym.theory.records import Derivation
 lazy from hdasym.verification.check import Search
 
-Described = Scenario | Counterexample | Mapping[str, Any] | str | os.PathLike[str]
-Folder = str | os.PathLike[str] | None
+type Described = Scenario | Counterexample | Mapping[str, Any] | str | os.PathLike[str]
+type Folder = str | os.PathLike[str] | None
 
 
 def load(source: Described) -> Scenario:
     """A scenario from a file, a catalogue name, TOML text, a dict or a check's counterexample."""
     if isinstance(source, Scenario):
         return source
+    scenario = _read(source)
+    # Only a warning: earlier releases saved such files, and `compare` also runs other algorithms.
+    if scenario.start == "random" and _ignores_starts(scenario.algorithm):
+        note = f"{scenario.origin}: start has no effect on {scenario.algorithm}. Leave it out."
+        warnings.warn(note, stacklevel=2)
+    return scenario
+
+
+def require_starts(algorithm: str, option: str) -> None:
+    """Refuse an option about starting points for an algorithm that has none."""
+    if _ignores_starts(algorithm.strip().lower()):
+        raise InputError(f"{option} does not apply to {algorithm}, which needs no starting points.")
+
+
+def _ignores_starts(algorithm: str) -> bool:
+    return algorithm in ALGORITHMS and not ALGORITHMS[algorithm].uses_starts
+
+
+def _read(source: Described) -> Scenario:
     if isinstance(source, Mapping):
         return reader.from_document(source)
     if isinstance(source, Counterexample):
@@ -59,7 +80,6 @@ def load(source: Described) -> Scenario:
 
 def derive(scenario: Described | None = None, *, kernel: str | None = None) -> Derivation:
     """Formulas, limits, conditions and the prediction; with `kernel`, for abstract populations."""
-
     if (scenario is None) == (kernel is None):
         raise InputError("derive needs either a scenario or a kernel, and not both.")
     if scenario is None:
@@ -86,7 +106,6 @@ def simulate(
     `clusterer`, a function from data to labels or a scikit-learn estimator, replaces the
     scenario's algorithm. It must depend on inner products alone.
     """
-
     with _workers(jobs, executor, resume, seed) as workers:
         options: dict[str, Any] = {"sampler": sampler, "clusterer": clusterer, "seed": seed}
         return run.simulate(load(scenario), workers, dims=dims, replicates=replicates, **options)
@@ -104,7 +123,8 @@ def simulate_data(
     executor: Any = None,
 ) -> Simulation:
     """The same at one finite d, for classes given by explicit moments or by a function."""
-
+    if start != "one-per-class":
+        require_starts(algorithm, "start")
     with _workers(jobs, executor, None, seed) as workers:
         method = {"kernel": kernel, "algorithm": algorithm, "start": start}
         return run.simulate_sources(sources, workers, replicates=replicates, seed=seed, **method)
@@ -120,7 +140,6 @@ def check(
     executor: Any = None,
 ) -> Check:
     """Search for a counterexample. Raises `SuiteFault` if analysis and simulation disagree."""
-
     scenario = load(conjecture)
     search = Search(scenario, Path(scenario.origin).stem, seed, effort, clusterer=clusterer)
     with _workers(jobs, executor, None, seed) as workers:
@@ -144,7 +163,6 @@ def phase(
     resume: Folder = None,
 ) -> Phase:
     """The error over the ranges of the parameters x and y, and the derived boundary."""
-
     with _workers(jobs, executor, resume, seed) as workers:
         return draw_phase(
             load(scenario), x, y, workers, d=d, replicates=replicates, grid=grid, seed=seed
@@ -162,13 +180,13 @@ def compare(
     executor: Any = None,
 ) -> Comparison:
     """Rank kernels and algorithms by prediction, and then by the dimension needed."""
-
     with _workers(jobs, executor, None, seed) as workers:
         choices = {"kernels": kernels, "algorithms": algorithms}
         return rank(load(scenario), workers, replicates=replicates, seed=seed, **choices)
 
 
 def _workers(jobs: int | None, executor: Any, resume: Folder, seed: int) -> Workers:
-
+    if jobs not in (None, 1) and executor is not None:
+        raise InputError("jobs does not apply with an executor, which sets the workers. Drop one.")
     require_whole("seed", seed, 0)
     return Workers(jobs, executor, keep_in=None if resume is None else Path(resume))

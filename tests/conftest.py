@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 from hypothesis import settings
 
+pytest_plugins = ["sample_results"]
+
 settings.register_profile("hdasym", deadline=None, database=None, derandomize=True)
 settings.load_profile("hdasym")
 

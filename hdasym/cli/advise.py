@@ -4,7 +4,7 @@ import shlex
 import sys
 from argparse import ArgumentParser, Namespace
 
-from hdasym.cli.common import Status, add_out, add_random, command_line, emit
+from hdasym.cli.common import Status, add_out, add_random, command_line, emit, saved_path
 from hdasym.cli.tables import add_table_options, read_table, table_arguments
 lazy from hdasym.data.advice import advise
 lazy from hdasym.data.pages.advice import SCENARIO, write_advice
@@ -33,7 +33,7 @@ def run(args: Namespace) -> Status:
         words = [*table_arguments(args), f"--clusters={len(result.classes)}", *method]
         print(f"Best method: hdasym cluster {shlex.join(words)}", file=sys.stderr)
     if result.scenario:
-        scenario = shlex.quote(str(args.out / SCENARIO))
+        scenario = shlex.quote(str(saved_path(args, "advice", SCENARIO)))
         command = f"hdasym simulate {scenario} --dims {result.features}"
         print(f"Fitted scenario: {command}", file=sys.stderr)
     return Status.DONE

@@ -14,6 +14,7 @@ from hdasym.cli.scenarios import (
     workers_for,
 )
 from hdasym.common.errors import InputError
+lazy from hdasym.api import require_starts
 lazy from hdasym.hirota.claims import CLAIMS
 lazy from hdasym.hirota.pages.claims import write_law
 lazy from hdasym.model.reader import from_document
@@ -35,7 +36,19 @@ _FORMS = {
     "--concentrates-if": "concentrates_if",
 }
 _SETTINGS = ("kernel", "algorithm", "start")
-_OTHER_PAGES = ("index", "simulation", "phase", "comparison", "figure1")
+# A file with one of these names must not replace the report of another command.
+_OTHER_PAGES = (
+    "index",
+    "simulation",
+    "phase",
+    "comparison",
+    "figure1",
+    "hirota",
+    "count",
+    "cluster",
+    "advice",
+    "README",
+)
 _STATUS = {"supported": Status.DONE, "refuted": Status.REFUTED, "undecided": Status.UNDECIDED}
 
 
@@ -45,7 +58,7 @@ def configure(parser: ArgumentParser) -> None:
     inline.add_argument("--kernel", metavar="EXPR", help="(default: linear)")
     inline.add_argument("--algorithm", metavar="NAME", help="(default: lloyd)")
     inline.add_argument("--start", help="one-per-class (default) or random")
-    inline.add_argument("--assume", metavar="COND")
+    inline.add_argument("--assume", action="append", metavar="COND", help="repeatable; all hold")
     forms = inline.add_mutually_exclusive_group()
     for flag, key in _FORMS.items():
         forms.add_argument(flag, dest=key, metavar="COND", help=f"the claim's {key}")
@@ -55,7 +68,6 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Status:
-
     if args.file in CLAIMS and not Path(args.file).is_file():
         return _check_law(args)
     scenario, name = _conjecture(args)
@@ -64,7 +76,8 @@ def run(args: Namespace) -> Status:
     # A file with nothing left to vary is its own counterexample, and is never written over.
     replayed = not scenario.ranges and not args.set and Path(scenario.origin).is_file()
     file = scenario.origin if replayed else str(saved)
-    earlier = earlier_points(scenario, saved)
+    usual = args.out / f"{name}-counterexample.toml"  # not `saved`, if the user has edited it
+    earlier = earlier_points(scenario, saved) or earlier_points(scenario, usual)
     search = Search(scenario, name, args.seed, args.effort, earlier=earlier, file=file)
     with workers_for(args) as workers:
         result = search.run_until_interrupted(workers)
@@ -76,8 +89,9 @@ def run(args: Namespace) -> Status:
 
 def _conjecture(args: Namespace) -> tuple[Scenario, str]:
     """The scenario, and the name of its report."""
-
-    claim = {key: text for key in ("assume", *_FORMS.values()) if (text := getattr(args, key))}
+    claim = {key: text for key in _FORMS.values() if (text := getattr(args, key))}
+    if assumed := args.assume:
+        claim["assume"] = " and ".join(f"({x})" for x in assumed) if assumed[1:] else assumed[0]
     document = {key: text for key in _SETTINGS if (text := getattr(args, key))}
     if args.file and not (claim or document):
         stem = Path(args.file).stem
@@ -86,13 +100,25 @@ def _conjecture(args: Namespace) -> tuple[Scenario, str]:
         raise InputError(f"{args.file} has its own kernel and claim: edit it, or leave it out.")
     if not claim.keys() - {"assume"}:
         raise InputError("give either a FILE, or a claim such as --kernel EXPR --iff COND.")
+    if (args.holds or args.concentrates_if) and (args.algorithm or args.start):
+        raise InputError(
+            "--algorithm and --start do not apply to --holds or --concentrates-if, which speak of "
+            "no clustering. Leave them out, or use --if, --only-if or --iff."
+        )
+    if args.start:
+        require_starts(args.algorithm or "lloyd", "--start")
     document["title"] = f"A conjecture on the kernel {args.kernel or 'linear'}"
     scenario = with_settings(from_document(document | {"claim": claim}, "conjecture"), args)
     return scenario, f"conjecture-{hashlib.sha256(scenario.text.encode()).hexdigest()[:6]}"
 
 
 def _check_law(args: Namespace) -> Status:
-
+    """Check one of the catalogue's claims on spectra."""
+    options = _FORMS | {f"--{key}": key for key in (*_SETTINGS, "assume", "set", "scheduler")}
+    if given := [flag for flag, key in options.items() if getattr(args, key)]:
+        raise InputError(
+            f"{given[0]} does not apply to {args.file}, a built-in claim on spectra. Leave it out."
+        )
     require_effort(args.effort)
     result = CLAIMS[args.file].check(seed=args.seed, effort=args.effort, false_alarm=FALSE_ALARM)
     emit(args, result, write_law(args.out, result, command_line(args)))

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 
 lazy from threadpoolctl import threadpool_limits
 
-from hdasym.cli.common import Status, add_out, add_random, command_line, emit, positive
+from hdasym.cli.common import Status, add_out, add_random, command_line, emit, positive, saved_path
 from hdasym.cli.tables import add_table_options, read_table
 lazy from hdasym.data.clusters import cluster
 lazy from hdasym.data.pages.clusters import LABELS, write_clustering
@@ -45,5 +45,5 @@ def run(args: Namespace) -> Status:
         )
 
     emit(args, result, write_clustering(args.out, result, command_line(args)))
-    print(f"Labels: {args.out / LABELS}", file=sys.stderr)
+    print(f"Labels: {saved_path(args, 'cluster', LABELS)}", file=sys.stderr)
     return Status.DONE

@@ -2,8 +2,9 @@
 
 from argparse import ArgumentParser, Namespace
 
-from hdasym.cli.common import Status, emit, say
+from hdasym.cli.common import Status, emit
 from hdasym.cli.scenarios import add_scenario, read_scenario
+from hdasym.common.errors import InputError
 lazy from hdasym.api import derive
 
 
@@ -14,10 +15,13 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Status:
-
+    if args.latex and args.json:
+        raise InputError("--latex does not apply with --json, whose key `latex` has the formulas.")
+    if args.set and not args.file:
+        raise InputError("--set needs a FILE. With --kernel, write the value into the kernel.")
     result = derive(read_scenario(args) if args.file else None, kernel=args.kernel)
-    if args.latex and not args.json:
-        say(result.to_latex())
+    if args.latex:
+        print(result.to_latex())
     else:
         emit(args, result)
     return Status.DONE

@@ -12,6 +12,5 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Status:
-
     emit(args, Catalogue(tuple(entries())))
     return Status.DONE

@@ -1,17 +1,20 @@
 """The `hdasym` command."""
 
 import argparse
-import io
 import sys
+import warnings
 from collections.abc import Sequence
 from concurrent.futures import BrokenExecutor
 from importlib import import_module
-from typing import NoReturn
+from pathlib import Path
+from typing import Any, NoReturn
 lazy import json
 
-from hdasym.cli.common import Status, say
+from hdasym.cli.common import Status
+from hdasym.cli.streams import safe_streams
 from hdasym.common.errors import InputError, SuiteFault
 from hdasym.version import __version__
+lazy from hdasym.common.files import writing_to
 
 # Each is a module of this package with `configure(parser)` and `run(args) -> Status`.
 COMMANDS = {
@@ -31,13 +34,36 @@ COMMANDS = {
 _LESS_MEMORY = "Use fewer --jobs, or fewer samples or features."
 
 
+class _StoreOnce(argparse.Action):
+    """Stores an option's value. argparse's own action lets a second value replace the first."""
+
+    def __call__(self, parser: Any, args: Any, value: Any, option: str | None = None) -> None:
+        given = vars(args).setdefault("given", set())
+        if option and self.dest in given:
+            raise argparse.ArgumentError(self, "it is given twice, but takes one value")
+        if value == "":
+            raise argparse.ArgumentError(self, "its value is empty")
+        given.add(self.dest)
+        setattr(args, self.dest, value)
+
+
 class _Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self.register("action", None, _StoreOnce)
+
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message}. See {self.prog} --help.")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    argv = sys.argv[1:] if argv is None else argv
+    """Run the command with these arguments, and return its exit status."""
+    with safe_streams(), warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: _tell(f"warning: {message}")
+        return _run_and_catch(sys.argv[1:] if argv is None else argv)
+
+
+def _parse(argv: Sequence[str]) -> argparse.Namespace:
     parser = _Parser(
         prog="hdasym",
         description="Verify clustering theory in high dimension with few samples.",
@@ -53,11 +79,26 @@ def main(argv: Sequence[str] | None = None) -> int:
             module.configure(command)
             command.add_argument("--json", action="store_true", help="print one JSON object")
             command.set_defaults(run=module.run, argv=list(argv))
-    if isinstance(sys.stdout, io.TextIOWrapper):  # not every terminal can show ρ
-        sys.stdout.reconfigure(errors="backslashreplace")
+    return parser.parse_args(argv)
+
+
+def _run(args: argparse.Namespace) -> int:
+    inputs = [Path(x) for name in ("file", "data", "labels") if (x := getattr(args, name, None))]
+    with writing_to(getattr(args, "out", None), inputs) as kept:
+        status = int(args.run(args))
+    if kept:
+        paths = sorted(kept, key=lambda path: (len(path.parts), path))
+        more = f" and {len(paths) - 3} more" if len(paths) > 3 else ""
+        _tell(
+            f"kept {', '.join(map(str, paths[:3]))}{more}. hdasym replaces or deletes only what it "
+            "wrote in this folder and nobody has changed. New versions have .new in their names."
+        )
+    return status
+
+
+def _run_and_catch(argv: Sequence[str]) -> int:
     try:
-        args = parser.parse_args(argv)
-        return int(args.run(args))
+        return _run(_parse(argv))
     except InputError as error:
         return _fail(argv, str(error), Status.BAD_INPUT)
     except SuiteFault as error:
@@ -76,8 +117,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _fail(argv, f"this is a bug in hdasym: {error!r}", Status.FAULT)
 
 
-def _fail(argv: Sequence[str], message: str, status: Status) -> int:
+def _tell(message: str) -> None:
     print(f"hdasym: {message}", file=sys.stderr)
+
+
+def _fail(argv: Sequence[str], message: str, status: Status) -> int:
+    _tell(message)
     if "--json" in argv:
-        say(json.dumps({"error": message}))
+        print(json.dumps({"error": message}))
     return status

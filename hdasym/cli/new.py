@@ -1,14 +1,12 @@
 """`hdasym new`."""
 
 import json
-import os
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from hdasym.catalog.files import NAMED_FILES, STARTER
-from hdasym.cli.common import Status, say
+from hdasym.cli.common import Status
 from hdasym.common.errors import InputError
-from hdasym.common.files import write_files
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -25,10 +23,16 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Status:
-    if os.path.lexists(args.file):
-        raise InputError(f"{args.file} exists, and is left as it is. Choose another name.")
     source = NAMED_FILES[args.source] if args.source else STARTER
-    write_files({args.file: source.read_bytes()})
+    try:
+        args.file.parent.mkdir(parents=True, exist_ok=True)
+        with args.file.open("xb") as stream:
+            stream.write(source.read_bytes())
+    except FileExistsError as error:
+        taken = error.filename
+        raise InputError(f"{taken} exists, and is left as it is. Choose another name.") from None
+    except OSError as error:
+        raise InputError(f"cannot write {args.file}: {error.strerror}.") from None
     message = f"Wrote {args.file}. Edit it, then run: hdasym check {args.file}"
-    say(json.dumps({"file": str(args.file)}) if args.json else message)
+    print(json.dumps({"file": str(args.file)}) if args.json else message)
     return Status.DONE

@@ -4,7 +4,7 @@ import json
 import sys
 from argparse import ArgumentParser, Namespace
 
-from hdasym.cli.common import Status, add_out, command_line, positive, say
+from hdasym.cli.common import Status, add_out, command_line, positive
 from hdasym.cli.scenarios import add_workers, workers_for
 lazy from hdasym.catalog.figure1 import figure1
 lazy from hdasym.data.counting.count import count_clusters
@@ -29,8 +29,8 @@ def run(args: Namespace) -> Status:
         tables = reproduce_hirota(count_clusters, seed=args.seed)
         pages = write_figure1(args.out, figure, command), write_hirota(args.out, tables, command)
     if args.json:
-        say(json.dumps(figure.to_dict() | {"hirota": tables.to_dict()}, indent=1))
+        print(json.dumps(figure.to_dict() | {"hirota": tables.to_dict()}, indent=1))
     else:
-        say(f"{figure}\n\n{tables}")
+        print(f"{figure}\n\n{tables}")
     print(f"\nReports: {pages[0]} and {pages[1]}", file=sys.stderr)
     return Status.DONE

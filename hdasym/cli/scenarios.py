@@ -21,6 +21,7 @@ for _library in ("OMP", "OPENBLAS", "MKL"):
 
 
 def add_scenario(parser: ArgumentParser, *, optional: bool = False) -> None:
+    """Add the argument FILE and --set."""
     parser.add_argument(
         "file", nargs="?" if optional else None, metavar="FILE", help="a file or a catalogue name"
     )
@@ -34,6 +35,7 @@ def add_scenario(parser: ArgumentParser, *, optional: bool = False) -> None:
 
 
 def add_workers(parser: ArgumentParser) -> None:
+    """Add --seed, --jobs and --scheduler."""
     add_random(parser)
     parser.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask scheduler")
 
@@ -45,22 +47,27 @@ def add_effort(parser: ArgumentParser) -> None:
 
 
 def read_scenario(args: Namespace) -> Scenario:
-
+    """The scenario in FILE, with the values of --set."""
     return with_settings(load(args.file), args)
 
 
 def with_settings(scenario: Scenario, args: Namespace) -> Scenario:
-
-    pairs = [setting.partition("=") for setting in args.set]
-    if not all(equals for _, equals, _ in pairs):
-        raise InputError("--set: write NAME=VALUE, as in --set r=2.")
-    values = {name.strip(): value for name, _, value in pairs}
+    """The scenario with the values of --set."""
+    values: dict[str, str] = {}
+    for name, equals, value in (setting.partition("=") for setting in args.set):
+        if not equals:
+            raise InputError("--set: write NAME=VALUE, as in --set r=2.")
+        if name.strip() in values:
+            raise InputError(f"--set: {name.strip()} is given twice. Keep one value.")
+        values[name.strip()] = value
     return variant(scenario, parameters=values) if values else scenario
 
 
 @contextmanager
 def workers_for(args: Namespace) -> Iterator[Workers]:
-
+    """The workers that --jobs or --scheduler ask for."""
+    if args.jobs not in (None, 1) and args.scheduler:
+        raise InputError("--jobs does not apply with --scheduler, whose cluster sets the workers.")
     with ExitStack() as stack:
         client = stack.enter_context(_connect(args.scheduler)) if args.scheduler else None
         folder = args.out or REPORTS

@@ -24,12 +24,13 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Status:
-
     require_effort(args.effort)
     catalogue = {entry.name: entry for entry in entries()}
     for name in (name for name in args.names if name not in catalogue):
         raise InputError(f"{name!r} is not in the catalogue. {suggestion(name, catalogue)}")
     chosen = [catalogue[name] for name in dict.fromkeys(args.names or catalogue)]
+    if args.false and (true := [x for x in args.names if catalogue[x].expected != "refuted"]):
+        raise InputError(f"--false would leave out {true[0]}, a true claim. Drop one of the two.")
     chosen = [entry for entry in chosen if entry.expected == "refuted" or not args.false]
     command, checks = command_line(args), []
     with workers_for(args) as workers:

@@ -12,7 +12,7 @@ from concurrent.futures import FIRST_COMPLETED, Executor, Future, ProcessPoolExe
 from contextlib import suppress
 from pathlib import Path
 from types import TracebackType
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import msgspec
 from loky import cpu_count, get_reusable_executor
@@ -20,24 +20,23 @@ from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from hdasym.common.errors import InputError, require_whole
-from hdasym.common.journal import Journal
+from hdasym.common.progress import SavedProgress
 
-R = TypeVar("R")
-T = TypeVar("T", bound="Task[Any]")
 _IN_FLIGHT_ELSEWHERE = 512  # enough to keep a cluster busy, and still a bounded queue
 
-# The working precision is shared by a process's threads, and would leak into the last digits.
+# mpmath's precision is shared by a process's threads, so two tasks at once could change each
+# other's last digits.
 _ONE_AT_A_TIME = threading.RLock()
 # The analysis makes small objects by the million; collecting as usual takes a third of its time.
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
-tqdm.monitor_interval = 0  # its watching thread would be forked along
+tqdm.monitor_interval = 0  # no monitor thread: forking a process that has threads is unsafe
 
 
 class Task[R]:
     """A piece of work whose result depends on nothing but its own fields."""
 
-    result_type: Any = None
+    result_type: Any = None  # what `run` returns, for reading a saved result back
 
     def run(self) -> R:
         raise NotImplementedError
@@ -71,7 +70,7 @@ class Workers:
         self._jobs = 1 if executor else min(jobs or _cores(), 4 * _cores())
         self._window = _IN_FLIGHT_ELSEWHERE if executor else 3 * self._jobs
         self._fork, self._progress = fork and sys.platform == "linux", progress
-        self._journal = Journal(keep_in) if keep_in else None
+        self._saved = SavedProgress(keep_in) if keep_in else None
         self._owned: Any = None
 
     def __enter__(self) -> Self:
@@ -86,18 +85,18 @@ class Workers:
             self._owned.shutdown(cancel_futures=True)
         elif self._owned and kind:
             self._owned.shutdown(wait=False, kill_workers=True)
-        if self._journal and kind is None:
-            self._journal.discard()
-        elif self._journal:
+        if self._saved and kind is None:
+            self._saved.discard()
+        elif self._saved:
             with suppress(InputError):
-                self._journal.flush()
-            if error and self._journal.path and self._journal.path.exists():
+                self._saved.flush()
+            if error and self._saved.path and self._saved.path.exists():
                 error.add_note("Finished work is kept: run the same again to resume.")
 
-    def each(
+    def each[T: Task[Any]](
         self, tasks: Iterable[T], total: int, label: str, *, heavy: bool = False
     ) -> Iterator[tuple[T, Any]]:
-        """Each task with its result, as they finish. `heavy` tasks are worth processes at once."""
+        """Each task with its result, as they finish. `heavy` starts the processes at once."""
         quiet_seconds = 0.2 if sys.stderr.isatty() else 2.0
         with tqdm(
             desc=label,
@@ -111,14 +110,14 @@ class Workers:
                 bar.update()
                 yield task, result
 
-    def map(self, tasks: list[T], label: str, *, heavy: bool = False) -> list[Any]:
+    def map[T: Task[Any]](self, tasks: list[T], label: str, *, heavy: bool = False) -> list[Any]:
         """The results in the order of the tasks."""
         done = {
             id(task): result for task, result in self.each(tasks, len(tasks), label, heavy=heavy)
         }
         return [done[id(task)] for task in tasks]
 
-    def _results(self, tasks: Iterator[T], heavy: bool) -> Iterator[tuple[T, Any]]:
+    def _results[T: Task[Any]](self, tasks: Iterator[T], heavy: bool) -> Iterator[tuple[T, Any]]:
         running: dict[Future[Any], T] = {}
         # Short runs are over before a process would have started. The first task pays for imports.
         patience, started = 0.02 if self._fork else 0.5, float("inf")
@@ -142,7 +141,7 @@ class Workers:
             for future in running:
                 future.cancel()
 
-    def _collect(self, running: dict[Future[Any], T]) -> Iterator[tuple[T, Any]]:
+    def _collect[T: Task[Any]](self, running: dict[Future[Any], T]) -> Iterator[tuple[T, Any]]:
         for future in wait(running, return_when=FIRST_COMPLETED).done:
             task = running.pop(future)
             yield task, self._keep(task, future.result())
@@ -152,22 +151,22 @@ class Workers:
             return
         if self._fork:
             context = multiprocessing.get_context("fork")
-            self._owned = ProcessPoolExecutor(self._jobs, context, initializer=_settle_forked)
+            self._owned = ProcessPoolExecutor(self._jobs, context, initializer=_set_up_forked)
         else:
             # loky needs no guard in the main script, ships lambdas, and stays warm between calls.
             single = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL")}
             self._owned = get_reusable_executor(self._jobs, timeout=60, env=single)
         self._executor = self._owned
 
-    def _recall(self, task: Task[R]) -> Any:
-        if self._journal and (identity := task.identity()):
+    def _recall[R](self, task: Task[R]) -> Any:
+        if self._saved and (identity := task.identity()):
             with suppress(msgspec.ValidationError):
-                return msgspec.convert(self._journal.recall(identity), task.result_type)
+                return msgspec.convert(self._saved.recall(identity), task.result_type)
         return None
 
-    def _keep(self, task: Task[R], result: R) -> R:
-        if self._journal and (identity := task.identity()):
-            self._journal.keep(identity, msgspec.to_builtins(result))
+    def _keep[R](self, task: Task[R], result: R) -> R:
+        if self._saved and (identity := task.identity()):
+            self._saved.keep(identity, msgspec.to_builtins(result))
         return result
 
 
@@ -182,11 +181,11 @@ def _run[R](task: Task[R]) -> R:
 
 
 def _cores() -> int:
-    """Those that this process may use, which in a container can be few of the machine's."""
+    """The cores that this process may use, which in a container can be few of the machine's."""
     return int(cpu_count())
 
 
-def _settle_forked() -> None:
+def _set_up_forked() -> None:
     """Use one BLAS thread, leave Ctrl-C to the parent, and do not outlive it."""
 
     def follow_parent() -> None:

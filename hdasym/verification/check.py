@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import cast
 
 from hdasym.common.errors import InputError, require_whole
+from hdasym.common.files import ReportFiles
 from hdasym.common.records import Verdict
 from hdasym.common.workers import Workers
 from hdasym.model.reader import at, read
@@ -175,7 +176,7 @@ def require_effort(effort: float) -> None:
 
 
 def counterexample_path(folder: Path, name: str) -> Path:
-    return folder / f"{name}-counterexample.toml"
+    return folder / ReportFiles(folder, name).free_name(f"{name}-counterexample.toml")
 
 
 def earlier_points(scenario: Scenario, saved: Path) -> list[Point]:

@@ -98,6 +98,20 @@ def test_check_exit_status(run, claim, status, verdict):
         (["check", "--iff", "rho < 1 & Delta > 0"], "Join conditions with and"),
         (["simulate", "file.toml", "--bogus"], "unrecognized arguments"),
         (["verify", "theorem-9"], "not in the catalogue"),
+        (["check", "kernel-bulk", "--kernel", "nonsense((("], "--kernel does not apply"),
+        (["check", "kernel-bulk", "--set", "a=1"], "--set does not apply"),
+        (["check", "--holds", "d > 0", "--algorithm", "ward"], "do not apply to --holds"),
+        (["check", "--if", "true", "--algorithm", "ward", "--start", "random"], "--start does not"),
+        (["check", "--if", "true", "--kernel", ""], "--kernel: its value is empty"),
+        (["check", "--if", "true", "--if", "false"], "--if: it is given twice"),
+        (["derive", "--kernel", "a*xy", "--set", "a=2"], "--set needs a FILE"),
+        (["derive", "--kernel", "xy", "--latex"], "--latex does not apply with --json"),
+        (["derive", "setting-a", "--set", "r=1", "--set", "r =2"], "r is given twice"),
+        (["simulate", "file.toml", "--dims", "8", "--dims=16"], "--dims: it is given twice"),
+        (["simulate", "file.toml", "--jobs", "2", "--scheduler", "a"], "--jobs does not apply"),
+        (["cluster", "x.csv", "-k", "2", "--clusters", "3"], "--clusters: it is given twice"),
+        (["count", "x.csv", "--classes", "a", "--classes", "b"], "--classes: it is given twice"),
+        (["verify", "theorem-2", "--false"], "--false would leave out theorem-2"),
         (["new", "file.toml"], "exists, and is left as it is"),
     ],
 )
@@ -107,6 +121,18 @@ def test_bad_input_gives_status_2_and_its_cause(run, arguments, message):
     assert status == 2
     assert message in result["error"]
     assert Path("file.toml").read_text() == CASE
+
+
+def test_every_assumption_holds(run):
+    assumed = ["--assume", "n_1 > 5 or n_1 > 6", "--assume", "n_2 > 5"]
+    status, result = run("check", "--holds", "n_1 + n_2 > 11", *assumed, *QUICK)
+    assert status == 0
+    assert result["statement"].startswith("Assume (n_1 > 5 or n_1 > 6) and (n_2 > 5).")
+
+
+def test_a_file_whose_start_has_no_effect_runs_with_a_warning(capsys):
+    assert main(["derive", written(f'algorithm = "ward"\nstart = "random"\n{CASE}')]) == 0
+    assert "warning: file.toml: start has no effect on ward" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("error", [MemoryError, BrokenExecutor])

@@ -2,7 +2,16 @@
 
 from pathlib import Path
 
-from hdasym.common.pages.page import Block, Claims, Facts, Folded, Section, error_budget, write_page
+from hdasym.common.files import ReportFiles
+from hdasym.common.pages.page import (
+    Block,
+    ClaimLink,
+    Facts,
+    Folded,
+    Section,
+    error_budget,
+    write_page,
+)
 from hdasym.common.records import show
 from hdasym.verification.records import STANDINGS, Entry, Verification
 
@@ -25,7 +34,10 @@ _ERRATA = "The errata, docs/errata.md in hdasym's manual, list the first two kin
 
 def write_index(folder: Path, result: Verification, command: str) -> Path:
     """Write index.html, which links to the page of each claim."""
-    topics = [Section(topic, [Claims(entries)]) for topic, entries in by_topic(result).items()]
+    topics = [
+        Section(topic, [_link(folder, entry) for entry in entries])
+        for topic, entries in by_topic(result).items()
+    ]
     run = {"Error budget": error_budget(result.false_alarm), "Effort": show(result.effort)}
     key = Section(
         "How to read the verdicts", [Facts(_MEANINGS | run), *map(Folded, result.tables())]
@@ -46,6 +58,15 @@ def write_index(folder: Path, result: Verification, command: str) -> Path:
         sections=[Section("Whose claims are false", legend if known else []), *topics, key],
         verdict="refuted" if trouble else "supported",
     )
+
+
+def _link(folder: Path, entry: Entry) -> ClaimLink:
+    alarms = ["The suite found a fault in itself."] if entry.fault else []
+    if entry.verdict != entry.expected:
+        alarms.append(f"Expected to be {entry.expected}.")
+    page = ReportFiles(folder, entry.name).saved_as(f"{entry.name}.html")
+    standing = entry.standing if entry.expected == "refuted" else ""
+    return ClaimLink(page, entry.name, entry.title, entry.verdict, entry.reason, standing, alarms)
 
 
 def by_topic(verification: Verification) -> dict[str, list[Entry]]:

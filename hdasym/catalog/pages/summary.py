@@ -5,26 +5,24 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from hdasym.catalog.pages.index import TITLE, by_topic
-from hdasym.common.files import write_files
+from hdasym.common.files import ReportFiles
 from hdasym.common.pages.page import error_budget
 from hdasym.studies.pages.figure1 import FIGURE1_IMAGE
 from hdasym.verification.pages.cases import error_against_d, error_against_rho
 from hdasym.verification.records import Check, Entry, Verification
 
 _FEATURED = "theorem-2"
-_MARK = "<!-- Written by hdasym verify, which overwrites any edit. -->"
 
 
 def write_summary(folder: Path, verification: Verification, checks: Sequence[Check]) -> Path:
-    """Write README.md and its figures. Beside somebody else's README.md, write verdicts.md."""
-    paragraphs = [_MARK, f"# {TITLE}", *_opening(verification)]
-    files: dict[Path, str | bytes] = {}
+    """Write README.md and its figures."""
+    paragraphs = [f"# {TITLE}", *_opening(verification)]
+    files = ReportFiles(folder, "README")
     for check in checks:
         if check.name == _FEATURED:
             paragraphs += [f"## {_escape(check.title)}", _escape(check.headline())]
             for chart in filter(None, (error_against_d(check), error_against_rho(check))):
-                image = f"summary/{chart.name}.png"
-                [files[folder / image]] = chart.render("png")
+                image = files.add(f"summary/{chart.name}.png", chart.render("png")[0])
                 paragraphs += [
                     f"![{chart.name.replace('-', ' ')}]({image})",
                     _escape(chart.caption),
@@ -37,11 +35,9 @@ def write_summary(folder: Path, verification: Verification, checks: Sequence[Che
         ]
     for topic, entries in by_topic(verification).items():
         paragraphs += [f"## {_escape(topic)}", _table(entries)]
-    path = folder / "README.md"
-    if path.is_file() and not path.read_bytes().startswith(_MARK.encode()):
-        path = folder / "verdicts.md"
-    write_files({**files, path: "\n\n".join(paragraphs) + "\n"})
-    return path
+    name = files.add("README.md", "\n\n".join(paragraphs) + "\n")
+    files.save()
+    return folder / name
 
 
 def _opening(verification: Verification) -> list[str]:

@@ -1,7 +1,7 @@
 """One self-contained HTML page for a result, with its data and figures as files beside it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -12,11 +12,10 @@ from latex2mathml.converter import convert_to_element
 from markupsafe import Markup, escape
 
 from hdasym.common.errors import InputError
-from hdasym.common.files import write_files
+from hdasym.common.files import Content, ReportFiles
 from hdasym.common.pages.style import Chart
 from hdasym.common.pages.tables import POWER_OF_TWO, SUBSCRIPTED, numeric_columns, to_csv, to_latex
 from hdasym.common.records import Result, Table, Verdict
-from hdasym.verification.records import Entry
 
 SIMULATED = "Simulation is evidence, not proof: it sees finitely many cases, each at a finite d."
 SEARCHED = "A search is evidence, not proof: it sees finitely many cases."
@@ -53,13 +52,26 @@ class Folded:
 
 
 @dataclass(frozen=True)
-class Claims:
-    """Catalogue entries, each linked to its page in the same folder."""
+class Files:
+    """Text files to save in NAME-files/ and link to, as file name → text."""
 
-    entries: Sequence[Entry]
+    texts: Mapping[str, str]
 
 
-Block = str | Formulas | Code | Facts | Folded | Claims | Table | Chart
+@dataclass(frozen=True)
+class ClaimLink:
+    """A claim's verdict, linked to its `page`. `alarms` and `standing` are shown in bold."""
+
+    page: str
+    name: str
+    title: str
+    verdict: Verdict | None
+    reason: str
+    standing: str = ""
+    alarms: Sequence[str] = ()
+
+
+type Block = str | Formulas | Code | Facts | Folded | Files | ClaimLink | Table | Chart
 
 
 @dataclass(frozen=True)
@@ -85,6 +97,7 @@ def write_page(
     verdict: Verdict | None = None,
     caution: str = SIMULATED,
     rerun: str = "",
+    beside: Mapping[str, Content | None] = frozendict(),
 ) -> Path:
     """Write NAME.html and NAME.json in `folder`, and return the path of the first.
 
@@ -94,38 +107,48 @@ def write_page(
     what to know before a `rerun`, and `command`. Each chart is also saved as PDF, and each table
     as CSV and LaTeX, in NAME-files/.
 
+    `beside` has further files for `folder`, by name. None stands for one that the report has at
+    times, such as a counterexample, but not now: if an old one must stay, the page disowns it.
+
         chart = Chart("spectrum", "The eigenvalues.", lambda figure: figure.subplots().plot(values))
         write_page(folder, "count", result, title="Clusters", command=command,
                    sections=[Section("Spectrum", ["A paragraph.", chart])])
     """
     if Path(name).name != name:
         raise InputError(f"a report's name cannot hold a folder, got {name!r}. Use --out for that.")
-    files = _Attachments(f"{name}-files")
+    report = ReportFiles(folder, name)
+    notes = list(result.notes() if notes is None else notes)
+    for file, content in beside.items():
+        if content is not None:
+            report.add(file, content)
+        elif report.note_if_users(file):
+            notes.append(f"The file {file} in this folder is not part of this report.")
+    files = _Attachments(report, f"{name}-files")
     parts = [(section.title, files.show(section.blocks)) for section in sections]
     parts.append(("Results", files.show([t for t in result.tables() if t not in files.tables])))
     html = _template().render(
-        name=name,
+        json=report.add(f"{name}.json", result.to_json() + "\n"),
         title=title,
         result=result,
         verdict=verdict,
         caution=caution,
         rerun=rerun,
         sections=[(heading, blocks) for heading, blocks in parts if blocks],
-        notes=result.notes() if notes is None else notes,
+        notes=notes,
         seed=getattr(result, "seed", None),
         command=command,
     )
-    contents = {**files.contents, f"{name}.json": result.to_json() + "\n", f"{name}.html": html}
-    write_files({folder / path: content for path, content in contents.items()})
-    return folder / f"{name}.html"
+    page = report.add(f"{name}.html", html)
+    report.save()
+    return folder / page
 
 
 class _Attachments:
     """Turns blocks into what the template shows, and collects the files that they link to."""
 
-    def __init__(self, subfolder: str) -> None:
-        self.subfolder = subfolder
-        self.contents: dict[str, str | bytes] = {}
+    def __init__(self, report: ReportFiles, subfolder: str) -> None:
+        self.report, self.subfolder = report, subfolder
+        self.taken: set[str] = set()
         self.tables: list[Table] = []
 
     def show(self, blocks: Sequence[Block | None]) -> list[dict[str, object]]:
@@ -141,8 +164,11 @@ class _Attachments:
                 return {"kind": "code", "text": text.rstrip(), "summary": summary}
             case Facts(lines) if lines:
                 return {"kind": "facts", "lines": lines}
-            case Claims(entries):
-                return {"kind": "claims", "entries": entries}
+            case Files(texts) if texts:
+                links = {name: self._add(name, text) for name, text in texts.items()}
+                return {"kind": "files", "links": links}
+            case ClaimLink():
+                return {"kind": "claim", "claim": block}
             case Folded(table) if table.rows:
                 return self._table(table) | {"kind": "folded"}
             case Table() if block.rows:
@@ -158,13 +184,15 @@ class _Attachments:
         links = self._attach(table.title, {"csv": to_csv(table), "tex": to_latex(table)})
         return {"kind": "table", "table": table, "numeric": numeric_columns(table), **links}
 
-    def _attach(self, title: str, contents: dict[str, str | bytes]) -> dict[str, str]:
+    def _attach(self, title: str, contents: dict[str, Content]) -> dict[str, str]:
         stem = "-".join(re.findall("[a-z0-9]+", title.lower()))[:60] or "table"
-        while any(f"{self.subfolder}/{stem}.{suffix}" in self.contents for suffix in contents):
+        while any(f"{stem}.{suffix}" in self.taken for suffix in contents):
             stem += "_"
-        links = {suffix: f"{self.subfolder}/{stem}.{suffix}" for suffix in contents}
-        self.contents |= {links[suffix]: content for suffix, content in contents.items()}
-        return links
+        return {suffix: self._add(f"{stem}.{suffix}", data) for suffix, data in contents.items()}
+
+    def _add(self, name: str, content: Content) -> str:
+        self.taken.add(name)
+        return self.report.add(f"{self.subfolder}/{name}", content)
 
 
 def _inline(svg: bytes) -> Markup:

@@ -4,7 +4,6 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from hdasym.common.files import write_files
 from hdasym.common.pages.page import Code, Folded, Section, write_page
 from hdasym.common.pages.style import GREY, Chart, series
 from hdasym.data.pages.clusters import source_section
@@ -31,10 +30,16 @@ def write_advice(folder: Path, result: Advice, command: str) -> Path:
         Section("The fitted scenario", [Code(result.scenario or "", SCENARIO)]),
         source_section(result.source),
     ]
-    if result.scenario:
-        write_files({folder / SCENARIO: result.scenario})
     title = f"Advice from {result.source.file}"
-    return write_page(folder, "advice", result, title=title, command=command, sections=sections)
+    return write_page(
+        folder,
+        "advice",
+        result,
+        title=title,
+        command=command,
+        sections=sections,
+        beside={SCENARIO: result.scenario},
+    )
 
 
 def _chart(result: Advice) -> Chart:

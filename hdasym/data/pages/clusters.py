@@ -7,7 +7,6 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from hdasym.common.files import write_files
 from hdasym.common.pages.page import ONE_SAMPLE, Facts, Folded, Section, write_page
 from hdasym.common.pages.style import GREY, Chart, series
 from hdasym.common.pages.tables import to_csv
@@ -27,8 +26,6 @@ def write_clustering(folder: Path, result: Clustering, command: str) -> Path:
         source_section(result.source),
     ]
     title = f"Clusters in {result.source.file}"
-    files: dict[str, str | bytes] = {LABELS: to_csv(labels), "cluster.png": chart.render("png")[0]}
-    write_files({folder / name: content for name, content in files.items()})
     return write_page(
         folder,
         "cluster",
@@ -37,6 +34,7 @@ def write_clustering(folder: Path, result: Clustering, command: str) -> Path:
         command=command,
         sections=sections,
         caution=ONE_SAMPLE,
+        beside={LABELS: to_csv(labels), "cluster.png": chart.render("png")[0]},
     )
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.axes import Axes
 
-from hdasym.common.files import write_files
+from hdasym.common.files import ReportFiles
 from hdasym.common.pages.page import (
     SEARCHED,
     Block,
@@ -37,9 +37,20 @@ def write_law(folder: Path, result: LawCheck, command: str) -> Path:
     }
     hardest = [] if result.counterexample else result.tables()
     listing = Folded(result.case_table("Every case", result.cases))
+    usual = f"{result.name}-counterexample.csv"
+    beside: dict[str, str | None] = {usual: None}
+    evidence: list[Block] = [*result.tables()] if result.counterexample else []
+    if result.counterexample and (points := result.counterexample.case.points):
+        name = ReportFiles(folder, result.name).free_name(usual)
+        columns = tuple(f"x{i}" for i in range(1, len(points[0]) + 1))
+        beside[name] = to_csv(Table("", columns, points))
+        evidence.append(
+            f"Its points are saved as {name}; hdasym count --method catalan shows their "
+            "transitions."
+        )
     sections = [
         Section("The claim", [claim, result.about, Formulas(result.formulas)]),
-        Section("The counterexample", _counterexample(folder, result)),
+        Section("The counterexample", evidence),
         _curves(result),
         Section("The search", [Facts(search), *hardest, listing]),
     ]
@@ -52,22 +63,8 @@ def write_law(folder: Path, result: LawCheck, command: str) -> Path:
         sections=sections,
         verdict=result.verdict,
         caution=SEARCHED,
+        beside=beside,
     )
-
-
-def _counterexample(folder: Path, result: LawCheck) -> list[Block]:
-    if result.counterexample is None:
-        return []
-    points = result.counterexample.case.points
-    if not points:
-        return [*result.tables()]
-    name = f"{result.name}-counterexample.csv"
-    columns = tuple(f"x{i}" for i in range(1, len(points[0]) + 1))
-    write_files({folder / name: to_csv(Table("", columns, points))})
-    advice = (
-        f"Its points are saved as {name}; hdasym count --method catalan shows their transitions."
-    )
-    return [*result.tables(), advice]
 
 
 def _curves(result: LawCheck) -> Section:

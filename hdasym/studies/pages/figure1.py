@@ -7,7 +7,6 @@ from pathlib import Path
 import msgspec
 from matplotlib.figure import Figure
 
-from hdasym.common.files import write_files
 from hdasym.common.pages.page import Facts, Folded, Section, write_page
 from hdasym.common.pages.style import Chart, dimension_axis, probability_axis, series
 from hdasym.common.records import Table
@@ -29,8 +28,6 @@ _SETTINGS = {
 def write_figure1(folder: Path, result: Figure1, command: str) -> Path:
     """Write figure1.html, and the image that the summary shows."""
     chart = _chart(result)
-    [image] = chart.render("png")
-    write_files({folder / FIGURE1_IMAGE: image})
     cells = [_table("Cells of Figure 1", result.figure1), _table("Continued", result.continued)]
     sections = [
         Section("Error against d", [chart, Facts(_SETTINGS)]),
@@ -39,7 +36,14 @@ def write_figure1(folder: Path, result: Figure1, command: str) -> Path:
     notes = [*result.notes(), *rung_notes(tuple(map(_rung, result.continued)))]
     title = "Figure 1 of Egashira, Yata and Aoshima"
     return write_page(
-        folder, "figure1", result, title=title, command=command, sections=sections, notes=notes
+        folder,
+        "figure1",
+        result,
+        title=title,
+        command=command,
+        sections=sections,
+        notes=notes,
+        beside={FIGURE1_IMAGE: chart.render("png")[0]},
     )
 
 

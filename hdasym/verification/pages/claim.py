@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from pathlib import Path
 
-from hdasym.common.files import write_files
 from hdasym.common.pages.page import (
     SEARCHED,
     SIMULATED,
@@ -49,8 +48,9 @@ def write_check(
 ) -> Path:
     """Write the claim's page, and the file that replays its counterexample."""
     found = result.counterexample
+    beside: dict[str, str | None] = {f"{result.name}-counterexample.toml": None}
     if found and found.file is not None and save_counterexample:
-        write_files({Path(found.file): found.scenario})
+        beside[Path(found.file).name] = found.scenario
     sections = [
         _faults(result),
         _claim(result),
@@ -69,6 +69,7 @@ def write_check(
         verdict="undecided" if result.faults else result.verdict,
         caution=SIMULATED if _simulated(result) else SEARCHED,
         rerun=_rerun(found) if save_counterexample and command.startswith("hdasym check") else "",
+        beside=beside,
     )
 
 

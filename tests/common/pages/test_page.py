@@ -6,7 +6,7 @@ import pytest
 from msgspec.structs import replace
 
 from hdasym.common.errors import InputError
-from hdasym.common.pages.page import Code, Facts, Formulas, Section, write_page
+from hdasym.common.pages.page import Code, Facts, Files, Formulas, Section, write_page
 from hdasym.common.pages.style import Chart
 from hdasym.common.records import Table
 from hdasym.simulation.pages.simulation import write_simulation
@@ -93,6 +93,13 @@ def test_tables_with_one_title_get_their_own_files(simulation):
     page(simulation, Table("表", ("a",), ((1,),)), Table("表", ("a",), ((2,),)))
     files = Path("out/page-files").glob("table*.csv")
     assert sorted(file.read_text().split() for file in files) == [["a", "1"], ["a", "2"]]
+
+
+def test_text_files_are_saved_linked_and_dropped_when_stale(simulation):
+    page(simulation, Files({"1.smt2": "old", "2.smt2": "old"}))
+    html = page(simulation, Files({"1.smt2": "new"})).read_text("utf-8")
+    assert [file.read_text() for file in Path("out/page-files").glob("*.smt2")] == ["new"]
+    assert 'href="./page-files/1.smt2"' in html
 
 
 def test_links_survive_an_odd_name(simulation):

@@ -12,9 +12,7 @@ from pathlib import Path
 import pytest
 
 import hdasym
-from hdasym.common import journal
-from hdasym.common.deadline import OutOfTime, time_limit
-from hdasym.common.files import write_files
+from hdasym.common import progress
 from hdasym.simulation.experiments import Chunk
 
 CASE = "[[population]]\nn = 10\nmean = 1\nvariance = 1.9\n[[population]]\nn = 10\n"
@@ -27,7 +25,7 @@ def counts(seed=0, case=CASE, **options):
 @pytest.fixture
 def chunks_run(monkeypatch):
     """Lists the chunks that run. Ctrl-C comes before chunk 3, the first time."""
-    monkeypatch.setattr(journal, "_SECONDS_BETWEEN_WRITES", 0)
+    monkeypatch.setattr(progress, "_SECONDS_BETWEEN_WRITES", 0)
     run, seen = Chunk.run, []
 
     def watched(self):
@@ -65,7 +63,7 @@ def test_torn_last_line_is_done_again(chunks_run):
 @pytest.mark.parametrize("change", ["seed", "scenario", "version"])
 def test_work_saved_for_something_else_is_not_reused(chunks_run, monkeypatch, change):
     if change == "version":
-        monkeypatch.setattr(journal, "_fingerprint", lambda: b"another")
+        monkeypatch.setattr(progress, "_fingerprint", lambda: b"another")
     case = CASE.replace("1.9", "1.8") if change == "scenario" else CASE
     counts(int(change == "seed"), case, resume="out")
     assert chunks_run[1] == 0
@@ -78,7 +76,7 @@ def test_command_resumes_after_a_signal(stop):
     replicates = 600_000
     command = [sys.executable, "-m", "hdasym", "simulate", "case.toml", "--dims", "4096"]
     command += ["--replicates", str(replicates), "--jobs", "2", "--json"]
-    eager = "from hdasym.common import journal; journal._SECONDS_BETWEEN_WRITES = 0; "
+    eager = "from hdasym.common import progress; progress._SECONDS_BETWEEN_WRITES = 0; "
     # A background job inherits an ignored SIGINT.
     eager += "import signal; signal.signal(signal.SIGINT, signal.default_int_handler); "
     program = eager + "from hdasym.cli.main import main; raise SystemExit(main())"
@@ -97,30 +95,16 @@ def test_command_resumes_after_a_signal(stop):
 
 
 def test_unwritable_folder_is_named(monkeypatch):
-    monkeypatch.setattr(journal, "_SECONDS_BETWEEN_WRITES", 0)
+    monkeypatch.setattr(progress, "_SECONDS_BETWEEN_WRITES", 0)
     Path("taken").write_text("")
     with pytest.raises(hdasym.InputError, match="cannot keep progress in taken"):
         counts(resume="taken")
 
 
-@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a full device")
-def test_full_disk_spoils_no_earlier_file(tmp_path):
-    first, second = tmp_path / "first", tmp_path / "second"
-    write_files({first: "old", second: "old"})
-    (tmp_path / f".second.{os.getpid()}.part").symlink_to("/dev/full")
-    with pytest.raises(hdasym.InputError, match="No space left on device"):
-        write_files({first: "new", second: "new"})
-    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {
-        "first": "old",
-        "second": "old",
-    }
-
-
-def test_time_limit_works_outside_the_main_thread():
-    def spin():
-        with time_limit(0.05):
-            while True:
-                pass
-
-    with ThreadPoolExecutor(1) as pool:
-        assert isinstance(pool.submit(spin).exception(), OutOfTime)
+@pytest.mark.parametrize("users", [True, False])
+def test_an_empty_folder_is_removed_only_if_it_was_made_for_the_progress(monkeypatch, users):
+    monkeypatch.setattr(progress, "_SECONDS_BETWEEN_WRITES", 0)
+    if users:
+        Path("reports").mkdir()
+    counts(resume="reports")
+    assert list(Path().rglob("*")) == [Path("reports")] * users

@@ -142,7 +142,7 @@ def refuted(supported):
     )
     found = Counterexample(
         parameters={"r": "2", "a": "-3/2", "s": "3"},
-        file="out/counterexamples/guess.toml",
+        file="out/guess-counterexample.toml",
         scenario=SCENARIO + "# replay me\n",
         claimed="The error vanishes, as cond_2 holds.",
         found="The first assignment sends class 1's points to class 2's start.",

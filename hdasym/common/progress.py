@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import time
 from contextlib import suppress
 from functools import cache
@@ -17,18 +18,19 @@ _SECONDS_BETWEEN_WRITES = 1.0  # a shorter run leaves no trace
 
 @cache
 def _fingerprint() -> bytes:
-    """Changes with anything that could change a result: our code, or the libraries'."""
+    """A digest that changes with anything that could change a result: our code or a library."""
     package = Path(__file__).parents[1]
     sources = b"".join(path.read_bytes() for path in sorted(package.rglob("*.py")))
     libraries = [version(name) for name in LIBRARIES]
     return hashlib.sha256(sources + " ".join(libraries).encode()).digest()
 
 
-class Journal:
+class SavedProgress:
     """One line of JSON for each finished task, in a file named after the run's first task."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder / ".progress"
+        self._missing = [path for path in (folder, *folder.parents) if not os.path.lexists(path)]
         self.path: Path | None = None
         self._saved: dict[str, Any] = {}
         self._pending: list[str] = []
@@ -46,11 +48,13 @@ class Journal:
         return self._saved.pop(key, None)
 
     def keep(self, identity: str, result: Any) -> None:
+        """Save a task's result, at the latest on the next `flush`."""
         self._pending.append(json.dumps({_key(identity): result}))
         if time.monotonic() - self._written > _SECONDS_BETWEEN_WRITES:
             self.flush()
 
     def flush(self) -> None:
+        """Write the results that are still waiting."""
         if self.path is None or not self._pending:
             return
         try:
@@ -65,12 +69,13 @@ class Journal:
         self._pending, self._written = [], time.monotonic()
 
     def discard(self) -> None:
-        """Remove the file, and the folders if that leaves them empty."""
+        """Remove the file, and the folders made for it if that leaves them empty."""
         with suppress(OSError):
             if self.path:
                 self.path.unlink()
                 self.folder.rmdir()
-                self.folder.parent.rmdir()
+                for folder in self._missing:
+                    folder.rmdir()
 
 
 def _key(identity: str) -> str:

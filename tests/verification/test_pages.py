@@ -141,7 +141,7 @@ def test_a_claim_takes_symbols_but_keeps_other_names(supported, words):
 
 
 def test_only_a_command_that_tries_the_saved_counterexample_warns_of_it(refuted, supported, words):
-    warning = "may screen fewer cases while out/counterexamples/guess.toml exists"
+    warning = "may screen fewer cases while out/guess-counterexample.toml exists"
     assert warning in words(write(refuted))
     replayed = write_check(Path("again"), refuted, "hdasym check", save_counterexample=False)
     for path in (write(supported), replayed, write_check(Path("all"), refuted, "hdasym verify")):

@@ -1,14 +1,18 @@
 import re
+import shutil
+import subprocess
 import tomllib
 from importlib import import_module
 from pathlib import Path
 
+import pytest
 from msgspec.structs import replace
 
 from hdasym.catalog.files import CLAIM_FILES
 from hdasym.catalog.pages.index import write_index
 from hdasym.catalog.pages.summary import write_summary
 from hdasym.catalog.verify import entries
+from hdasym.verification.pages.claim import write_check
 
 OUT = Path("out")
 
@@ -39,7 +43,7 @@ def test_surprises_and_faults_stand_out(verification, words):
 def test_the_summary_shows_the_main_figures_and_ignores_versions(verification, supported):
     def summary(verification):
         write_summary(OUT, verification, [supported])
-        return {path: path.read_bytes() for path in OUT.rglob("*.*")}
+        return {path: path.read_bytes() for path in OUT.rglob("*") if path.is_file()}
 
     files = summary(verification)
     assert summary(replace(verification, versions={"hdasym": "99"})) == files
@@ -62,8 +66,35 @@ def test_the_summary_keeps_titles_as_text(verification):
 
 def test_the_summary_spares_somebody_elses_readme(verification):
     Path("README.md").write_text("My project")
-    assert write_summary(Path(), verification, []) == Path("verdicts.md")
+    assert write_summary(Path(), verification, []) == Path("README.new.md")
     assert Path("README.md").read_text() == "My project"
+
+
+def test_the_index_links_past_a_page_of_the_users(verification, supported):
+    OUT.mkdir()
+    for name in ("index.html", "theorem-2.html"):
+        (OUT / name).write_text("mine")
+    write_check(OUT, supported, "")
+    assert '"./theorem-2.new.html"' in write_index(OUT, verification, "").read_text("utf-8")
+    assert (OUT / "index.html").read_text() == (OUT / "theorem-2.html").read_text() == "mine"
+
+
+@pytest.mark.skipif(not shutil.which("git"), reason="needs git")
+def test_another_summary_leaves_a_fresh_clone_clean(verification, supported):
+    root, reports = Path(__file__).parents[2], Path("reports")
+    shutil.copy(root / ".gitignore", ".")
+    shutil.copytree(root / "reports/summary", reports / "summary")
+    shutil.copy(root / "reports/README.md", reports)
+
+    def git(*words):
+        return subprocess.run(["git", *words], check=True, capture_output=True).stdout
+
+    git("init")
+    git("add", ".")
+    clean = git("status", "--porcelain")
+    write_index(reports, verification, "")
+    assert write_summary(reports, verification, [supported]) == reports / "README.new.md"
+    assert git("status", "--porcelain") == clean
 
 
 def test_the_papers_own_false_statements_are_told_from_variants(verification, words):
