@@ -7,11 +7,11 @@ from typing import cast
 
 import numpy as np
 import sympy as sp
-from numpy.typing import NDArray
 
 from hdasym.model.expressions import Expr, d
 from hdasym.model.fields import Field, Value, Vector, constant
 from hdasym.model.numbers import mp
+from hdasym.model.variates import Floats
 
 type BlockSums = dict[tuple[int, int], Value]  # by pair of blocks; absent pairs are zero
 
@@ -107,13 +107,13 @@ class Blocks:
 
 @lru_cache(maxsize=256)
 def _phi_sums_at(sizes: tuple[int, ...], q: float, power: int) -> dict[tuple[int, int], float]:
-    """The sums at one d, lag by lag. Simpson's rule averages √(b_i b_j) along each diagonal."""
+    """The sums at one d, lag by lag. Simpson's rule averages b_i b_j along each diagonal."""
     dimension = sum(sizes)
     lag = np.arange(min(dimension, len(_phi_lags())), dtype=float)
     decay = _phi_lags()[: len(lag)] ** power * q**lag
     starts, sums = np.cumsum([0.0, *map(float, sizes)]), {}
 
-    def weight(i: np.ndarray) -> np.ndarray:
+    def weight(i: Floats) -> Floats:
         here, there = (0.5 + (j + 1) / float(dimension + 1) for j in (i, i + lag))
         return np.asarray(np.abs(here * there) ** (power / 2))
 
@@ -127,13 +127,18 @@ def _phi_sums_at(sizes: tuple[int, ...], q: float, power: int) -> dict[tuple[int
     return sums
 
 
+def phi_decay(lags: Floats) -> Floats:
+    """Φ's correlation between coordinates that are `lags` apart."""
+    return np.asarray(0.3 ** np.cbrt(lags))
+
+
 @cache
-def _phi_lags() -> NDArray[np.float64]:
-    """0.3^(k^(1/3)) for the lags k = 0, 1, ... until it is below 1e-17."""
-    return np.asarray(0.3 ** np.cbrt(np.arange(36_000)))
+def _phi_lags() -> Floats:
+    """Φ's correlation at the lags 0, 1, ... until it is below 1e-17."""
+    return phi_decay(np.arange(36_000.0))
 
 
-def _pairs_at_lags(size: int, offset: int, other: int, count: int) -> NDArray[np.float64]:
+def _pairs_at_lags(size: int, offset: int, other: int, count: int) -> Floats:
     """How many i in [0, size) and j in [offset, offset + other) are each lag apart."""
     lag = np.arange(count, dtype=float)
     if offset == 0:

@@ -1,5 +1,6 @@
 """What noise laws and correlations have in common: a name, and at most one argument."""
 
+from abc import ABC
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import ClassVar, NamedTuple, Self
@@ -8,6 +9,7 @@ import sympy as sp
 
 from hdasym.common.errors import InputError
 from hdasym.model.expressions import Expr, Names, Source, d, suggestion
+from hdasym.model.fields import Field
 
 
 class Requirement(NamedTuple):
@@ -26,7 +28,7 @@ class Requirement(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Law:
+class Law(ABC):
     """A noise law or a correlation, such as t(5) or ar1(p). Each kind is a subclass."""
 
     name: ClassVar[str]  # as a scenario file spells it
@@ -37,6 +39,15 @@ class Law:
     def map(self, change: Callable[[Expr], Expr]) -> Self:
         """The same kind of law with a changed argument."""
         return replace(self, argument=change(self.argument))
+
+    def at(self, field: Field) -> Self:
+        """The law at the field's one d, with a plain number as its argument. It can be drawn."""
+        return self.map(lambda x: sp.Float(float(field.of(x)))) if self.parameter else self
+
+    @property
+    def value(self) -> float:
+        """The argument, once it is a number."""
+        return float(self.argument)
 
     def requirements(self, key: str) -> Iterator[Requirement]:
         """The rules that the argument must keep."""

@@ -1,19 +1,25 @@
 """The laws of the noise z, whose coordinates are uncorrelated, with mean 0 and variance 1."""
 
+import math
+from abc import abstractmethod
 from collections.abc import Iterator
 from typing import ClassVar
 
+import numpy as np
 import sympy as sp
+from numpy.random import Generator
 
 from hdasym.model.expressions import Expr
 from hdasym.model.fields import Field
 from hdasym.model.laws import Law, Requirement
+from hdasym.model.variates import Floats, ParetoTail, centred_chi_squares, normals, standardised_ts
 
 
 class Noise(Law):
     """A law for z: independent coordinates, perhaps all multiplied by one random scale.
 
-    `gaussian`, `skewness` and `excess_kurtosis` describe a coordinate before that scale.
+    `gaussian`, `skewness` and `excess_kurtosis` describe a coordinate before that scale. The
+    members from `draw` on serve the samplers, and need a number as the argument: see `Law.at`.
     """
 
     gaussian: ClassVar[bool] = False
@@ -44,12 +50,49 @@ class Noise(Law):
         """Whether E|z|^order is finite."""
         return self.tail_index is None or field.sign(self.tail_index - order) > 0
 
+    @abstractmethod
+    def draw(self, rng: Generator, count: int, m: int) -> Floats:
+        """`count` rows of m independent coordinates, before any shared scale."""
+
+    def draw_scale_excess(self, rng: Generator, count: int, m: int) -> Floats:
+        """A `count` × m array of the shared scale's square less 1, which keeps its small digits."""
+        return np.zeros((count, m))
+
+    @property
+    @abstractmethod
+    def matched_size(self) -> float:
+        """The effective size, (tr Σ)²/tr Σ², from which two moments fix the Gram matrix's law.
+
+        From there on benchmarks/matched_sampler.py sees no difference from full vectors.
+        """
+
+    def tail(self, probability: float) -> ParetoTail | None:
+        """The largest squares z², if they are so heavy that a sum owes its shape to a few."""
+        return None
+
+    @property
+    def upper_probability(self) -> float | None:
+        """For a law of two values, the probability of the larger."""
+        return None
+
+    @property
+    def rarity(self) -> float:
+        """About how many coordinates there are to each rare value, or 0 if no value is rare."""
+        return 0.0
+
 
 class Normal(Noise):
     """Standard normal coordinates."""
 
     name = "normal"
     gaussian = True
+
+    def draw(self, rng: Generator, count: int, m: int) -> Floats:
+        return normals(rng, count, m)
+
+    @property
+    def matched_size(self) -> float:
+        return 2000
 
 
 class _Student(Noise):
@@ -75,16 +118,34 @@ class StudentT(_Student):
     def excess_kurtosis(self) -> Expr:
         return 6 / (self.argument - 4)
 
+    def draw(self, rng: Generator, count: int, m: int) -> Floats:
+        return standardised_ts(rng, count, m, self.value)
 
-class EllipticalT(_Student):
+    @property
+    def matched_size(self) -> float:
+        # One of m coordinates outweighs the rest with a chance of order m^(1 − nu/2). That is
+        # held to what it is for t(3) at m = 24,000.
+        power = 1 / max(self.value - 2, 0.0145)  # at this floor the size is past every d
+        return max(6000, math.pow(24_000, power))
+
+    def tail(self, probability: float) -> ParetoTail | None:
+        return ParetoTail.of(self.value, probability) if self.value < 10 else None
+
+
+class EllipticalT(_Student, Normal):
     """The multivariate t: a normal vector times √((nu − 2)/χ²), with one χ² for the vector."""
 
     name = "elliptical_t"
-    gaussian = shared_scale = True
+    shared_scale = True
 
     @property
     def scale_variance(self) -> Expr:
         return 2 / (self.argument - 4)
+
+    def draw_scale_excess(self, rng: Generator, count: int, m: int) -> Floats:
+        nu = self.value
+        excess = centred_chi_squares(rng, np.full(m, nu), count)
+        return -(2 + excess) / (nu + excess)
 
 
 class TwoPoint(Noise):
@@ -106,6 +167,23 @@ class TwoPoint(Noise):
     def excess_kurtosis(self) -> Expr:
         p = self.argument
         return 1 / (p * (1 - p)) - 6
+
+    def draw(self, rng: Generator, count: int, m: int) -> Floats:
+        p = self.value
+        return np.asarray(((rng.random((count, m)) < p) - p) / np.sqrt(p * (1 - p)))
+
+    @property
+    def matched_size(self) -> float:
+        # A point takes the rarer value 12,000 times, and two points share it 400 times.
+        return self.rarity * max(12_000, 400 * self.rarity)
+
+    @property
+    def upper_probability(self) -> float:
+        return self.value
+
+    @property
+    def rarity(self) -> float:
+        return 1 / (self.value * (1 - self.value))
 
 
 NOISES = frozendict({law.name: law for law in (Normal, StudentT, TwoPoint, EllipticalT)})

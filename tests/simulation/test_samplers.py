@@ -1,6 +1,7 @@
 """Each sampler against full vectors."""
 
 from itertools import product
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -10,7 +11,8 @@ from simulation import brute
 from simulation.brute import drawn_grams, experiment, grams, p_value
 
 from hdasym.common.errors import InputError
-from hdasym.simulation import matched, vectors
+from hdasym.model import phi
+from hdasym.model.noise import NOISES as NOISE_LAWS
 from hdasym.simulation.error_rates import measure
 
 LEVEL = 1e-6
@@ -86,7 +88,8 @@ MATCHED = {
 
 @pytest.fixture
 def _matched_early(monkeypatch):
-    monkeypatch.setattr(matched, "_enough", lambda laws: 100)
+    for law in NOISE_LAWS.values():
+        monkeypatch.setattr(law, "matched_size", 100)
 
 
 @pytest.mark.parametrize("name", EXACT)
@@ -153,10 +156,11 @@ def test_clustering_error_against_full_vectors(rng, seed, case, d, kind):
 
 
 def test_phi_past_its_stored_rows_against_the_whole_factor(rng, monkeypatch):
-    monkeypatch.setattr(vectors, "_FACTOR_ROWS", 1000)
+    monkeypatch.setattr(phi, "_FACTOR_ROWS", 1000)
     z = rng.choice([-1.0, 1.0], size=(3, 1300))
-    monkeypatch.setattr(vectors, "innovations", lambda *_: z)
-    drawn = vectors.noise_vectors(rng, vectors.Laws("phi", 0, "t", 5), 3, range(1300), 1300)
+    drawn = phi.draw_phi(
+        rng, SimpleNamespace(gaussian=False, draw=lambda *_: z), 3, range(1300), 1300
+    )
     # The lags left out have entries of 0.3^10 = 6e-6 and falling.
     assert np.abs(drawn - z @ brute.factor("phi", 1300).T).max() < 3e-4
 

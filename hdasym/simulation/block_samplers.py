@@ -1,4 +1,7 @@
-"""Ways to draw one stretch of coordinates. Each adds its part to a `Draw`."""
+"""Samplers for one block of coordinates, or a few adjacent ones. Each adds its part to a `Draw`.
+
+A block's axis is the unit vector that is constant on it. The means lie in the span of the axes.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -10,37 +13,38 @@ from numpy.random import Generator
 
 from hdasym.algorithms.base import Floats, Ints
 from hdasym.common.compiled import compiled
+from hdasym.model.correlations import Correlation
+from hdasym.model.noise import Noise
+from hdasym.model.variates import centred_chi_squares
 from hdasym.simulation.draws import Draw
-from hdasym.simulation.vectors import Laws, noise_vectors
-
-# Past this, a chi-square draw minus its mean loses digits, while Wilson and Hilferty's cube of a
-# normal is within 1e-10 of the law in total variation.
-_CUBE_IS_EXACT = 2.0**32
 
 
-class Stretch(Protocol):
+class BlockSampler(Protocol):
+    """A way to draw what some blocks contribute to the Gram matrix."""
+
     @property
-    def numbers(self) -> int: ...
+    def numbers(self) -> int:
+        """How many floats one replicate takes."""
 
-    def add_to(self, draw: Draw, rng: Generator) -> None: ...
+    def add_to(self, draw: Draw, rng: Generator) -> None:
+        """Add a fresh contribution to each replicate of the draw."""
 
 
 @dataclass(frozen=True)
-class Wishart:
+class WishartBlock:
     """One block: a normal coordinate along its axis, and a Wishart matrix for the rest.
 
-    By class: `along` is the deviation on the axis; `across` and `own` scale the Wishart matrix off
-    and on its diagonal; `skew` ties ‖e‖² to the axis. For independent normal coordinates of
-    deviations σ these are σ_a, σ_a σ_b, σ_a² and 0, and the law is exact.
+    For independent normal coordinates of deviations σ the law is exact, with `along` = σ_a,
+    `across` = σ_a σ_b, `own` = σ_a² and `skew` = 0.
     """
 
     axis: int
-    classes: Ints
-    freedom: float
-    along: Floats
-    across: Floats
-    own: Floats
-    skew: Floats
+    classes: Ints  # by point
+    freedom: float  # the Wishart matrix's degrees of freedom
+    along: Floats  # by class: the standard deviation on the axis
+    across: Floats  # by pair of classes: the scale of the Wishart matrix off its diagonal
+    own: Floats  # by class: its scale on the diagonal
+    skew: Floats  # by class: the slope of ‖e‖² on the standardised coordinate along the axis
 
     @property
     def numbers(self) -> int:
@@ -61,7 +65,11 @@ class Wishart:
 def _bartlett(
     rng: Generator, freedom: float, factor: Floats, normals: Floats, diagonal: Floats
 ) -> None:
-    """Bartlett's factor, cut short if the matrix is singular, and the centred diagonal."""
+    """Fill in Bartlett's triangular factor of a Wishart matrix, and a normal draw for each point.
+
+    A singular matrix has a factor of fewer columns. `diagonal` gets the matrix's diagonal less its
+    mean, which keeps digits that the product of the factors would lose.
+    """
     batch, n, width = factor.shape
     for b in range(batch):
         for i in range(n):
@@ -78,21 +86,6 @@ def _bartlett(
                 factor[b, i, i] = np.sqrt(max(freedom - i + excesses[b, i], 0.0))
                 centred += excesses[b, i]
             diagonal[b, i] = centred
-
-
-@compiled
-def centred_chi_squares(rng: Generator, freedoms: Floats, count: int) -> Floats:
-    """`count` rows of chi-square draws less their means, with all their digits at any freedom."""
-    out = np.empty((count, len(freedoms)))
-    for row in range(count):
-        for i, freedom in enumerate(freedoms):
-            if freedom < _CUBE_IS_EXACT:
-                out[row, i] = 2 * rng.standard_gamma(freedom / 2) - freedom
-            else:
-                variance = 2 / 9 / freedom
-                h = rng.standard_normal() * np.sqrt(variance) - variance
-                out[row, i] = freedom * h * (3 + h * (3 + h))
-    return out
 
 
 @compiled
@@ -116,20 +109,21 @@ def _add_block(
             y[i] = axes[b, i, axis] = along[i] * normals[b, i]
             for j in range(i):
                 products[b, i, j] += across[classes[i], j] * wishart[b, i, j] + y[i] * y[j]
-            # Without an `own` part the noise is two-point, and ‖e‖² is linear in the axis.
+            # `own` is 0 for two-valued noise, whose ‖e‖² is linear in the coordinate on the axis.
             on_axis = (y[i] * y[i] - along[i] * along[i]) * (own[i] > 0) + skew[i] * normals[b, i]
             products[b, i, i] += own[i] * diagonal[b, i] + on_axis
 
 
 @dataclass(frozen=True)
-class Vectors:
-    """Adjacent blocks, coordinate by coordinate. `edges` bound them; the first is on `axis`."""
+class ExplicitBlocks:
+    """Adjacent blocks, drawn coordinate by coordinate."""
 
-    axis: int
-    edges: tuple[int, ...]
+    axis: int  # of the first block
+    edges: tuple[int, ...]  # where each block starts, and where the last one ends
     d: int
     sizes: tuple[int, ...]
-    laws: tuple[Laws, ...]
+    correlations: tuple[Correlation, ...]
+    noises: tuple[Noise, ...]
     deviations: Floats  # by class and block
     traces: Floats  # by class
 
@@ -137,14 +131,17 @@ class Vectors:
     def numbers(self) -> int:
         return sum(self.sizes) * (self.edges[-1] - self.edges[0] + sum(self.sizes))
 
-    def add_to(self, draw: Draw, rng: Generator, given: Mapping[int, Floats] = {}) -> None:
+    def add_to(
+        self, draw: Draw, rng: Generator, given: Mapping[int, Floats] = frozendict()
+    ) -> None:
         """`given` has the standardised vectors of any classes that were drawn elsewhere."""
         batch, n, _ = draw.products.shape
         span = range(self.edges[0], self.edges[-1])
         lengths = [b - a for a, b in pairwise(self.edges)]
         e, rows = np.empty((batch, n, len(span))), np.cumsum([0, *self.sizes])
-        for a, (laws, size) in enumerate(zip(self.laws, self.sizes, strict=True)):
-            z = given[a] if a in given else noise_vectors(rng, laws, batch * size, span, self.d)
+        for a, size in enumerate(self.sizes):
+            if (z := given.get(a)) is None:
+                z = self.correlations[a].draw(rng, self.noises[a], batch * size, span, self.d)
             deviations = np.repeat(self.deviations[a], lengths)
             np.multiply(z.reshape(batch, size, -1), deviations, out=e[:, rows[a] : rows[a + 1]])
         draw.products[:] += e @ e.transpose(0, 2, 1) - np.diag(np.repeat(self.traces, self.sizes))
@@ -153,12 +150,12 @@ class Vectors:
 
 
 @dataclass(frozen=True)
-class Patterns:
-    """One block of two-point coordinates: count how often each of the 2^N columns occurs."""
+class PatternCounts:
+    """One block of two-valued coordinates, as the counts of its 2^N possible columns."""
 
     axis: int
     size: int
-    chances: Floats  # by point
+    chances: Floats  # by point: the probability of the larger value
     deviations: Floats  # by point
 
     @property
