@@ -7,6 +7,7 @@ lazy from threadpoolctl import threadpool_limits
 
 from hdasym.cli.common import Status, add_out, add_random, command_line, emit
 from hdasym.cli.tables import add_table_options, read_table
+from hdasym.common.errors import InputError
 lazy from hdasym.data.counting.count import count_clusters
 lazy from hdasym.data.pages.count import write_count
 
@@ -24,7 +25,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Status:
-
+    if args.labels and not args.classes:
+        raise InputError("count uses --labels only to choose samples. Add --classes, or drop it.")
     table = read_table(args)
     with threadpool_limits(args.jobs):
         result = count_clusters(table.values, method=args.method, seed=args.seed)

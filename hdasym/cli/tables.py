@@ -37,7 +37,7 @@ def _add_reading(parser: ArgumentParser) -> list[Action]:
         ),
         add("--header", choices=("yes", "no"), help="whether the first row holds titles"),
         add("--decimal", choices=("point", "comma"), help="the decimal mark, where it is unclear"),
-        add("--sheet", metavar="NAME", help="the sheet of a workbook (default: the first)"),
+        add("--sheet", metavar="NAME", help="the sheet of a workbook (default: the first visible)"),
     ]
 
 
@@ -65,7 +65,6 @@ def _add_steps(parser: ArgumentParser) -> list[Action]:
 
 def read_table(args: Namespace) -> DataTable:
     """Read the table, and say on standard error what was understood."""
-
     options = {option.dest: getattr(args, option.dest) for option in args.table_options}
     options["header"] = None if args.header is None else args.header == "yes"
     table = reader.read_table(args.data, **options)

@@ -44,6 +44,7 @@ def advise(
     """Estimate the theory's quantities, and predict each method's error on a new sample.
 
     `labels` must be known independently of these data; by default they are the table's own.
+    A pandas Series is matched to the samples by its index.
     The linear kernel is always among the `kernels`.
     """
     require_whole("seed", seed, 0)
@@ -92,12 +93,31 @@ def _title(labels: object) -> str | None:
     return title if isinstance(title, str) else None
 
 
-def _relabelled(table: DataTable, labels: Sequence[object]) -> DataTable:
-    if np.shape(np.asarray(labels, dtype=object)) != (len(table.names),):
+def _relabelled(table: DataTable, labels: Any) -> DataTable:
+    """The table with these labels. A pandas Series is joined to named samples by its index."""
+    cells = labels
+    if table.named and hasattr(labels, "reindex") and labels.ndim == 1:
+        cells = _by_index(table.names, labels)
+    if np.shape(np.asarray(cells, dtype=object)) != (len(table.names),):
         raise InputError(f"labels must hold one label for each of {len(table.names)} samples.")
-    absent = ("None", "nan", "<NA>")
-    texts = [None if not isinstance(x, str) and str(x) in absent else str(x) for x in labels]
-    return replace(table, labels=texts, label_title="")
+    absent = ("None", "nan", "<NA>", "NaT", str(np.ma.masked))
+    texts = [None if not isinstance(x, str) and str(x) in absent else str(x) for x in cells]
+    return replace(table, labels=texts, label_title=_title(labels) or "")
+
+
+def _by_index(names: Sequence[str], labels: Any) -> list[object]:
+    index = list(map(str, labels.index))
+    # The default index 0, 1, 2, … says nothing about samples that are named otherwise.
+    unnamed = index == list(map(str, range(len(index)))) and set(index).isdisjoint(names)
+    if unnamed or index == list(names):
+        return list(labels)
+    by_name = dict(zip(index, labels, strict=True))
+    remedy = "Give both the same index, or pass labels.to_numpy() to match them by position."
+    if len(by_name) < len(index):
+        raise InputError(f"the labels' index repeats a name and differs from the data's. {remedy}")
+    if absent := [name for name in names if name not in by_name]:
+        raise InputError(f"the labels' index lacks the samples {listing(absent)}. {remedy}")
+    return [by_name[name] for name in names]
 
 
 def _classes(table: DataTable) -> dict[str, Ints]:
@@ -133,7 +153,10 @@ def _spaces(
         raise InputError("all the samples are the same, so no method can tell the classes apart.")
     asked = [kernels] if isinstance(kernels, str) else kernels
     spaces, skipped = {}, []
-    for text in ["linear", *(text for text in asked or KERNELS if not is_linear(text))]:
+    for text in [
+        "linear",
+        *(text for text in (KERNELS if asked is None else asked) if not is_linear(text)),
+    ]:
         try:
             spaces[text] = KernelSpace.of(text, pairs)
         except InputError as error:

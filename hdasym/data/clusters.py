@@ -1,4 +1,4 @@
-"""Clustering a table, for people and not for pipelines."""
+"""Clustering a table, with a result that names the samples and compares known classes."""
 
 from typing import Any
 
@@ -6,10 +6,12 @@ import numpy as np
 
 from hdasym.algorithms.base import Ints
 from hdasym.algorithms.matching import misclustered
+from hdasym.algorithms.registry import find_algorithm
 from hdasym.common.errors import InputError, require_whole
 from hdasym.data.agreement import adjusted_rand, cross_counts, encode
+from hdasym.data.arrays import check_fits
 from hdasym.data.kernels import KernelSpace
-from hdasym.data.pairs import SamplePairs, check_fits
+from hdasym.data.pairs import SamplePairs
 from hdasym.data.prepare import handle_missing
 from hdasym.data.records.clusters import Agreement, Clustering
 from hdasym.data.search import best_partition, check_request
@@ -37,6 +39,8 @@ def cluster(
     require_whole("seed", seed, 0)
     table = handle_missing(DataTable.of(data))
     check_fits(len(table.names))
+    if starts is not None and not find_algorithm(algorithm, 2).uses_starts:
+        raise InputError(f"{algorithm} has no starts, so --starts does not apply. Leave it out.")
     counted = clusters is None
     clusters = _count(table, seed) if clusters is None else clusters
     require_whole("clusters", clusters, 1)
@@ -69,7 +73,6 @@ def cluster(
 
 
 def _count(table: DataTable, seed: int) -> int:
-
     remedy = "Say how many clusters to make with --clusters K."
     if len(table.names) < FEWEST_ROWS:
         raise InputError(

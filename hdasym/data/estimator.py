@@ -15,12 +15,14 @@ from sklearn.base import (
 )
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from hdasym.algorithms.base import Floats, Ints
 from hdasym.common.errors import InputError
+from hdasym.data.arrays import check_fits, dense_with_nan
 from hdasym.data.kernels import KernelSpace, evaluate
-from hdasym.data.pairs import SamplePairs, check_fits
+from hdasym.data.pairs import SamplePairs
 from hdasym.data.search import INITS, BestPartition, best_partition, check_request
 
 
@@ -34,8 +36,8 @@ class KernelKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMix
         A kernel as in a scenario file, such as "polynomial(3, 1)" or "exp(-sqrt(dist2/d))".
         `median` stands for the training samples' median squared distance, as in
         "gaussian(1/median)". With "precomputed", `fit` takes the kernel matrix, and `predict` the
-        kernel between new and training samples. A callable takes two tables and returns their
-        matrix, or two samples and returns a number.
+        kernel between new and training samples; there is then no `transform` or `score`.
+        A callable takes two tables and returns their matrix, or two samples and returns a number.
     algorithm : {"hartigan", "lloyd"}, default="hartigan"
         Hartigan's single-point moves, or the steps 1 to 4 of Egashira, Yata and Aoshima. In high
         dimension Lloyd's steps seldom leave their start, as each point attracts its own centre.
@@ -85,9 +87,11 @@ class KernelKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMix
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
-        """Cluster the rows of X. `y` is ignored."""
+        """Cluster the rows of X, which is made dense if it is sparse. `y` is ignored."""
         self._check_parameters()
-        values = validate_data(self, X, dtype=np.float64, order="C", copy=not self._precomputed)
+        values = validate_data(
+            self, dense_with_nan(X), dtype=np.float64, order="C", copy=not self._precomputed
+        )
         check_fits(len(values))
         check_request(len(values), self.n_clusters, self.algorithm)
         space = self._fit_space(values)
@@ -118,6 +122,7 @@ class KernelKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMix
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
         tags.input_tags.pairwise = self._precomputed
         return tags
 
@@ -139,6 +144,8 @@ class KernelKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMix
         for name, (holds, rule) in rules.items():
             if not holds:
                 raise InputError(f"{name} must be {rule}, got {getattr(self, name)!r}.")
+        if not isinstance(self.init, str) and self.n_init not in ("auto", 1):
+            raise InputError(f"init gives one start, so n_init={self.n_init} does not apply.")
 
     def _generator(self) -> np.random.Generator:
         if isinstance(self.random_state, np.random.Generator):
@@ -177,12 +184,15 @@ class KernelKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMix
         self._weights = members / np.maximum(sizes, 1)
         norms = (self._weights * (space.matrix @ self._weights)).sum(axis=0)
         ridges = space.ridge / np.maximum(sizes, 1)
-        # Less their common part, the ridge's terms cannot drown the rest among equal clusters.
+        # The part of the ridge that all clusters share is kept apart: added in, it could round
+        # away the differences between their norms.
         self._shared = ridges.min()
         self._norms = np.where(sizes > 0, norms + (ridges - self._shared), np.inf)
         self._n_features_out = self.n_clusters
         if not self._precomputed:
             self.cluster_centers_ = np.where(sizes[:, None] > 0, self._weights.T @ values, np.nan)
+        elif hasattr(self, "cluster_centers_"):  # Left by a fit with another kernel.
+            del self.cluster_centers_
         if best.cycled:
             message = "The steps cycled, as they can with an indefinite kernel."
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
@@ -193,7 +203,7 @@ class KernelKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMix
     def _slices(self, X: ArrayLike) -> list[Floats]:
         """New samples a few at a time, so that memory does not grow with their number."""
         check_is_fitted(self)
-        values = validate_data(self, X, dtype=np.float64, order="C", reset=False)
+        values = validate_data(self, dense_with_nan(X), dtype=np.float64, order="C", reset=False)
         return np.array_split(values, len(values) // 256 + 1)
 
     def _between(self, rows: Floats, others: Floats) -> Floats:
@@ -202,13 +212,11 @@ class KernelKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMix
         return evaluate(self.kernel, SamplePairs(rows, others), self._median)
 
     def _costs(self, values: Floats) -> Floats:
-        """Step 3's squared distances to the centres, less the terms that they share."""
+        """Squared distances to the centres, less the terms that are the same for every centre."""
         cross = values if self._precomputed else self._between(values, self._samples)
         return np.asarray(self._norms - 2 * cross @ self._weights)
 
     def _squared_distances(self, X: ArrayLike) -> Floats:
-        if self._precomputed:
-            raise InputError("distances need k(x, x), which a precomputed kernel does not give.")
         parts = [
             self._costs(part) + self._shared + self._between(part, part).diagonal()[:, None]
             for part in self._slices(X)
@@ -216,12 +224,24 @@ class KernelKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMix
         return np.asarray(np.maximum(np.vstack(parts), 0))
 
 
+def _has_distances(model: KernelKMeans) -> bool:
+    if model._precomputed:
+        raise AttributeError("distances need k(x, x), which a precomputed kernel does not give.")
+    return True
+
+
+# Not as decorators: scikit-learn wraps `transform` when the class is made, which would undo them.
+for _method in ("transform", "fit_transform", "score"):
+    setattr(KernelKMeans, _method, available_if(_has_distances)(getattr(KernelKMeans, _method)))
+
+
 def _call(kernel: Callable[..., Any], rows: Floats, others: Floats) -> Floats:
-    """scikit-learn has both habits: SVC passes tables, and pairwise_kernels passes samples."""
-    # Not as many as there are features, or x @ y of two tables would pass for their matrix.
-    probe = others[[0] * (3 if others.shape[1] == 2 else 2)]
+    """The matrix of a callable kernel, which takes two tables (as for SVC) or two samples."""
+    # A trial call tells which. Its second table must not be square, or the function x @ y of two
+    # samples would accept both tables and return the shape of their matrix.
+    trial = others[[0] * (3 if others.shape[1] == 2 else 2)]
     try:
-        takes_tables = np.shape(kernel(others[:1], probe)) == (1, len(probe))
+        takes_tables = np.shape(kernel(others[:1], trial)) == (1, len(trial))
     except ValueError, TypeError:
         takes_tables = False
     matrix = (

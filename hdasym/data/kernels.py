@@ -14,8 +14,8 @@ lazy from hdasym.model.kernels import parse_kernel, xy
 
 # Leaves room to add up all the entries.
 _LARGEST_ENTRY = 1e290
-# Kernels computed in single precision are symmetric to about this share of their largest entry.
-_ASYMMETRY = 1e-5
+# Kernels computed in single precision are right to about this share of their largest entry.
+_ROUNDING = 1e-5
 
 
 def evaluate(text: str, pairs: SamplePairs, median: float | None = None) -> Floats:
@@ -26,8 +26,6 @@ def evaluate(text: str, pairs: SamplePairs, median: float | None = None) -> Floa
     """
     if is_linear(text):
         return pairs.dist2 / -2
-    # sympy takes longer to load than most tables take to cluster.
-
     with at("kernel"), timed_reading():
         kernel = parse_kernel(text, {"median": exact(repr(median or pairs.median))})
     if kernel.expression == xy:
@@ -47,6 +45,16 @@ def is_linear(text: str) -> bool:
     return text.strip().lower() == "linear"
 
 
+def _refuse_distances(matrix: Floats, name: str) -> None:
+    """Refuse a matrix whose total sum of squares in kernel space is negative, as no kernel's is."""
+    excess = matrix.mean() - matrix.diagonal().mean()
+    if excess > _ROUNDING * max(matrix.max(), -matrix.min()):
+        raise InputError(
+            f"{name} is larger between samples than on its diagonal, so these are distances, not "
+            "similarities. For Euclidean distances D, the kernel -D**2/2 gives k-means."
+        )
+
+
 @dataclass(frozen=True)
 class KernelSpace:
     """Samples in kernel space: their kernel matrix is `matrix + ridge * I`."""
@@ -60,6 +68,7 @@ class KernelSpace:
         matrix = evaluate(text, pairs)
         if is_linear(text) or len(matrix) == 1:
             return cls(matrix)
+        _refuse_distances(matrix, f"the kernel {text}")
         space = cls._with_ridge(matrix)
         narrow = space.ridge > 0 and np.mean(space.matrix.any(axis=1)) < 0.5
         if narrow or (pairs.dist2.any() and not space.ridge and not np.ptp(matrix)):
@@ -75,8 +84,9 @@ class KernelSpace:
         """The space of a user's own kernel matrix, which is left as it is."""
         if matrix.ndim != 2 or len(matrix) != matrix.shape[1]:
             raise InputError(f"a kernel matrix must be square, got shape {matrix.shape}.")
-        if not np.abs(matrix - matrix.T).max() <= _ASYMMETRY * np.abs(matrix).max() < np.inf:
+        if not np.abs(matrix - matrix.T).max() <= _ROUNDING * np.abs(matrix).max() < np.inf:
             raise InputError("a kernel matrix must be finite and symmetric, but this one is not.")
+        _refuse_distances(matrix, "the kernel matrix")
         return cls._with_ridge((matrix + matrix.T) / 2)
 
     @classmethod

@@ -1,40 +1,15 @@
 """Inner products and distances of samples, to full precision wherever the origin lies."""
 
-import os
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
+from hdasym.algorithms.base import Floats
 from hdasym.common.errors import InputError
 
-Floats = NDArray[np.float64]
-
-MAX_SAMPLES = 20_000
-# The distances, the inner products, the kernel, and one temporary.
-_MATRICES = 4
 # Below this share of the squared norms, a distance from inner products has lost six digits.
 _CANCELLED = 1e-6
 _LARGEST_VALUE = 1e60
-
-
-def check_fits(n_samples: int) -> None:
-    """Refuse at once a table whose kernel matrix would not fit in memory."""
-    needed = 8 * _MATRICES * n_samples**2
-    if n_samples > MAX_SAMPLES or not _can_hold(needed):
-        raise InputError(
-            f"{n_samples:,} samples need {needed / 1e9:,.1f} GB of memory for their kernel matrix; "
-            f"the limit is the machine's memory, and {MAX_SAMPLES:,} samples. If the rows are "
-            "features, turn the table (--samples columns); otherwise take a subset."
-        )
-
-
-def _can_hold(n_bytes: int) -> bool:
-    try:
-        np.empty(n_bytes, dtype=np.uint8)  # Never touched, so it only asks the system.
-    except MemoryError:
-        return False
-    return os.name != "posix" or n_bytes <= os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
 
 
 class SamplePairs:

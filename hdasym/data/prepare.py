@@ -6,8 +6,8 @@ from itertools import compress
 
 import numpy as np
 
-from hdasym.common.errors import InputError
-from hdasym.data.table import DataTable
+from hdasym.common.errors import InputError, require_whole
+from hdasym.data.table import IN_MEMORY, DataTable
 from hdasym.data.titles import counted, listing
 
 MISSING = ("refuse", "drop-features", "drop-samples", "mean")
@@ -29,7 +29,7 @@ def keep_classes(table: DataTable, classes: Sequence[str]) -> DataTable:
 
 
 def handle_missing(table: DataTable, how: str = "refuse") -> DataTable:
-    """Leave only finite values, or say where the others are."""
+    """Drop or fill in the cells that are not finite, or refuse the table and say where they are."""
     if how not in MISSING:
         raise InputError(f"missing must be one of {', '.join(MISSING)}, got {how!r}.")
     gaps = ~np.isfinite(table.values)
@@ -49,16 +49,17 @@ def handle_missing(table: DataTable, how: str = "refuse") -> DataTable:
     i, j = divmod(int(gaps.argmax()), len(features))
     ways = zip(MISSING[1:], (features.all(), samples.all(), gaps.all(axis=0).any()), strict=True)
     advice = " or ".join(f"--missing {way}" for way, useless in ways if not useless)
+    remedy = f"Choose {advice}." if advice else "Remove the empty rows and columns."
     raise InputError(
         f"{table.file}: {cells} (empty, NA or infinite) in {features.sum():,} of {len(features):,} "
         f"features and {samples.sum():,} of {len(samples):,} samples ({table.reading}), first "
         f"feature {table.features[j]!r} of sample {table.names[i]!r}. "
-        + (f"Choose {advice}." if advice else "Remove the empty rows and columns.")
+        + ("Drop or fill in such cells." if table.file == IN_MEMORY else remedy)
     )
 
 
 def take_logs(table: DataTable, floor: float | None = None) -> DataTable:
-    """log2(x) where that exists; log2(1 + x) for counts; else log2 of x raised to a floor."""
+    """Take log2(x); or log2(1 + x) if there are zeros; or log2(max(x, floor))."""
     values = table.values
     if floor is not None and not 0 < floor < np.inf:
         raise InputError(f"the floor must be a positive number, got {floor}.")
@@ -81,8 +82,7 @@ def take_logs(table: DataTable, floor: float | None = None) -> DataTable:
 
 
 def keep_most_variable(table: DataTable, top: int) -> DataTable:
-    if top < 1:
-        raise InputError(f"top must be 1 or more, got {top}.")
+    require_whole("top", top, 1)
     keep = np.zeros(len(table.features), dtype=bool)
     keep[np.argsort(-table.values.var(axis=0), kind="stable")[:top]] = True
     step = f"Kept the {keep.sum():,} most variable of {len(keep):,} features."
@@ -114,7 +114,7 @@ def notes_on_repeats(table: DataTable) -> list[str]:
 
 
 def log_hint(table: DataTable) -> list[str]:
-    """Intensities and counts have a long right tail, in which a few features drown the rest."""
+    """A note that suggests --log, if the values have the long right tail of raw intensities."""
     some = table.values[:, :: len(table.features) // 2000 + 1]
     low, middle, high = np.quantile(some, [0.01, 0.5, 0.99])
     if len(table.features) < 20 or some.max() < _LARGEST_LOG or high - middle < 5 * (middle - low):

@@ -1,6 +1,5 @@
-"""The one reader behind every data command."""
+"""Reading a table of measurements from a file, for `count`, `cluster` and `advise`."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from os import PathLike
@@ -17,10 +16,10 @@ from hdasym.data.reading.layout import find_layout
 from hdasym.data.reading.numerals import parse_numbers
 from hdasym.data.reading.orientation import find_orientation
 from hdasym.data.reading.roles import Roles, samples_in_columns, samples_in_rows
-from hdasym.data.reading.rows import Rows, read_rows
+from hdasym.data.reading.rows import WORKBOOKS, Rows, read_rows
 from hdasym.data.table import DataTable
 
-_MARKS = {None: None, "point": ".", "comma": ",", ".": ".", ",": ","}
+_MARKS = frozendict({None: None, "point": ".", "comma": ",", ".": ".", ",": ","})
 
 
 def read_table(
@@ -51,16 +50,19 @@ def read_table(
         raise InputError(f"samples must be 'rows' or 'columns', got {samples!r}.")
     if decimal not in _MARKS:
         raise InputError(f"decimal must be 'point' or 'comma', got {decimal!r}.")
+    if header not in (None, True, False):
+        raise InputError(f"header must be True or False, got {header!r}.")
     path = Path(path)
+    if path.suffix.lower() not in WORKBOOKS:
+        _refuse_options(path, "is not a workbook", sheet=sheet)
     label_rows = None if labels is None else read_rows(Path(labels))
     roles = Roles(None if label_rows else label_column, name_column, _many(ignore), _many(keep))
     if path.suffix.lower() == ".npy":
-        table = formats.read_npy(path, samples or "rows")
+        _refuse_options(path, "holds only numbers", header=header, decimal=decimal, keep=roles.keep)
+        table = _with_roles(formats.read_npy(path, samples or "rows"), path, roles)
     else:
         rows = read_rows(path, sheet)
-        _check_titles(rows, [*roles.ignore, *roles.keep])
         table = _from_rows(rows, samples, roles, label_rows, header, _MARKS[decimal])
-    table = _with_roles(replace(table, file=path.name), roles)
     if label_rows:
         table = label_from_file(table, label_rows, label_column)
     elif label_column is not None:
@@ -69,8 +71,15 @@ def read_table(
     return _prepared(table, missing, log or floor is not None, floor, top, standardise)
 
 
-def _many(names: Sequence[str]) -> Sequence[str]:
-    return [names] if isinstance(names, str) else names
+def _many(names: Sequence[str]) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(map(str, names))
+
+
+def _refuse_options(path: Path, reason: str, **options: object) -> None:
+    """Refuse any of these options that was given, as it would have no effect on this file."""
+    for name, value in options.items():
+        if value not in (None, ()):
+            raise InputError(f"{path} {reason}, so --{name} does not apply. Leave it out.")
 
 
 def _from_rows(
@@ -82,43 +91,62 @@ def _from_rows(
     decimal: str | None,
 ) -> DataTable:
     if formats.is_gct(rows) or formats.is_series_matrix(rows):
-        if samples == "rows":
-            raise InputError(f"{rows.path}: this format has samples in columns. Drop --samples.")
+        unused = {"samples": "rows" if samples == "rows" else None, "header": header}
+        _refuse_options(
+            rows.path, "has a fixed layout with samples in columns", **unused, keep=roles.keep
+        )
         read = formats.read_gct if formats.is_gct(rows) else formats.read_series_matrix
-        return read(rows, decimal)
+        return _with_roles(read(rows, decimal), rows.path, roles)
     layout = find_layout(parse_numbers(rows, decimal), header, roles.titles())
     evidence = "as asked"
     if samples is None:
         listed = range(len(label_rows)) if label_rows else ()
         known = {cell for row in listed if label_rows for cell in label_rows.cells(row)}
         samples, evidence = find_orientation(layout, roles.label, known)
+    titles = [title or f"column {j + 1}" for j, title in enumerate(layout.titles())]
+    if samples == "columns":
+        titles += rows.column(layout.head_column(), layout.body)
+    for title in roles.keep:
+        if not words.matches(title, titles).any():
+            raise _no_such_title(rows.path, title)
     table = (samples_in_rows if samples == "rows" else samples_in_columns)(layout, roles)
-    facts = [rows.format, f"samples in {samples}, {evidence}"]
-    facts += ["decimal commas"] if layout.grid.decimal == "," else []
+    facts = [rows.format, f"samples in {samples}, {evidence}", table.reading]
     facts += ["no header"] if layout.header is None else []
-    return replace(table, reading="; ".join(facts))
+    return _with_roles(
+        replace(table, reading="; ".join(filter(None, facts))), rows.path, roles, titles
+    )
 
 
-def _with_roles(table: DataTable, roles: Roles) -> DataTable:
-    """Name the samples as asked, and leave out the ignored samples and features."""
+def _with_roles(
+    table: DataTable, path: Path, roles: Roles, titles: Sequence[str] = ()
+) -> DataTable:
+    """Name the samples as asked, and leave out the ignored samples and features.
+
+    `titles` are those of a plain table, where an ignored column is already set aside.
+    """
+    table = replace(table, file=path.name)
     if roles.name:
         table = replace(table, names=annotation(table, roles.name, "the names"), named=True)
+    samples, features = np.zeros(len(table.names), bool), np.zeros(len(table.features), bool)
     for title in roles.ignore:
-        if table.named and title in table.names:
-            table = table.with_samples(np.array(table.names) != title)
-        elif title in table.features:
-            table = table.with_features(np.array(table.features) != title)
-    return table.after(f"Left out {words.listing(roles.ignore)}.") if roles.ignore else table
+        names = [*(table.names if table.named else [""] * len(samples)), *table.features, *titles]
+        found = words.matches(title, names)
+        if not found.any():
+            raise _no_such_title(path, title)
+        if found[: len(samples)].any():
+            samples |= found[: len(samples)]
+        else:
+            features |= found[len(samples) :][: len(features)]
+    if not roles.ignore:
+        return table
+    if features.all():
+        raise InputError(f"{path} has no measurements left. Ignore fewer of them.")
+    table = table.with_samples(~samples).with_features(~features)
+    return table.after(f"Left out {words.listing(roles.ignore)}.")
 
 
-def _check_titles(rows: Rows, titles: Sequence[str]) -> None:
-    """A misspelt title must not leave its column among the features."""
-    for title in titles:
-        wanted = title.strip().casefold()
-        near = (row for row, text in enumerate(rows.joined) if wanted in text.casefold())
-        found = any(wanted in map(str.casefold, rows.cells(row)) for row in near)
-        if not found and not re.fullmatch(r"column \d+", title):
-            raise InputError(f"{rows.path} has no column or row {title!r}. Check the spelling.")
+def _no_such_title(path: Path, title: str) -> InputError:
+    return InputError(f"{path} has no column or row {title!r}. Check the spelling.")
 
 
 def _prepared(

@@ -10,14 +10,19 @@ from numpy.typing import NDArray
 lazy import pandas as pd
 
 from hdasym.common.errors import InputError
+from hdasym.data.arrays import as_floats
 from hdasym.data.records.clusters import Provenance
 from hdasym.data.titles import refuse_annotations
+
+# Stands for the file's name where the data were passed in Python.
+IN_MEMORY = "array"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class DataTable:
-    """`values[i, j]` is feature `features[j]` of sample `names[i]`.
+    """Measurements with their names, labels and history.
 
+    `values[i, j]` is feature `features[j]` of sample `names[i]`.
     Samples without names are numbered from 1. `annotations` are the columns that describe samples
     and are not features; `labels` is the one chosen, with None for a sample that has no label.
     `steps` records what was done to the values, and `notes` what the reader noticed.
@@ -30,7 +35,7 @@ class DataTable:
     label_title: str = ""
     annotations: Mapping[str, Sequence[str]] = field(default_factory=dict)
     named: bool = True
-    file: str = "array"
+    file: str = IN_MEMORY
     reading: str = "samples in rows"
     steps: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
@@ -44,12 +49,7 @@ class DataTable:
         if isinstance(data, DataTable):
             return data
         refuse_annotations(data, label)
-        try:
-            if np.iscomplexobj(data):
-                raise TypeError("they are complex")
-            values = np.asarray(data, dtype=np.float64)
-        except (TypeError, ValueError) as error:
-            raise InputError(f"the data must be real numbers: {error}.") from error
+        values = as_floats(data)
         if values.ndim != 2 or not values.size:
             raise InputError(f"the data must be samples × features, got shape {values.shape}.")
         if hasattr(data, "columns") and hasattr(data, "index"):
@@ -70,6 +70,7 @@ class DataTable:
         return replace(self, values=self.values[:, keep], features=features)
 
     def noting(self, *notes: str) -> Self:
+        """The table with these notes added."""
         return replace(self, notes=(*self.notes, *notes))
 
     def after(self, step: str, values: NDArray[np.float64] | None = None) -> Self:
@@ -78,12 +79,12 @@ class DataTable:
         return replace(self, values=values, steps=(*self.steps, step))
 
     def provenance(self) -> Provenance:
+        """The record of where the table came from and what was done to it."""
         n_samples, n_features = self.values.shape
         return Provenance(self.file, self.reading, n_samples, n_features, self.steps, self.notes)
 
     def to_frame(self) -> Any:
         """The values as a pandas DataFrame, indexed by sample name."""
-
         return pd.DataFrame(self.values, index=list(self.names), columns=list(self.features))
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
@@ -94,4 +95,5 @@ class DataTable:
 
 
 def numbered(count: int) -> list[str]:
+    """The names "1", "2" and so on, for samples or features that have none."""
     return list(map(str, range(1, count + 1)))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hdasym.common.errors import InputError
 
@@ -55,6 +56,7 @@ def refuse_annotations(data: Any, label: object = None) -> None:
 
 
 def names_or_labels(title: str) -> bool:
+    """Whether a title, such as "id" or "class", suggests that its column is no measurement."""
     return bool(NAME_TITLE.fullmatch(title) or LABEL_TITLE.fullmatch(title))
 
 
@@ -67,20 +69,25 @@ def _has_fractions(column: Any) -> bool:
 
 
 def mostly(pattern: re.Pattern[str], names: Sequence[str]) -> bool:
+    """Whether most of `names`, going by at most 200 of them, match the pattern."""
     some = names[:: len(names) // 200 + 1]
     return 2 * sum(bool(pattern.fullmatch(name)) for name in some) > len(some)
 
 
+def matches(name: str, names: Sequence[str]) -> NDArray[np.bool_]:
+    """Which of `names` are `name`; if none is, which are so in another letter case."""
+    stripped = [other.strip() for other in names]
+    if name.strip() in stripped:
+        return np.array([other == name.strip() for other in stripped])
+    return np.array([other.casefold() == name.strip().casefold() for other in stripped], bool)
+
+
 def find(name: str, names: Sequence[str]) -> int | None:
-    """The place of `name`, in another letter case if need be."""
-    for spelling in (str.strip, lambda text: text.strip().casefold()):
-        wanted = spelling(name)
-        places = [place for place, other in enumerate(names) if spelling(other) == wanted]
-        if len(places) > 1:
-            raise InputError(f"{len(places)} columns or rows are named {name!r}. Rename them.")
-        if places:
-            return places[0]
-    return None
+    """The place of the one match of `name`, if there is any."""
+    places = np.flatnonzero(matches(name, names))
+    if len(places) > 1:
+        raise InputError(f"{len(places)} columns or rows are named {name!r}. Rename them.")
+    return int(places[0]) if len(places) else None
 
 
 def listing(names: Sequence[object], most: int = 5) -> str:
@@ -90,4 +97,5 @@ def listing(names: Sequence[object], most: int = 5) -> str:
 
 
 def counted(count: int, noun: str) -> str:
+    """Such as "1 sample" or "2,000 samples"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"

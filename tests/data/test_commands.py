@@ -168,3 +168,18 @@ def test_linear_clustering_loads_no_slow_library(frame):
         "print({'sklearn', 'sympy', 'pandas'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("cluster t.csv -k 2 --algorithm ward --starts 5", "--starts does not apply"),
+        ("cluster t.csv --algorithm kernel_pca --starts 5", "--starts does not apply"),
+        ("advise t.csv --label-column kind --sheet Data", "--sheet does not apply"),
+        ("count t.csv --labels t.csv --label-column kind", "--labels only to choose samples"),
+    ],
+)
+def test_an_option_without_effect_is_refused(frame, capsys, command, message):
+    status, result, _ = run(capsys, *command.split())
+    assert status == 2
+    assert message in result["error"]

@@ -12,7 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from hdasym import InputError, KernelKMeans
+from hdasym import InputError, KernelKMeans, cluster
 from hdasym.data.kernels import KernelSpace
 from hdasym.data.pairs import SamplePairs
 
@@ -27,7 +27,20 @@ def blobs(rng, n=8, d=5):
     return rng.normal(size=(3 * n, d)) + np.repeat(20 * np.eye(3, d), n, axis=0)
 
 
-@parametrize_with_checks([KernelKMeans(n_init=10), KernelKMeans(kernel="gaussian(1/median)")])
+def inapplicable_checks(estimator):
+    reason = "it passes a table of 50 × 2 where the tags ask for a square matrix"
+    return {"check_clustering": reason} if estimator.kernel == "precomputed" else {}
+
+
+@parametrize_with_checks(
+    [
+        KernelKMeans(n_init=10),
+        KernelKMeans(kernel="gaussian(1/median)"),
+        KernelKMeans(kernel="precomputed", n_init=10),
+    ],
+    expected_failed_checks=inapplicable_checks,
+    xfail_strict=True,
+)
 def test_scikit_learns_conventions(estimator, check):
     check(estimator)
 
@@ -184,6 +197,7 @@ def test_later_changes_to_the_data_do_not_reach_the_model():
         ({"n_clusters": 5}, "from 1 to n_samples=4, got 5"),
         ({"algorithm": "ward"}, "algorithm must be 'hartigan' or 'lloyd'"),
         ({"n_init": 0}, "n_init must be"),
+        ({"init": [0, 3], "n_init": 5}, "n_init=5 does not apply"),
         ({"init": [0, 0]}, "2 distinct row numbers"),
         ({"init": [[1.5], [10]]}, "starts from samples"),
         ({"kernel": "precomputed"}, "must be square"),
@@ -207,3 +221,36 @@ def test_coordinates_are_the_principal_components(rng):
     coordinates, shares = KernelSpace.of("linear", SamplePairs(values)).coordinates()
     assert np.abs(coordinates) == pytest.approx(np.abs(u * s)[:, :2])
     assert shares == pytest.approx(s[:2] ** 2 / (s @ s))
+
+
+LINE = column(1.0, 2, 3, 11, 12, 13)
+DISTANCES = cdist(LINE, LINE)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: KernelKMeans(kernel="precomputed").fit(DISTANCES),
+        lambda: KernelKMeans(kernel="precomputed").fit(DISTANCES**2 + 1),
+        lambda: KernelKMeans(kernel="precomputed").fit(1 - np.exp(-DISTANCES) + 1e-9 * np.eye(6)),
+        lambda: KernelKMeans(kernel=cdist).fit(LINE),
+        lambda: KernelKMeans(kernel="sqrt(dist2)").fit(LINE),
+        lambda: cluster(LINE, 2, kernel="dist2"),
+    ],
+)
+def test_distances_are_not_taken_for_a_kernel(call):
+    with pytest.raises(InputError, match="these are distances"):
+        call()
+
+
+def test_the_kernel_suggested_for_distances_gives_k_means():
+    model = KernelKMeans(kernel="precomputed").fit(-(DISTANCES**2) / 2)
+    assert (model.labels_.tolist(), model.inertia_) == ([0, 0, 0, 1, 1, 1], 4)
+
+
+def test_a_precomputed_kernel_offers_nothing_that_needs_the_samples():
+    model = KernelKMeans().fit(LINE)
+    names = ["cluster_centers_", "transform", "fit_transform", "score"]
+    assert all(hasattr(model, name) for name in names)
+    model.set_params(kernel="precomputed").fit(LINE @ LINE.T)
+    assert not any(hasattr(model, name) for name in names)

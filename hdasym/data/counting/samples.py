@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.spatial.distance import pdist, squareform
 
 from hdasym.common.errors import InputError
+from hdasym.data.arrays import as_floats
 from hdasym.data.titles import refuse_annotations
 from hdasym.spectrum.law import Floats
 
@@ -88,14 +89,7 @@ def local_scales(squares: Floats) -> Floats:
 
 def _checked(data: ArrayLike) -> Floats:
     refuse_annotations(data)
-    try:
-        if np.iscomplexobj(data):
-            raise TypeError("some are complex")
-        table: Floats = np.ma.filled(np.ma.asarray(data, dtype=float), np.nan)
-    except (TypeError, ValueError) as error:
-        raise InputError(
-            f"data must be a dense table of real numbers ({error}). Leave out names and labels."
-        ) from error
+    table = as_floats(data)
     table = np.asarray(table[:, None] if table.ndim == 1 else table)
     if table.ndim != 2 or table.shape[1] == 0:
         raise InputError(

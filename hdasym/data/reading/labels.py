@@ -10,11 +10,12 @@ from hdasym.data import titles as words
 from hdasym.data.reading.rows import Rows
 from hdasym.data.table import DataTable
 
-# Narrower than for numbers: "none" is a fair name for a control group.
+# Fewer spellings than for a missing number, as "none" may name a control group.
 _NO_LABEL = frozenset({"", "NA", "N/A", "n/a", "#N/A", "NaN", "nan"})
 
 
 def annotation(table: DataTable, title: str, purpose: str) -> Sequence[str]:
+    """The annotation with this title. `purpose` completes the message if there is none."""
     titles = list(table.annotations)
     place = words.find(title, titles)
     if place is None:
@@ -32,8 +33,11 @@ def label_from_column(table: DataTable, title: str) -> DataTable:
 
 
 def label_from_file(table: DataTable, rows: Rows, title: str | None) -> DataTable:
+    """Label the samples from a second file, by name if both have names and else in order."""
     if rows.path.suffix.lower() == ".cls":
-        return _in_order(table, _class_file(rows), rows)
+        if title is not None:
+            raise InputError(f"{rows.path} has no columns to choose. Leave out --label-column.")
+        return _from_class_file(table, rows)
     titles, columns = _columns(rows, table, title)
     key = _key_column(table, rows, columns)
     choices = {j: titles[j] for j in range(len(columns)) if j != key and any(columns[j])}
@@ -119,16 +123,35 @@ def _label_column(rows: Rows, choices: Mapping[int, str], title: str | None) -> 
     return likely[0]
 
 
-def _class_file(rows: Rows) -> list[str]:
-    """GenePattern's CLS: the counts, the class names after a #, then a name or number a sample."""
+def _from_class_file(table: DataTable, rows: Rows) -> DataTable:
+    """Labels from a CLS file: counts, the class names after a #, then each sample's class.
+
+    GenePattern takes the number i for the i-th name, from 0, and so does this. GSEA gives the
+    names to whatever stands on line 3 in order of appearance.
+    """
     lines = [" ".join(rows.cells(row)).split() for row in range(len(rows))]
     if len(lines) < 3 or not lines[0][0].isdecimal() or not lines[1][0].startswith("#"):
         raise InputError(f"{rows.path}: a .cls file has counts, '# names' and labels on 3 lines.")
     classes = " ".join(lines[1]).removeprefix("#").split()
     cells = [cell for line in lines[2:] for cell in line]
-    if not set(cells) <= set(classes) and set(cells) <= set(map(str, range(len(classes)))):
-        return [classes[int(cell)] for cell in cells]
-    return cells
+    codes = list(dict.fromkeys(cell for cell in cells if cell not in _NO_LABEL))
+    if len(codes) > len(classes):
+        raise rows.error(
+            1, f"it names {len(classes)} classes, but the labels are {words.listing(codes)}."
+        )
+    if set(codes) <= set(classes):
+        return _in_order(table, cells, rows)
+    by_number = {str(number): name for number, name in enumerate(classes)}
+    ours = by_number if set(codes) <= set(by_number) else {}
+    table = _in_order(table, [ours.get(cell, cell) for cell in cells], rows)
+    for code, name in zip(codes, classes, strict=False):
+        if ours.get(code) != name:
+            reading = f"is {ours[code]!r}, as in GenePattern" if ours else "is kept as it stands"
+            return table.noting(
+                f"In {rows.path.name}, {code} {reading}. GSEA, which goes by first appearance, "
+                f"would read it as {name!r}. Write the names on line 3 to leave no doubt."
+            )
+    return table
 
 
 def _in_order(table: DataTable, cells: Sequence[str], rows: Rows) -> DataTable:

@@ -5,14 +5,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hdasym.common.errors import InputError
 from hdasym.data import titles as words
 from hdasym.data.reading.layout import Layout
+from hdasym.data.reading.numerals import with_mark_of
 from hdasym.data.table import DataTable, numbered
 
-# Fewer than this may run 1, 2, 3, 4 as measurements.
+# A shorter column may count up by one and still hold measurements.
 _SHORTEST_NUMBERING = 5
+# A number with something attached, such as $5, <0.1, 12% or 1.5 mg.
 _QUANTITY = re.compile(r"[$€£<>]\s?[-\d.,]+|[-+]?[\d.,]+\s?[%$€£]|\(\d[\d.,]*\)|[-+]?\d+[.,]\d+.*")
 
 
@@ -25,11 +28,20 @@ class Roles:
     ignore: Sequence[str] = ()
     keep: Sequence[str] = ()
 
+    def __post_init__(self) -> None:
+        others = [title.casefold() for title in (self.label, self.name, *self.ignore) if title]
+        if both := [title for title in self.keep if title.casefold() in others]:
+            raise InputError(
+                f"--keep makes {words.listing(both)} a measurement, so it cannot also be ignored "
+                "or hold the names or the labels. Drop one of the options."
+            )
+
     def titles(self) -> list[str]:
         return [title for title in (self.label, self.name, *self.ignore, *self.keep) if title]
 
 
 def samples_in_rows(layout: Layout, roles: Roles) -> DataTable:
+    """The table of a layout with one sample in each row."""
     grid, titles = layout.grid, layout.titles()
     body, notes = _without_units(layout)
     aside = _columns_aside(layout, body, roles, words.LABEL_TITLE)
@@ -40,17 +52,20 @@ def samples_in_rows(layout: Layout, roles: Roles) -> DataTable:
         names = [name or number for name, number in zip(columns[naming], names, strict=True)]
     measured = _measured_columns(layout, body, aside)
     annotations = {titles[j] or f"column {j + 1}": cells for j, cells in columns.items()}
+    values, reading = measurements(layout, body, measured)
     return DataTable(
-        measurements(layout, body, measured),
+        values,
         names,
         [titles[j] or f"column {j + 1}" for j in measured],
         annotations=annotations,
         named=naming is not None,
+        reading=reading,
         notes=(*layout.notes, *notes, *_report(layout, aside, naming, "Sample")),
     )
 
 
 def samples_in_columns(layout: Layout, roles: Roles) -> DataTable:
+    """The table of a layout with one sample in each column."""
     grid, titles = layout.grid, layout.titles()
     head = layout.head_column()
     heads = grid.rows.column(head, layout.body)
@@ -68,19 +83,23 @@ def samples_in_columns(layout: Layout, roles: Roles) -> DataTable:
     others = [title for title in annotations if words.find(title, roles.titles()) is None]
     notes = [f"Rows that are not features: {words.listing(others)}."] if others else []
     names = [titles[j] for j in measured] if layout.header else numbered(len(measured))
+    values, reading = measurements(layout, body, measured)
     return DataTable(
-        measurements(layout, body, measured).T,
+        values.T,
         names,
         numbered(len(body)) if naming is None else grid.rows.column(naming, body),
         annotations=annotations,
         named=layout.header is not None,
+        reading=reading,
         notes=(*layout.notes, *notes, *_report(layout, aside, naming, "Feature")),
     )
 
 
-def measurements(layout: Layout, body: Sequence[int], columns: Sequence[int]) -> np.ndarray:
-    """The block of numbers, in which any text is a mistake."""
-    grid, block = layout.grid, np.ix_(body, columns)
+def measurements(
+    layout: Layout, body: Sequence[int], columns: Sequence[int]
+) -> tuple[NDArray[np.float64], str]:
+    """The block of numbers, in which any text is a mistake, and "decimal commas" if it has them."""
+    grid, block = with_mark_of(layout.grid, body, columns), np.ix_(body, columns)
     wrong = grid.is_text[block]
     if wrong.any():
         i, j = divmod(int(wrong.argmax()), len(columns))
@@ -92,7 +111,7 @@ def measurements(layout: Layout, body: Sequence[int], columns: Sequence[int]) ->
             f"{cell[:60]!r} in column {title!r} is not a finite number with a decimal {mark}{more}."
             " Correct it, write NA if it is missing, or leave the column out with --ignore.",
         )
-    return grid.numbers[block]
+    return grid.numbers[block], "decimal commas" if grid.decimal == "," else ""
 
 
 def _without_units(layout: Layout) -> tuple[list[int], list[str]]:
@@ -128,7 +147,7 @@ def _columns_aside(
     numbers, texts = grid.is_number[body].sum(axis=0), grid.is_text[body].sum(axis=0)
     aside, first_measured = {}, np.argmax(numbers >= np.maximum(texts, 1))
     for j, cells in grid.rows.columns(np.flatnonzero(texts > numbers).tolist(), body[:20]).items():
-        # Text among numbers, or numbers with units, are spoilt measurements: an error later.
+        # Text among numbers, or numbers with units, stay measurements, to be refused by name.
         spoilt = numbers[j] or words.mostly(_QUANTITY, cells)
         if not spoilt or j < first_measured:
             aside[j] = "text"

@@ -24,15 +24,25 @@ MAX_COLUMNS = 10_000_000
 
 # Joins the cells of a row: one string takes a tenth of the memory of a string per cell.
 JOINER = "\x1f"
+# Precedes a number that a workbook stores as a number, whose point is a decimal point whatever the
+# text cells use. It is a form feed, which XML text cannot hold and `strip` and `float` skip.
+TYPED = "\f"
+WORKBOOKS = (".xlsx", ".xlsm")
 
-_SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}
+_SEPARATORS = frozendict(
+    {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}
+)
 _NUMERAL = re.compile(r"\s*[-+−]?[\d.,]+([eE][-+]?\d+)?\s*")
+_GCT_OR_GEO = re.compile(r"#1\.[23]\s*$|!(Series|Sample)_\w*\t")
 _BINARY = {".xls", ".ods", ".rds", ".rda", ".rdata", ".mat", ".h5", ".h5ad", ".npz", ".parquet"}
 
 
 @dataclass(frozen=True)
 class Rows:
-    """The rows of a file that are not blank, with their line numbers."""
+    """The rows of a file that are not blank, with their line numbers.
+
+    `joined[i]` holds the cells of row i, separated by JOINER. `format` says how the file was read.
+    """
 
     path: Path
     format: str
@@ -62,18 +72,21 @@ class Rows:
         return self.joined[row].count(JOINER) + 1
 
     def part(self, start: int, stop: int | None = None) -> Rows:
+        """The rows from `start` up to `stop`."""
         return Rows(self.path, self.format, self.joined[start:stop], self.lines[start:stop])
 
     def error(self, row: int, message: str) -> InputError:
+        """An error that names the file and the row's line."""
         return InputError(f"{self.path}, line {self.lines[row]}: {message}")
 
 
 def read_rows(path: Path, sheet: str | None = None) -> Rows:
+    """The rows of a text file, or of one sheet of a workbook."""
     suffix = path.suffix.lower()
     if suffix in _BINARY:
         raise InputError(f"{path}: cannot read {suffix} files. Save it as CSV, .xlsx or .npy.")
     try:
-        return _workbook(path, sheet) if suffix in (".xlsx", ".xlsm") else _delimited(path)
+        return _workbook(path, sheet) if suffix in WORKBOOKS else _delimited(path)
     except UnicodeDecodeError as error:
         raise InputError(
             f"{path} is not UTF-8 text. Save it as 'CSV UTF-8'; if it is compressed or a "
@@ -85,6 +98,7 @@ def read_rows(path: Path, sheet: str | None = None) -> Rows:
 
 
 def check_size(path: Path, rows: int, columns: int) -> None:
+    """Refuse a table that is too large to read."""
     if rows > MAX_ROWS or columns > MAX_COLUMNS or rows * columns > MAX_CELLS:
         raise InputError(
             f"{path} is past the limit of {MAX_CELLS:,} cells, {MAX_ROWS:,} rows or "
@@ -111,11 +125,21 @@ def _delimited(path: Path) -> Rows:
             size += len(line)
             _check_bytes(path, size)
             check_size(path, len(lines), 1)
-    separator = _separator(lines)
+    genomic = bool(lines) and _GCT_OR_GEO.match(lines[0]) is not None
+    separator = "\t" if genomic else _separator(lines)
     # Split into cells, a line takes up to twenty times its size.
     check_size(path, 1, max(lines, key=len, default="").count(separator))
     name = f"text with {_SEPARATORS[separator]}" if separator in _SEPARATORS else "text"
-    return _collect(path, name, _split(path, lines, separator))
+    cells = enumerate(map(_split_at_tabs, lines), 1) if genomic else _split(path, lines, separator)
+    return _collect(path, name, cells)
+
+
+def _split_at_tabs(line: str) -> list[str]:
+    """GCT and GEO do not escape a quote within a cell, so they cannot be read as CSV."""
+    cells = line.rstrip("\n").split("\t")
+    if '"' not in line:
+        return cells
+    return [cell[1:-1] if cell.startswith('"') and cell.endswith('"') else cell for cell in cells]
 
 
 def _split(path: Path, lines: list[str], separator: str) -> Iterator[tuple[int, list[str]]]:
@@ -155,19 +179,17 @@ def _separator(lines: list[str]) -> str:
         # Names hold spaces, so spaces separate only where they plainly part numbers.
         return share if separator != " " else share - 0.3
 
-    if lines and lines[0].startswith(("!Series_", "#1.")):
-        return "\t"
     best = max(_SEPARATORS, key=merit)
     return best if merit(best) > -1 else JOINER
 
 
 def _workbook(path: Path, sheet: str | None) -> Rows:
-
     with zipfile.ZipFile(path) as archive:
         _check_bytes(path, sum(member.file_size for member in archive.infolist()))
     try:
         with closing(load_workbook(path, read_only=True, data_only=True, keep_links=False)) as book:
-            names = [page.title for page in book.worksheets]
+            pages = sorted(book.worksheets, key=lambda page: page.sheet_state != "visible")
+            names = [page.title for page in pages]
             name, others = _choose_sheet(path, names, sheet), len(names) - 1
             more = f"; --sheet chooses among {others} more" if others else ""
             rows = _collect(path, f"sheet {name!r}{more}", _sheet_rows(path, book[name]))
@@ -182,7 +204,7 @@ def _workbook(path: Path, sheet: str | None) -> Rows:
 
 
 def _sheet_rows(path: Path, sheet: Any) -> Iterator[tuple[int, list[str]]]:
-    """Row by row, as a small file can stand for a vast sheet."""
+    """The cells of each row. Sizes are checked on the way, as a small file can unpack vastly."""
     sheet.reset_dimensions()  # The size that a sheet declares can be wrong either way.
     size = visited = 0
     for line, values in enumerate(sheet.iter_rows(values_only=True), 1):
@@ -196,9 +218,8 @@ def _sheet_rows(path: Path, sheet: Any) -> Iterator[tuple[int, list[str]]]:
 
 
 def _cell_text(value: object) -> str:
-    """Some programs store the name 7 as 7.0."""
-    if isinstance(value, float):
-        return str(value).removesuffix(".0")
+    if type(value) in (int, float):
+        return TYPED + str(value).removesuffix(".0")  # Some programs store the name 7 as 7.0.
     return "" if value is None else str(value)
 
 

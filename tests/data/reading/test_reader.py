@@ -223,6 +223,8 @@ def test_a_tall_named_table_is_not_guessed_at():
         ("a,b,c\n1.5,2%,3\n4,5%,6\n", "line 2: '2%' in column 'b'"),
         ("a;b\n1.234;5\n7;2.500\n", "1.234 may be a decimal or a number in thousands"),
         ("a\tb\n1,234\t5\n7\t2,500\n", "1,234 may be a decimal"),
+        ("gene\tA\tB\np\t1.200\t5\nq\t17\t23.500\n", "1.200 may be a decimal"),
+        ('a,b\n1.125,2.375\n"1,2",3.625\n', "line 2: 1.125 may be a decimal"),
         ("a,b\n1,5,2,5\n3,5,4,5\n", "the header has 2 cells and the rows have 4"),
         (CLEAN.encode("utf-16"), "not UTF-8 text. Save it as"),
         ("a,b\n1,2\n", "has one sample"),
@@ -309,3 +311,71 @@ def test_the_size_that_a_sheet_declares_is_not_trusted(size):
 def test_a_whole_number_stored_with_a_point_is_the_same_name():
     cells = {"A1": "id", "B1": "x", "A2": 7, "B2": 1.5, "A3": 9, "B3": 2.5}
     assert read_table(workbook(cells, (b"<v>7<", b"<v>7.0<"))).names == ["7", "9"]
+
+
+@pytest.mark.parametrize("place", ["A1", "A3", "D3", "A6"])
+@pytest.mark.parametrize("text", ["1,2", "1.234,5"])
+def test_text_in_a_workbook_does_not_change_its_numbers(place, text):
+    cells = {"A2": "sample", "B2": "x", "C2": "y", "D2": "remark", "A3": "p", "A4": "q", "A5": "r"}
+    cells |= {"B3": 1.125, "C3": 2.375, "B4": 3, "C4": 4.625, "B5": 5.875, "C5": 6}
+    cells |= {"D3": "new", "D4": "old", "D5": "old", place: text}
+    if place == "A6":
+        cells[place] = f"See {text}"
+    table = read_table(workbook(cells), ignore="remark")
+    assert table.values.tolist() == [[1.125, 2.375], [3, 4.625], [5.875, 6]]
+
+
+def test_a_decimal_comma_applies_only_to_a_workbooks_text():
+    book = workbook(SQUARE | {"A1": 1.125, "B2": "1,2"})
+    for decimal in (None, "comma"):
+        assert read_table(book, decimal=decimal).values.tolist() == [[1.125, 2], [3, 1.2]]
+    with pytest.raises(InputError, match="stores its numbers as numbers"):
+        read_table(workbook(SQUARE), decimal="comma")
+
+
+@pytest.mark.parametrize("separator", [",", "\t"])
+def test_only_measurements_decide_the_decimal_mark(separator):
+    text = 'sample|x|y|doses\n"1,2"|1.125|2.375|"1,4"\nq|3.625|4.875|"2,5"\n'
+    table = read(text.replace("|", separator), ignore="doses")
+    assert (table.values.tolist(), table.names) == ([[1.125, 2.375], [3.625, 4.875]], ["1,2", "q"])
+    assert "decimal commas" not in table.reading
+
+
+def test_thousands_marks_that_leave_no_doubt_need_no_option():
+    table = read("a\tb\n1.200\t23.500\n1.234.567\t5\n")
+    assert table.values.tolist() == [[1200, 23500], [1234567, 5]]
+
+
+@pytest.mark.parametrize("state", ["hidden", "veryHidden"])
+def test_the_first_visible_sheet_is_read(state):
+    book = openpyxl.Workbook()
+    for sheet, rows_ in ((book.active, [[9, 7], [8, 5]]), (book.create_sheet("Data"), VALUES)):
+        for row in rows_:
+            sheet.append(row)
+    book.active, book["Sheet"].sheet_state = 1, state
+    book.save("t.xlsx")
+    assert read_table("t.xlsx").values.tolist() == VALUES
+    assert read_table("t.xlsx", sheet="Sheet").values.tolist() == [[9, 7], [8, 5]]
+
+
+def test_what_is_said_to_be_left_out_is_left_out():
+    table = read(CLEAN, ignore=["ann", "myc"])
+    assert (table.names, table.features) == (["Bo", "007"], ["TP53", "KRAS"])
+    table = read("gene,A,B,C\nTP53,1.5,2,3\nMYC,4,5,6\nKRAS,7,8,9\n", ignore=["b", "myc"])
+    assert table.values.tolist() == [[1.5, 7], [3, 9]]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"sheet": "Data"}, "not a workbook, so --sheet does not apply"),
+        ({"ignore": "b"}, "no column or row 'b'"),  # a label, not a title
+        ({"ignore": "column 9"}, "no column or row 'column 9'"),
+        ({"keep": "Ann"}, "no column or row 'Ann'"),
+        ({"keep": "MYC", "ignore": "myc"}, "cannot also be ignored"),
+        ({"header": "no"}, "header must be True or False"),
+    ],
+)
+def test_an_option_without_effect_is_refused(options, message):
+    with pytest.raises(InputError, match=message):
+        read(CLEAN, **options)
