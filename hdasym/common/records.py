@@ -44,7 +44,14 @@ class Record(msgspec.Struct, frozen=True):
 
     @classmethod
     def from_json(cls, text: str) -> Self:
-        return msgspec.convert(json.loads(text), cls)
+        """The record that `to_json` wrote, in this release or an earlier one."""
+        fields = json.loads(text)
+        return msgspec.convert(cls.upgrade(fields) if isinstance(fields, dict) else fields, cls)
+
+    @staticmethod
+    def upgrade(fields: dict[str, Any]) -> dict[str, Any]:
+        """The fields of a stored record, with whatever an earlier release left out filled in."""
+        return fields
 
 
 class Table(Record, frozen=True):

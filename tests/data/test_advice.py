@@ -105,8 +105,6 @@ def test_the_recommendation_is_not_misled_by_starts_from_the_labels(rng):
     assert f"should work on data like these. The best, {best}," in result.headline()
     assert "linear kernel works too" not in str(result)
     assert "started, using the labels, from one sample of each class" in str(result)
-    stored = structs.replace(result, runnable=())
-    assert (stored.recommended().kernel, len(stored.methods())) == (best.kernel, 14)
 
 
 def test_the_linear_kernel_is_offered_only_if_it_works(rng):

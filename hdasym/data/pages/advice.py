@@ -15,7 +15,7 @@ SCENARIO = "fitted.toml"
 def write_advice(folder: Path, result: Advice, command: str) -> Path:
     """Write advice.html, with fitted.toml beside it."""
     best, theory, classes, rho = result.tables()
-    everything = forecast_table("Every method", list(enumerate(result.methods(), 1)))
+    everything = forecast_table("Every method", list(enumerate(result.runnable, 1)))
     starts = (
         "The theory starts k-means from one sample of each class, which takes the labels. "
         "hdasym cluster cannot do that, so do not expect these errors from it."
@@ -43,7 +43,7 @@ def write_advice(folder: Path, result: Advice, command: str) -> Path:
 
 
 def _chart(result: Advice) -> Chart:
-    methods = result.methods()
+    methods = result.runnable
     algorithms = list(dict.fromkeys(row.algorithm for row in methods))
     kernels = list(result.margin_errors)
 

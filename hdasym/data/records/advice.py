@@ -2,10 +2,9 @@
 
 from typing import Literal
 
-from msgspec import structs
-
 from hdasym.common.records import Cell, Record, Result, Table
 from hdasym.data.records.clusters import Provenance
+from hdasym.data.records.upgrades import add_runnable
 
 Outlook = Literal["works", "fails", "cannot tell"]
 
@@ -96,23 +95,17 @@ class Advice(Result, frozen=True):
     skipped: tuple[str, ...]
     scenario: str | None
     seed: int
-    runnable: tuple[Forecast, ...] = ()
+    runnable: tuple[Forecast, ...]
 
-    def methods(self) -> tuple[Forecast, ...]:
-        """`runnable`. Results of release 0.1.0 lack it, and are compared by their intervals."""
-        if self.runnable:
-            return self.runnable
-        rows = [*self.restarted, *(row for row in self.advice if row.algorithm not in _K_MEANS)]
-        rows.sort(key=lambda row: (row.outlook != "works", row.predicted_error))
-        return tuple(structs.replace(r, worse_than_best=r.lower > rows[0].upper) for r in rows)
+    upgrade = staticmethod(add_runnable)
 
     def recommended(self) -> Forecast | None:
         """The method to give to `cluster`, unless even the best fails."""
-        best = self.methods()[0]
+        best = self.runnable[0]
         return None if best.outlook == "fails" else best
 
     def headline(self) -> str:
-        best, *others = self.methods()
+        best, *others = self.runnable
         opening = {
             "works": "Clustering should work on data like these.",
             "fails": "No method tried is likely to recover these classes.",
@@ -129,7 +122,7 @@ class Advice(Result, frozen=True):
     def tables(self) -> list[Table]:
         shown = [
             (rank, row)
-            for rank, row in enumerate(self.methods(), 1)
+            for rank, row in enumerate(self.runnable, 1)
             if rank <= _SHOWN or row.kernel == "linear"
         ]
         return [
@@ -200,7 +193,7 @@ class Advice(Result, frozen=True):
 
     def _linear_note(self) -> list[str]:
         """A wide interval also escapes being marked worse, so the linear kernel must work too."""
-        methods = self.methods()
+        methods = self.runnable
         plain = next(row for row in methods if row.kernel == "linear")
         if plain is methods[0] or plain.worse_than_best or plain.outlook != "works":
             return []
