@@ -14,7 +14,7 @@ from typing import Any
 from hdasym.catalog.files import NAMED_FILES
 from hdasym.common.errors import InputError, SuiteFault, require_whole
 from hdasym.model import reader
-from hdasym.model.expressions import suggestion
+from hdasym.model.expressions import near_miss
 from hdasym.model.scenario import Scenario
 from hdasym.verification.records import Check, Counterexample
 lazy from hdasym.algorithms.registry import ALGORITHMS
@@ -25,7 +25,7 @@ lazy from hdasym.simulation.custom import Source
 lazy from hdasym.simulation.records import Simulation
 lazy from hdasym.studies.compare import compare as rank
 lazy from hdasym.studies.phase import phase as draw_phase
-lazy from hdasym.studies.records import Comparison, Phase
+lazy from hdasym.studies.records import MethodComparison, Phase
 lazy from hdasym.theory.derive import derive as derive_scenario
 lazy from hdasym.theory.prediction import require_algorithm
 lazy from hdasym.theory.records import Derivation
@@ -71,8 +71,8 @@ def _read(source: Described) -> Scenario:
         return reader.read(Path(name))
     if name in NAMED_FILES:
         return reader.read(NAMED_FILES[name], name)
-    hint = suggestion(name, NAMED_FILES)
-    hint = hint if hint.startswith("Did") else "Check the path, or see `hdasym list`."
+    close = near_miss(name, NAMED_FILES)
+    hint = f"Did you mean {close!r}?" if close else "Check the path, or see `hdasym list`."
     raise InputError(
         f"{name}: there is no such file, and no such scenario in the catalogue. {hint}"
     )
@@ -178,7 +178,7 @@ def compare(
     seed: int = 0,
     jobs: int | None = None,
     executor: Any = None,
-) -> Comparison:
+) -> MethodComparison:
     """Rank kernels and algorithms by prediction, and then by the dimension needed."""
     with _workers(jobs, executor, None, seed) as workers:
         choices = {"kernels": kernels, "algorithms": algorithms}

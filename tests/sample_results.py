@@ -12,13 +12,13 @@ from scipy.special import betaincinv
 
 from hdasym.simulation.records import Needed, Rung, Simulation
 from hdasym.studies.records import (
-    Comparison,
-    Contender,
     Figure1,
     FigureCell,
     FigureCurve,
+    MethodComparison,
     Phase,
     PhaseCell,
+    RankedMethod,
 )
 from hdasym.theory.records import Derivation
 from hdasym.verification.records import Case, Check, Counterexample, Entry, Verification
@@ -196,17 +196,19 @@ def phase():
 
 @pytest.fixture
 def comparison():
-    def contender(kernel, algorithm, rho, *needed):
+    def method(kernel, algorithm, rho, *needed):
         prediction = "consistent" if rho < 1 else "inconsistent"
         levels = tuple(map(Needed, (0.05, 0.01), needed, [d == 32 for d in needed], strict=False))
-        return Contender(kernel, algorithm, prediction, rho, levels, ladder(rho, range(5, 18, 2)))
+        return RankedMethod(
+            kernel, algorithm, prediction, rho, levels, ladder(rho, range(5, 18, 2))
+        )
 
     ranking = (
-        contender("polynomial(4)", "ward", 0.1, 32, 300),
-        contender("polynomial(2)", "lloyd", 0.93, 40_000, None),
-        contender("linear", "lloyd", 1.6, None, None),
+        method("polynomial(4)", "ward", 0.1, 32, 300),
+        method("polynomial(2)", "lloyd", 0.93, 40_000, None),
+        method("linear", "lloyd", 1.6, None, None),
     )
-    return Comparison("Setting (a)", SCENARIO, ranking, 7)
+    return MethodComparison("Setting (a)", SCENARIO, ranking, 7)
 
 
 @pytest.fixture

@@ -22,6 +22,7 @@ RECORDS = {
     for name, value in vars(import_module(module.name)).items()
     if isinstance(value, type) and issubclass(value, Result)
 }
+RENAMED = {"Comparison": "MethodComparison"}
 
 
 def within(new, old):
@@ -44,7 +45,7 @@ every_release = pytest.mark.parametrize("release", ARCHIVES)
 @pytest.mark.parametrize("name", [x.stem for x in ARCHIVES["0.2.0"].glob("*.json")])
 def test_a_result_keeps_every_value_and_prints(release, name):
     text = written_by(release, f"{name}.json")
-    result, stored = RECORDS[name].from_json(text), json.loads(text)
+    result, stored = RECORDS[RENAMED.get(name, name)].from_json(text), json.loads(text)
     assert stored["versions"]["hdasym"] == release
     assert within(json.loads(result.to_json()), stored) == stored
     assert str(result).startswith(result.headline())

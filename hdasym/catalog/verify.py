@@ -26,6 +26,7 @@ _ERRATA: dict[str, Origin] = {
 
 
 def entries() -> list[Entry]:
+    """Every built-in claim, not yet checked, in the order of the reports."""
     headers = {name: tomllib.loads(path.read_text("utf-8")) for name, path in CLAIM_FILES.items()}
     in_files = [_entry(name, h["title"], h["topic"], h["expected"]) for name, h in headers.items()]
     spectral = [_entry(c.name, c.title, "Hirota", c.expected) for c in SPECTRAL_CLAIMS.values()]
@@ -39,6 +40,8 @@ def _entry(name: str, title: str, topic: str, expected: Verdict) -> Entry:
 
 @dataclass(frozen=True)
 class CheckEntry(Task[Any]):
+    """The task of checking one of the catalogue's claims."""
+
     entry: Entry
     seed: int
     effort: float
@@ -52,7 +55,6 @@ class CheckEntry(Task[Any]):
         return repr(self) + CLAIM_FILES[self.entry.name].read_text("utf-8")
 
     def run(self) -> Any:
-
         name, seed, effort = self.entry.name, self.seed, self.effort
         if name in SPECTRAL_CLAIMS:
             return SPECTRAL_CLAIMS[name].check(

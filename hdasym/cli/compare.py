@@ -24,7 +24,9 @@ def configure(parser: ArgumentParser) -> None:
         metavar="NAME",
         help="repeatable (default: all)",
     )
-    parser.add_argument("--replicates", type=positive, default=1000, help="a rung (default: 1000)")
+    parser.add_argument(
+        "--replicates", type=positive, default=1000, help="at each d (default: 1000)"
+    )
     add_workers(parser)
     add_out(parser)
 

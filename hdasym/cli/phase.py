@@ -13,8 +13,12 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--x", required=True, metavar="P", help="the parameter across")
     parser.add_argument("--y", required=True, metavar="Q", help="the parameter upward")
     parser.add_argument("--d", "--dim", "--dims", default="2**14", help="(default: 2**14)")
-    parser.add_argument("--replicates", type=positive, default=200, help="a point (default: 200)")
-    parser.add_argument("--grid", type=positive, default=25, help="points a side (default: 25)")
+    parser.add_argument(
+        "--replicates", type=positive, default=200, help="at each point (default: 200)"
+    )
+    parser.add_argument(
+        "--grid", type=positive, default=25, help="points on each axis (default: 25)"
+    )
     add_workers(parser)
     add_out(parser)
 

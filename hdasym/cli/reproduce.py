@@ -22,7 +22,6 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Status:
-
     command = command_line(args)
     with workers_for(args) as workers:
         figure = figure1(workers, seed=args.seed, replicates=args.replicates)

@@ -41,6 +41,7 @@ def add_workers(parser: ArgumentParser) -> None:
 
 
 def add_effort(parser: ArgumentParser) -> None:
+    """Add --effort."""
     parser.add_argument(
         "--effort", type=float, default=1.0, help="search this many times as long (default: 1)"
     )

@@ -45,7 +45,9 @@ def run(args: Namespace) -> Status:
                 write_law(args.out, found, command)
         claims = tuple(catalogue[entry.name] for entry in chosen)
         result = Verification(claims, FALSE_ALARM, args.seed, args.effort)
-        whole = len(chosen) == len(catalogue)  # a part must not replace the whole's index
+        whole = len(chosen) == len(
+            catalogue
+        )  # an index of some claims must not replace the full one
         page = write_index(args.out, result, command) if whole else args.out
         if whole:
             write_summary(args.out, result, checks)

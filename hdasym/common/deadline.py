@@ -6,9 +6,14 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+_SECONDS_BETWEEN_TRIES = 0.1
+
 
 class OutOfTime(BaseException):
-    """Not an `Exception`, so that no library's broad `except` swallows it."""
+    """A time limit has passed. It is no `Exception`, so that no broad `except` swallows it."""
+
+
+_OUT_OF_TIME = ctypes.py_object(OutOfTime)
 
 
 @contextmanager
@@ -19,19 +24,23 @@ def time_limit(seconds: float) -> Iterator[None]:
     only on Unix and in the main thread, and Dask runs tasks in others.
     """
     thread, deadline = ctypes.c_ulong(threading.get_ident()), time.process_time() + seconds
-    lock, left = threading.Lock(), threading.Event()
+    running, raising = threading.Lock(), threading.Lock()
 
     def watch() -> None:
-        while (remaining := deadline - time.process_time()) > 0:
-            if left.wait(remaining):
-                return
-        with lock:
-            if not left.is_set():
-                ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, ctypes.py_object(OutOfTime))
+        # Python drops an exception that lands in a garbage-collection callback or a `__del__`,
+        # so raise it again and again until the block is left.
+        wait = seconds
+        while not running.acquire(timeout=wait):
+            if (wait := deadline - time.process_time()) <= 0:
+                with raising:
+                    if running.locked():
+                        ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, _OUT_OF_TIME)
+                wait = _SECONDS_BETWEEN_TRIES
 
-    threading.Thread(target=watch, daemon=True).start()
     try:
-        yield
+        with running:  # no exception can come between the block's end and this lock's release
+            threading.Thread(target=watch, daemon=True).start()
+            yield
     finally:
-        with lock:
-            left.set()
+        with raising:  # an exception that is on its way must land here, not in later code
+            pass

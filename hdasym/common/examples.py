@@ -1,20 +1,62 @@
 """Hypothesis as a source of examples: seeded, silent, and leaving no files behind."""
 
 import os
+import threading
 import warnings
-from collections.abc import Callable
-from typing import TypeVar
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 
 import hypothesis
 from hypothesis import HealthCheck, Phase, Verbosity
-from hypothesis.configuration import set_hypothesis_home_dir
+from hypothesis.configuration import set_hypothesis_home_dir, storage_directory
+from hypothesis.control import _current_build_context
+from hypothesis.statistics import collector
 from hypothesis.strategies import SearchStrategy
 
-T = TypeVar("T")
+_HOME_LOCK = threading.RLock()  # Hypothesis has one home folder for all threads
 
 
 class Enough(BaseException):
     """Ends a search. Hypothesis would take an `Exception` for a failure, and replay it."""
+
+
+def own_settings(examples: int, *phases: Phase) -> hypothesis.settings:
+    """Settings for a search. Every one is given, so that none comes from the user's profile."""
+    return hypothesis.settings(
+        max_examples=examples,
+        phases=phases,
+        backend="hypothesis",
+        database=None,
+        deadline=None,
+        derandomize=False,
+        observability=None,
+        print_blob=False,
+        report_multiple_bugs=False,
+        suppress_health_check=list(HealthCheck),
+        verbosity=Verbosity.quiet,
+    )
+
+
+@contextmanager
+def apart_from_users_tests() -> Iterator[None]:
+    """Hide the user's running test, its statistics and their home folder from Hypothesis.
+
+    Define a `@given` function inside this block too: that is when Hypothesis looks for nesting.
+    """
+    with (
+        _HOME_LOCK,
+        _current_build_context.with_value(None),
+        collector.with_value(None),
+        warnings.catch_warnings(),
+    ):
+        # Hypothesis blames the strategy when another thread, such as Dask's, uses `random`.
+        warnings.filterwarnings("ignore", "Do not use the `random` module")
+        home = storage_directory(intent_to_write=False).home_directory
+        try:
+            set_hypothesis_home_dir(os.devnull)  # it does without a cache that it cannot write
+            yield
+        finally:
+            set_hypothesis_home_dir(home)
 
 
 def explore[T](
@@ -27,17 +69,6 @@ def explore[T](
     """
     errors: list[Exception] = []
 
-    @hypothesis.seed(seed)
-    @hypothesis.settings(
-        max_examples=examples,
-        phases=(Phase.generate, Phase.target),
-        database=None,
-        deadline=None,
-        derandomize=False,
-        verbosity=Verbosity.quiet,
-        suppress_health_check=list(HealthCheck),
-    )
-    @hypothesis.given(strategy)
     def search(example: T) -> None:
         try:
             score = visit(example)
@@ -47,15 +78,8 @@ def explore[T](
         if score is not None:
             hypothesis.target(score)
 
-    with warnings.catch_warnings():
-        # Hypothesis blames the strategy when another thread, such as Dask's, uses `random`.
-        warnings.filterwarnings("ignore", "Do not use the `random` module")
-        set_hypothesis_home_dir(os.devnull)  # it does without a cache that it cannot write
-        try:
-            search()
-        except Enough:
-            pass
-        finally:
-            set_hypothesis_home_dir(None)
+    with apart_from_users_tests(), suppress(Enough):
+        test = hypothesis.seed(seed)(hypothesis.given(strategy)(search))
+        own_settings(examples, Phase.generate, Phase.target)(test)()
     if errors:
         raise errors[0]

@@ -16,19 +16,18 @@ Verdict = Literal["supported", "refuted", "undecided"]
 Cell = str | int | float | None
 
 FORMAT = 1
-# None promises the same numbers from one release to the next.
+# A result records their versions, since a new release of any may change its numbers.
 LIBRARIES = ("numpy", "numba", "scipy", "sympy", "mpmath", "hypothesis")
 
 
 @cache
 def _versions() -> dict[str, str]:
-
     libraries = {name: version(name) for name in LIBRARIES}
     return {"hdasym": __version__, "python": platform.python_version(), **libraries}
 
 
 def _plain_number(value: Any) -> Any:
-    """A seed or a count may have been given as one of NumPy's numbers."""
+    """A NumPy number, as a seed or a count may be, as one of Python's."""
     return value.item()
 
 
@@ -36,6 +35,7 @@ class Record(msgspec.Struct, frozen=True):
     """An immutable value with a JSON form. Floats in a record are finite."""
 
     def to_dict(self) -> dict[str, Any]:
+        """The fields as plain dicts, sequences, numbers and text."""
         fields: dict[str, Any] = msgspec.to_builtins(self, enc_hook=_plain_number)
         return fields
 
@@ -90,6 +90,7 @@ class Result(Record, frozen=True, kw_only=True):
         raise NotImplementedError
 
     def tables(self) -> list[Table]:
+        """The tables that follow the headline."""
         return []
 
     def notes(self) -> list[str]:

@@ -11,8 +11,8 @@ import sympy as sp
 from hdasym.common.errors import InputError
 
 type Expr = Any  # a sympy expression; sympy has no usable annotations
-Names = Mapping[str, Expr]
-Calls = Mapping[str, Callable[..., Expr]]
+type Names = Mapping[str, Expr]
+type Calls = Mapping[str, Callable[..., Expr]]
 
 MAX_EXPONENT = 200
 MAX_DIGITS = 300
@@ -26,28 +26,31 @@ class TooLarge(InputError):
     """A number or a power is past the limits."""
 
 
-FUNCTIONS: Calls = {
-    "abs": lambda x: sp.Abs(x),
-    "min": lambda x, y, *more: sp.Min(x, y, *more),
-    "max": lambda x, y, *more: sp.Max(x, y, *more),
-    "sqrt": lambda x: sp.sqrt(x),
-    "exp": lambda x: power(sp.E, x),
-    "log": lambda x, base=sp.E: sp.log(x, base),
-    "log2": lambda x: sp.log(x, 2),
-    "log10": lambda x: sp.log(x, 10),
-    "ceil": lambda x: _rounded(sp.ceiling, x),
-    "floor": lambda x: _rounded(sp.floor, x),
-    "sin": lambda x: sp.sin(x),
-    "cos": lambda x: sp.cos(x),
-    "tan": lambda x: sp.tan(x),
-    "asin": lambda x: sp.asin(x),
-    "acos": lambda x: sp.acos(x),
-    "atan": lambda x: sp.atan(x),
-    "sinh": lambda x: _exponential(sp.sinh, x),
-    "cosh": lambda x: _exponential(sp.cosh, x),
-    "tanh": lambda x: sp.tanh(x),
-    "erf": lambda x: sp.erf(x),
-}
+# Lambdas, so that each has a signature to check a call against.
+FUNCTIONS: Calls = frozendict(
+    {
+        "abs": lambda x: sp.Abs(x),
+        "min": lambda x, y, *more: sp.Min(x, y, *more),
+        "max": lambda x, y, *more: sp.Max(x, y, *more),
+        "sqrt": lambda x: sp.sqrt(x),
+        "exp": lambda x: power(sp.E, x),
+        "log": lambda x, base=sp.E: sp.log(x, base),
+        "log2": lambda x: sp.log(x, 2),
+        "log10": lambda x: sp.log(x, 10),
+        "ceil": lambda x: _rounded(sp.ceiling, x),
+        "floor": lambda x: _rounded(sp.floor, x),
+        "sin": lambda x: sp.sin(x),
+        "cos": lambda x: sp.cos(x),
+        "tan": lambda x: sp.tan(x),
+        "asin": lambda x: sp.asin(x),
+        "acos": lambda x: sp.acos(x),
+        "atan": lambda x: sp.atan(x),
+        "sinh": lambda x: _exponential(sp.sinh, x),
+        "cosh": lambda x: _exponential(sp.cosh, x),
+        "tanh": lambda x: sp.tanh(x),
+        "erf": lambda x: sp.erf(x),
+    }
+)
 
 
 def exact(text: str) -> Expr:
@@ -69,13 +72,13 @@ def power(base: Expr, exponent: Expr) -> Expr:
 
 
 def _require_small_power(base: Expr, exponent: Expr) -> None:
-    towering = (
+    is_tower = (
         any(node.as_base_exp()[1].has(d) for node in exponent.atoms(sp.Pow, sp.exp))
         or _storeys(exponent) > 1
     )
     # sympy may take any constant term out of an exponent, and work that power out.
     constants = [x for x in sp.Add.make_args(exponent) if x.is_number and x.is_finite]
-    if towering or any(_is_large_power(base, x) for x in constants):
+    if is_tower or any(_is_large_power(base, x) for x in constants):
         raise TooLarge(
             f"this power is too large: a tower of powers is refused, as is an exponent over "
             f"{MAX_EXPONENT}. Use a smaller exponent."
@@ -100,7 +103,7 @@ def _is_large_power(base: Expr, exponent: Expr) -> bool:
 
 
 def is_costly_root(number: Expr, exponent: Expr) -> bool:
-    """sympy writes 12^(p/q) as a root of 2^i·3^j, with i and j up to q."""
+    """Whether sympy would be slow: it writes 12^(p/q) as a root of 2^i·3^j, with i, j up to q."""
     if exponent.q <= 10**4 or not number.is_Rational:
         return False
     factors = (sp.factorint(x, limit=2**15) for x in (abs(number.p), number.q))
@@ -142,7 +145,7 @@ def substitute(expression: Expr, values: Mapping[Expr, Expr]) -> Expr:
 
 
 def modest(value: Expr) -> Expr:
-    """Parameters that use each other can double a value's size at every step."""
+    """The value, unless it is too large: parameters that use each other can double at each step."""
     nodes = list(islice(sp.preorder_traversal(value), MAX_EXPANDED_NODES + 1))
     powers = (x for x in nodes if x.is_Pow and x.exp.is_Rational and not x.base.is_number)
     if (
@@ -158,6 +161,7 @@ def modest(value: Expr) -> Expr:
 
 
 def real(value: Expr, spelling: object) -> Expr:
+    """The value, unless it is not real. The error calls it `spelling`."""
     if value.has(sp.nan, sp.zoo, sp.I, sp.AccumBounds) or (
         value.is_number and value.is_extended_real is False
     ):

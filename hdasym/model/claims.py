@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 import sympy as sp
 
 from hdasym.common.errors import InputError
-from hdasym.model.expressions import Calls, Expr, Names, Source, d
+from hdasym.model.expressions import Calls, Expr, Names, ParsedText, d
 from hdasym.model.kernels import Kernel
 
 Event = Literal["recovery", "concentration", "thresholds"]
@@ -184,7 +184,7 @@ class _Reader:
             **{kind: self._indexed(kind, 1) for kind in OF_A_CLASS},
             **{kind: self._indexed(kind, 2) for kind in OF_A_PAIR},
         }
-        self.source = Source(text, names, calls, hints=CONDITION_NAMES)
+        self.source = ParsedText(text, names, calls, hints=CONDITION_NAMES)
 
     def read(self) -> Condition:
         return self._condition(self.source.tree)

@@ -1,5 +1,6 @@
 """The shape of a scenario file: which keys it has, and what kind of value each takes."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from decimal import Decimal
@@ -9,17 +10,33 @@ from typing import Any
 from hdasym.common.errors import InputError
 from hdasym.model.arithmetic import MAX_DIGITS
 from hdasym.model.claims import FORMS
-from hdasym.model.expressions import suggestion
+from hdasym.model.expressions import names_in, suggestion
 
 MAX_PARAMETERS = 32
-_WORDS = ("title", "about", "topic", "expected")
-_KEYS = (*_WORDS, "kernel", "algorithm", "start", "blocks", "parameters", "population", "claim")
+_DESCRIPTIONS = ("title", "about", "topic", "expected")
+_KEYS = (
+    *_DESCRIPTIONS,
+    "kernel",
+    "algorithm",
+    "start",
+    "blocks",
+    "parameters",
+    "population",
+    "claim",
+)
 _POPULATION_KEYS = ("n", "mean", "variance", "correlation", "noise")
+# What LaTeX's commands become between double quotes, where \e, \b, \f, \r, \t and \n are escapes.
+# A real tab or line break is harmless, so those two count only before the rest of a command.
+_ESCAPED_COMMAND = re.compile(
+    r"[\x00-\x08\x0b\x0c\x0e-\x1f]|\r(?!\n)"
+    r"|\t(heta|au|imes|o|op|ext[a-z]*|anh?|ilde|frac)(?![a-z])"
+    r"|(^|[ $({*/=])\n(u|e|eq|abla|otin)(?![a-z])"
+)
 
 
 @contextmanager
 def at(key: str) -> Iterator[None]:
-    """Name the place in any complaint about it."""
+    """Put `key` before the message of any `InputError` from the block."""
     try:
         yield
     except InputError as error:
@@ -27,7 +44,7 @@ def at(key: str) -> Iterator[None]:
 
 
 def _kind(value: Any) -> str:
-    kinds = {dict: "table", str: "text", int: "number", Decimal: "number", bool: "truth value"}
+    kinds = {dict: "table", str: "text", int: "number", float: "number", bool: "truth value"}
     return kinds.get(type(value), type(value).__name__)
 
 
@@ -60,6 +77,11 @@ def _text(key: str, value: Any, *, lists: bool = False) -> Any:
     if isinstance(value, int) and abs(value) >= 10**MAX_DIGITS:
         raise InputError(
             f"{key}: a number may have at most {MAX_DIGITS} digits. Use a smaller one."
+        )
+    if _ESCAPED_COMMAND.search(str(value)):
+        raise InputError(
+            f"{key}: a backslash was read as an escape, which gave {value!r:.60}. In a file, put "
+            r"such text in single quotes, as in title = '\exp(-d)'; in Python, use a raw string."
         )
     return str(value)
 
@@ -100,3 +122,28 @@ def _tidy_parameters(table: Any) -> dict[str, Any]:
         ranged = isinstance(value, Mapping)
         tidy[str(name)] = _texts(key, value, ("integers", "reals")) if ranged else _text(key, value)
     return tidy
+
+
+def unused_parameters(document: Mapping[str, Any]) -> list[str]:
+    """The parameters of a tidied document that no key uses, directly or through other ones."""
+    parameters = document.get("parameters", {})
+    unused = dict(parameters)
+    pending = [document.get(key, []) for key in ("kernel", "blocks", "population", "claim")]
+    if isinstance(parameters.get("median"), str):
+        pending.append("median")  # `advise` defines it for whichever kernel the user tries next
+    while pending:
+        match pending.pop():
+            case str(text):
+                pending += [unused.pop(name) for name in names_in(text, parameters) & unused.keys()]
+            case dict(table):
+                pending += table.values()
+            case items:
+                pending += items
+    return list(unused)
+
+
+def without_unused(document: Mapping[str, Any], keep: Iterable[str] = ()) -> dict[str, Any]:
+    """The document without its unused parameters, except those to `keep`."""
+    unused = set(unused_parameters(document)).difference(keep)
+    parameters = {k: v for k, v in document.get("parameters", {}).items() if k not in unused}
+    return {**document, "parameters": parameters}

@@ -8,7 +8,7 @@ import difflib
 import inspect
 import keyword
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import contextmanager
 
 import sympy as sp
@@ -16,33 +16,20 @@ import sympy as sp
 from hdasym.common.deadline import OutOfTime, time_limit
 from hdasym.common.errors import InputError
 from hdasym.model.arithmetic import FUNCTIONS, Calls, Expr, Names, d, exact, modest, power, real
+from hdasym.model.spelling import usual_name, with_plain_signs
 
-__all__ = ["Calls", "Expr", "Names", "Source", "d", "exact", "parse", "suggestion", "symbol"]
+__all__ = ["Calls", "Expr", "Names", "ParsedText", "d", "exact", "parse", "suggestion", "symbol"]
 
 MAX_LENGTH = 2000
 MAX_NODES = 300
 MAX_DEPTH = 16
 MAX_SECONDS = 10
 
-CONSTANTS: Names = {"pi": sp.pi}
+CONSTANTS: Names = frozendict(pi=sp.pi)
 
 # Python's own keywords are ordinary names here: `lambda` is a natural parameter.
 _KEYWORDS = re.compile(rf"\b({'|'.join(sorted({*keyword.kwlist} - {'and', 'or', 'not'}))})\b")
-_ESCAPE = "ǀ"
-_TYPOGRAPHY = str.maketrans(
-    {
-        "²": "**2",
-        "³": "**3",
-        "–": "-",
-        "^": "**",
-        "−": "-",
-        "×": "*",
-        "·": "*",
-        "≤": "<=",
-        "≥": ">=",
-        "≠": "!=",
-    }
-)
+_ESCAPE = "ǀ"  # a rare letter, put after a keyword so that Python reads it as a name
 
 
 def symbol(name: str) -> Expr:
@@ -52,13 +39,25 @@ def symbol(name: str) -> Expr:
 
 def parse(text: str, names: Names, calls: Calls | None = None) -> Expr:
     """A number-valued expression over `names`, with `calls` beside the standard functions."""
-    source = Source(text, names, calls or {})
+    source = ParsedText(text, names, calls or {})
     return source.number(source.tree)
+
+
+def names_in(text: str, known: Container[str]) -> set[str]:
+    """The `known` names that an expression uses as values. Empty if it is no expression."""
+    try:
+        parsed = ParsedText(text, {}, {})
+    except InputError:
+        return set()
+    nodes = list(ast.walk(parsed.tree))
+    called = {node.func for node in nodes if isinstance(node, ast.Call)}
+    values = (node for node in nodes if isinstance(node, ast.Name) and node not in called)
+    return {name for x in values if (name := usual_name(parsed.spelling(x), known)) in known}
 
 
 @contextmanager
 def timed_reading() -> Iterator[None]:
-    """sympy simplifies as it builds, which for a few short expressions takes minutes or more."""
+    """Refuse input that is slow to read: sympy takes minutes to build some short expressions."""
     try:
         with time_limit(MAX_SECONDS):
             yield
@@ -69,23 +68,32 @@ def timed_reading() -> Iterator[None]:
         ) from None
 
 
-def suggestion(word: str, known: Iterable[str]) -> str:
-    """The likely fix for a misspelt word."""
-    known = list(known)
+def near_miss(word: str, known: Iterable[str]) -> str | None:
+    """The known word that is spelt most like this one, if any is close."""
     by_case = {name.lower(): name for name in known}
     close = difflib.get_close_matches(word.lower(), by_case, n=1)
-    return f"Did you mean {by_case[close[0]]!r}?" if close else f"Use one of: {', '.join(known)}."
+    return by_case[close[0]] if close else None
 
 
-class Source:
-    """A parsed text, and the vocabulary in which its numbers are read."""
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """A sentence with the likely fix for a misspelt word."""
+    known = list(known)
+    close = near_miss(word, known)
+    return f"Did you mean {close!r}?" if close else f"Use one of: {', '.join(known)}."
+
+
+class ParsedText:
+    """The syntax tree of an expression or a condition, with the names and calls that it may use.
+
+    `hints` are names of conditions, which serve only to word errors.
+    """
 
     def __init__(self, text: str, names: Names, calls: Calls, hints: Iterable[str] = ()) -> None:
         if len(text) > MAX_LENGTH:
             raise InputError(f"an expression may have at most {MAX_LENGTH} characters. Shorten it.")
         self.names, self.calls = {**CONSTANTS, **names}, {**FUNCTIONS, **calls}
         self.text, self.hints = " ".join(text.split()), tuple(hints)
-        self._code = _KEYWORDS.sub(rf"\1{_ESCAPE}", self.text.translate(_TYPOGRAPHY))
+        self._code = _KEYWORDS.sub(rf"\1{_ESCAPE}", with_plain_signs(self.text))
         try:
             if "#" in text:  # Python would drop the rest as a comment
                 raise SyntaxError
@@ -93,7 +101,7 @@ class Source:
         except SyntaxError, ValueError, RecursionError, MemoryError:
             raise InputError(
                 f"{self.text!r} is not an expression. Check the brackets; write a product as 2*d, "
-                "an absolute value as abs(x) and equality as ==."
+                "an absolute value as abs(x) and equality as ==; join conditions with and, or, not."
             ) from None
         nodes = sum(isinstance(node, ast.expr) for node in ast.walk(self.tree))
         if nodes > MAX_NODES or _depth(self.tree) > MAX_DEPTH:
@@ -103,18 +111,25 @@ class Source:
             )
 
     def spelling(self, node: ast.expr) -> str:
+        """The text of a part of the tree."""
         return (ast.get_source_segment(self._code, node) or "").replace(_ESCAPE, "")
 
     def number(self, node: ast.expr) -> Expr:
+        """A part of the tree as a real-valued sympy expression."""
         return real(modest(self._build(node)), self.spelling(node))
 
-    def call(self) -> tuple[str, list[Expr]]:
-        """The text read as a name with arguments, such as ar1(p)."""
+    def call(self) -> tuple[str, list[Expr], dict[str, Expr]]:
+        """The text read as a name with plain and named arguments, such as ar1(p) or t(nu=5)."""
         match self.tree:
-            case ast.Call(ast.Name() as name, args, keywords):
-                nodes = [*args, *(word.value for word in keywords)]
-                return self.spelling(name), [self.number(node) for node in nodes]
-        return self.text, []
+            case ast.Call(ast.Name() as name, args, keywords) if all(k.arg for k in keywords):
+                return self.spelling(name), list(map(self.number, args)), self._named(keywords)
+        return self.text, [], {}
+
+    def _named(self, keywords: list[ast.keyword]) -> dict[str, Expr]:
+        named = {usual_name(str(word.arg), ()): self.number(word.value) for word in keywords}
+        if len(named) < len(keywords):
+            raise InputError(f"{self.text!r} gives one argument twice. Keep one value.")
+        return named
 
     def _build(self, node: ast.expr) -> Expr:
         match node:
@@ -137,7 +152,8 @@ class Source:
             "numbers, names, + - * / ** and functions such as sqrt and exp."
         )
 
-    def _look_up(self, name: str) -> Expr:
+    def _look_up(self, typed: str) -> Expr:
+        name = usual_name(typed, self.names)
         if name in self.names:
             return self.names[name]
         if name in self.hints:
@@ -146,16 +162,17 @@ class Source:
             return self._call(name, [], [])
         known = [*self.names, *(self.hints or (c for c in self.calls if c not in FUNCTIONS))]
         raise InputError(
-            f"the name {name!r} is unknown here. {suggestion(name, known)} "
+            f"the name {typed!r} is unknown here. {suggestion(name, known)} "
             "A new name must be declared under [parameters] in a file."
         )
 
     def _call(self, name: str, args: list[ast.expr], keywords: list[ast.keyword]) -> Expr:
+        name = usual_name(name, self.calls)
         name = name if name in self.calls or name.lower() not in self.calls else name.lower()
         if name not in self.calls:
             raise InputError(f"the function {name!r} is unknown. {suggestion(name, self.calls)}")
         values = [self.number(arg) for arg in args]
-        named = {str(word.arg): self.number(word.value) for word in keywords}
+        named = self._named(keywords)
         signature = inspect.signature(self.calls[name])
         try:
             signature.bind(*values, **named)

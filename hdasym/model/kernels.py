@@ -18,17 +18,19 @@ xy = sp.Symbol("xy", real=True)
 xx, yy, dist2 = sp.symbols("xx yy dist2", nonnegative=True)
 ARGUMENTS = (xy, xx, yy, dist2)
 
-NAMED_KERNELS: Calls = {
-    "linear": lambda: xy,
-    "polynomial": lambda r, xi=0: power(xi + xy, r),
-    "gaussian": lambda b=1 / d: sp.exp(-b * dist2),
-    "laplace": lambda b=d**-sp.S.Half: sp.exp(-b * sp.sqrt(dist2)),
-    "rational_quadratic": lambda b=1 / d, alpha=sp.S.One: power(1 + b * dist2, -alpha),
-    "exponential": lambda b=1 / d: sp.exp(b * xy),
-    "cosine": lambda: xy / sp.sqrt(xx * yy),
-    "sigmoid": lambda b=1 / d, c=0: sp.tanh(b * xy + c),
-    "energy": lambda: (sp.sqrt(xx) + sp.sqrt(yy) - sp.sqrt(dist2)) / 2,
-}
+NAMED_KERNELS: Calls = frozendict(
+    {
+        "linear": lambda: xy,
+        "polynomial": lambda r, xi=0: power(xi + xy, r),
+        "gaussian": lambda b=1 / d: sp.exp(-b * dist2),
+        "laplace": lambda b=d**-sp.S.Half: sp.exp(-b * sp.sqrt(dist2)),
+        "rational_quadratic": lambda b=1 / d, alpha=sp.S.One: power(1 + b * dist2, -alpha),
+        "exponential": lambda b=1 / d: sp.exp(b * xy),
+        "cosine": lambda: xy / sp.sqrt(xx * yy),
+        "sigmoid": lambda b=1 / d, c=0: sp.tanh(b * xy + c),
+        "energy": lambda: (sp.sqrt(xx) + sp.sqrt(yy) - sp.sqrt(dist2)) / 2,
+    }
+)
 
 
 @dataclass(frozen=True)

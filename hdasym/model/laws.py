@@ -8,7 +8,7 @@ from typing import ClassVar, NamedTuple, Self
 import sympy as sp
 
 from hdasym.common.errors import InputError
-from hdasym.model.expressions import Expr, Names, Source, d, suggestion
+from hdasym.model.expressions import Expr, Names, ParsedText, d, suggestion
 from hdasym.model.fields import Field
 
 
@@ -64,11 +64,12 @@ class Law(ABC):
 
 def parse_law[L: Law](text: str, laws: Mapping[str, type[L]], names: Names) -> L:
     """The one of `laws` that `text` calls for. Its argument may use `names`."""
-    name, arguments = Source(text, names, {}).call()
+    name, arguments, named = ParsedText(text, names, {}).call()
     if name.lower() not in laws:
         raise InputError(f"{name!r} is unknown. {suggestion(name, laws)}")
     law = laws[name.lower()]
-    if len(arguments) != bool(law.parameter):
+    arguments += named.values()
+    if len(arguments) != bool(law.parameter) or named.keys() - {law.parameter}:
         usage = law().text(lambda _: str(law.parameter))
-        raise InputError(f"{text!r} has the wrong number of arguments. Write {usage}.")
+        raise InputError(f"{text!r} has the wrong arguments. Write {usage}.")
     return law(*arguments)

@@ -23,7 +23,7 @@ class NotReal(ArithmeticError):
 
 @contextmanager
 def precision_for(d: int) -> Iterator[None]:
-    """Enough digits that differences of relative size 1/d³ keep 90 of them."""
+    """Work with enough digits that a difference of relative size 1/d³ keeps 90 of them."""
     with _PRECISION_LOCK, mp.workprec(300 + 3 * d.bit_length()):
         yield
 

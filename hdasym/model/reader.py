@@ -5,8 +5,8 @@ import math
 import re
 import tomllib
 import unicodedata
+import warnings
 from collections.abc import Mapping
-from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -17,13 +17,15 @@ from hdasym.common.errors import InputError
 from hdasym.model.arithmetic import FUNCTIONS, TooLarge, substitute
 from hdasym.model.claims import ALWAYS, FORMS, Claim, comparisons, is_reserved, parse_condition
 from hdasym.model.correlations import CORRELATIONS
-from hdasym.model.documents import at, tidied
+from hdasym.model.documents import at, tidied, unused_parameters, without_unused
 from hdasym.model.expressions import (
     CONSTANTS,
     MAX_LENGTH,
     Expr,
     Names,
     d,
+    names_in,
+    near_miss,
     parse,
     suggestion,
     symbol,
@@ -34,19 +36,20 @@ from hdasym.model.laws import parse_law
 from hdasym.model.noise import NOISES
 from hdasym.model.populations import Population
 from hdasym.model.scenario import Range, Scenario
+from hdasym.model.spelling import usual_name, with_plain_signs
 
 __all__ = ["MAX_CLASSES", "at", "from_document", "from_kernel", "from_text", "read", "variant"]
 
 MAX_FILE_BYTES = 65_536
 MAX_CLASSES = 12
 MAX_BLOCKS = 16
-_MOST_DOTS = 2000  # tomllib's memory grows as the square of the dots in a key
 
 STANDARD_FAMILY = Path(__file__).with_name("standard-family.toml")
 STARTS = ("one-per-class", "random")
 
 
 def read(path: Path, origin: str | None = None) -> Scenario:
+    """The scenario in a file. Messages call it `origin`, by default its path."""
     try:
         with path.open("rb") as stream:
             content = stream.read(MAX_FILE_BYTES + 1)
@@ -64,20 +67,23 @@ def _require_short(size: int, origin: str) -> None:
 
 
 def from_text(text: str, origin: str = "scenario") -> Scenario:
+    """The scenario that TOML text describes."""
     _require_short(len(text), origin)
     plain = text.removeprefix("\N{BYTE ORDER MARK}").replace("\N{NO-BREAK SPACE}", " ")
     lines = re.split(r"\r\n?|\n", plain)
-    if any(line.count(".") > _MOST_DOTS for line in lines):
-        raise InputError(f"{origin}: a line may have at most {_MOST_DOTS} dots. Shorten it.")
     try:
-        document = tomllib.loads("\n".join(lines), parse_float=Decimal)
+        # A decimal stays text, to be read exactly like any other expression.
+        document = tomllib.loads("\n".join(lines), parse_float=str)
     except (ValueError, RecursionError) as error:
         where = re.search(r"at line (\d+)", str(error))
         line = f", in {lines[int(where[1]) - 1][:60]!r}" if where else ""
-        raise InputError(
-            f"{origin}: this is not TOML: {error}{line}. Put text and expressions in straight "
-            'double quotes, as in mean = "5/3", and write decimals with a point.'
-        ) from None
+        fix = (
+            r"Put text that has a backslash in single quotes, as in title = '\xi > 0'."
+            if "\\" in line
+            else 'Put text and expressions in straight double quotes, as in mean = "5/3", and '
+            "write decimals with a point."
+        )
+        raise InputError(f"{origin}: this is not TOML: {error}{line}. {fix}") from None
     return from_document(document, origin)
 
 
@@ -89,7 +95,24 @@ def from_document(document: Mapping[str, Any], origin: str = "scenario") -> Scen
             raise InputError("it is empty. `hdasym new FILE` writes a file to start from.")
         if "population" not in tidy:
             tidy = _with_standard_family(tidy)
-        return _build(tidy, origin)
+        scenario = _build(tidy, origin)
+        _require_used(scenario)
+        return scenario
+
+
+def _require_used(scenario: Scenario) -> None:
+    """Refuse a parameter that has no effect, since a search over it would only seem thorough."""
+    if not (unused := unused_parameters(scenario.document)):
+        return
+    used = [name for name in scenario.document["parameters"] if name not in unused]
+    hints = {name: hint for name in unused if (hint := near_miss(name, used))}
+    name = next(iter(hints or unused))
+    fix = f"Did you mean {hints[name]!r}?" if hints else "Use it, or delete it."
+    message = f"parameters.{name}: no population, kernel, block or claim uses {name!r}. {fix}"
+    if scenario.ranges or scenario.claim is None:
+        raise InputError(message)
+    # A claim on one case may be a counterexample that an earlier release saved in this state.
+    warnings.warn(f"{scenario.origin}: {message}", stacklevel=2)
 
 
 def from_kernel(text: str) -> Scenario:
@@ -98,8 +121,9 @@ def from_kernel(text: str) -> Scenario:
     The degree of a power of x·y is a whole number, 1 or more.
     """
     taken = {*map(str, ARGUMENTS), "d", *NAMED_KERNELS, *FUNCTIONS, *CONSTANTS}
-    names = re.findall(r"(?<![\w.])([^\W\d]\w*)(?!\w|\s*[(=])", text[:MAX_LENGTH])
-    free = {name: {"reals": [0, 1]} for name in names if not {name, name.lower()} & taken}
+    names = re.findall(r"(?<![\w.])([^\W\d]\w*)(?!\w|\s*[(=])", with_plain_signs(text[:MAX_LENGTH]))
+    new = (name for name in names if not {usual_name(name, taken), name.lower()} & taken)
+    free = {name: {"reals": [0, 1]} for name in new}
     free.pop(text.strip(), None)  # a name by itself is a misspelt kernel
     document = {"kernel": text, "parameters": free, "population": [{"n": 2}] * 2}
     powers = from_document(document, "derive").kernel.expression.atoms(sp.Pow)
@@ -111,7 +135,10 @@ def from_kernel(text: str) -> Scenario:
 def variant(
     scenario: Scenario, parameters: Mapping[str, str] | None = None, **keys: str
 ) -> Scenario:
-    """The scenario read again with some keys, or the values of some parameters, replaced."""
+    """The scenario read again with some keys, or the values of some parameters, replaced.
+
+    A parameter that the change leaves without a use is dropped.
+    """
     known = {**scenario.document.get("parameters", {}), **scenario.values}
     for name in (parameters or {}).keys() - known.keys():
         hint = suggestion(name, known) if known else "It has none."
@@ -119,6 +146,8 @@ def variant(
     document = {**scenario.document, **keys, "parameters": {**known, **(parameters or {})}}
     if "kernel" in keys:
         document.pop("claim", None)  # it may name conditions that the new kernel lacks
+    with at(scenario.origin):
+        document = without_unused(tidied(document), keep=parameters or ())
     return from_document(document, scenario.origin)
 
 
@@ -170,7 +199,7 @@ def _build(document: dict[str, Any], origin: str) -> Scenario:
 
 
 def _require_small_powers(scenario: Scenario) -> None:
-    """A tower of powers may also be built of ranges, so try their ends."""
+    """Refuse a power that is too large at the ends of the ranges, such as a**a**a."""
     places = [("kernel", scenario.kernel.expression), *scenario.numbers()]
     for i, population in enumerate(scenario.populations, 1):
         laws = {"correlation": population.correlation, "noise": population.noise}
@@ -204,9 +233,7 @@ def _parameters(
             raise InputError(f"parameters.{name}: {name!r} {rule}. Choose another name.")
     names = {name: symbol(name) for name, value in table.items() if isinstance(value, dict)}
     fixed = {name: text for name, text in table.items() if name not in names}
-    uses = {
-        name: fixed.keys() & re.findall(r"(?<![\w.])\w+(?![\w(])", fixed[name]) for name in fixed
-    }
+    uses = {name: names_in(text, table) & fixed.keys() for name, text in fixed.items()}
     try:
         for name in graphlib.TopologicalSorter(uses).static_order():
             with at(f"parameters.{name}"):

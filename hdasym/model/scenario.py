@@ -12,7 +12,7 @@ import sympy as sp
 from hdasym.common.errors import InputError
 from hdasym.model.arithmetic import FUNCTIONS, substitute
 from hdasym.model.claims import Claim
-from hdasym.model.documents import at
+from hdasym.model.documents import at, without_unused
 from hdasym.model.expressions import Expr, parse, suggestion, symbol
 from hdasym.model.kernels import Kernel
 from hdasym.model.laws import Requirement
@@ -167,13 +167,14 @@ class Scenario:
             return f"Assume {texts['assume']}. Then {sentence}"
         return sentence[0].upper() + sentence[1:]
 
-    @property
+    @cached_property
     def text(self) -> str:
         """A file that describes this scenario."""
-        document = dict(self.document)
         fixed = {name: str(value) for name, value in self.values.items()}
+        parameters = {**self.document.get("parameters", {}), **fixed}
+        document = without_unused({**self.document, "parameters": parameters})
         sections = [
-            ("[parameters]", {**document.pop("parameters", {}), **fixed}),
+            ("[parameters]", document.pop("parameters")),
             *(("[[population]]", table) for table in document.pop("population")),
             ("[claim]", document.pop("claim", {})),
         ]

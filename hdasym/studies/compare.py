@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from itertools import product
 
 from hdasym.algorithms.registry import ALGORITHMS
+from hdasym.common.errors import InputError
 from hdasym.common.workers import Task, Workers
 from hdasym.model.reader import variant
 from hdasym.model.scenario import Scenario
 from hdasym.simulation.error_rates import require_replicates
 from hdasym.simulation.experiments import Experiment
 from hdasym.simulation.needed import needed, refined
-from hdasym.studies.records import Comparison, Contender
+from hdasym.studies.records import MethodComparison, RankedMethod
 from hdasym.theory.prediction import predict, require_algorithm
 
 KERNELS = ("linear", "polynomial(2)", "polynomial(3)", "polynomial(4)", "gaussian(1/d)")
@@ -20,20 +21,22 @@ _PREDICTIONS = ("consistent", "undecided", "inconsistent")
 
 
 @dataclass(frozen=True)
-class _Trial(Task[Contender]):
+class _MethodTask(Task[RankedMethod]):
+    """The prediction and the dimension needed, for one kernel and algorithm."""
+
     case: Scenario
     replicates: int
     seed: int
-    result_type = Contender
+    result_type = RankedMethod
 
     def identity(self) -> str:
         return repr(self)
 
-    def run(self) -> Contender:
+    def run(self) -> RankedMethod:
         prediction, rho = predict(self.case)
-        # One seed for all: every contender meets the same data, which sharpens the ranking.
+        # One seed for all: every method meets the same data, which sharpens the ranking.
         rungs = refined(Experiment(self.case, 1, self.seed), [], self.replicates, thorough=True)
-        return Contender(
+        return RankedMethod(
             self.case.kernel.text, self.case.algorithm, prediction, rho, needed(rungs), tuple(rungs)
         )
 
@@ -46,7 +49,11 @@ def compare(
     algorithms: Sequence[str] | None,
     replicates: int,
     seed: int,
-) -> Comparison:
+) -> MethodComparison:
+    """Rank every pair of a kernel and an algorithm. None stands for the usual choice."""
+    for name, chosen in (("kernels", kernels), ("algorithms", algorithms)):
+        if isinstance(chosen, str) or (chosen is not None and len(chosen) == 0):
+            raise InputError(f"{name}: give a list of one or more, not {chosen!r}.")
     require_replicates(replicates)
     scenario.require_fixed("a comparison")
     k = len(scenario.populations)
@@ -56,12 +63,12 @@ def compare(
     for case in (scenario, *cases):
         require_algorithm(case)
     distinct = {(case.kernel.expression, case.algorithm): case for case in reversed(cases)}
-    trials = [_Trial(case, replicates, seed) for case in reversed(distinct.values())]
-    ranking = sorted(workers.map(trials, "comparing"), key=_rank)
-    return Comparison(scenario.title, scenario.text, tuple(ranking), seed)
+    tasks = [_MethodTask(case, replicates, seed) for case in reversed(distinct.values())]
+    ranking = sorted(workers.map(tasks, "comparing"), key=_rank)
+    return MethodComparison(scenario.title, scenario.text, tuple(ranking), seed)
 
 
-def _rank(contender: Contender) -> tuple[float, ...]:
-    last_error = contender.rungs[-1].upper if contender.rungs else 1.0
-    dimensions = (need.d or math.inf for need in contender.needed)
-    return (_PREDICTIONS.index(contender.prediction), *dimensions, last_error)
+def _rank(method: RankedMethod) -> tuple[float, ...]:
+    last_error = method.rungs[-1].upper if method.rungs else 1.0
+    dimensions = (need.d or math.inf for need in method.needed)
+    return (_PREDICTIONS.index(method.prediction), *dimensions, last_error)

@@ -4,7 +4,7 @@ from hdasym.common.records import Record, Result, Table, show_dimension
 from hdasym.simulation.records import Needed, Rung, rung_notes
 from hdasym.theory.records import Prediction, beside_whole
 
-Spot = tuple[float, float]
+type BoundaryPoint = tuple[float, float]
 
 
 class PhaseCell(Record, frozen=True):
@@ -28,9 +28,9 @@ class Phase(Result, frozen=True):
     y: str
     d: int
     cells: tuple[PhaseCell, ...]
-    boundary: tuple[Spot, ...]
+    boundary: tuple[BoundaryPoint, ...]
     seed: int
-    segments: tuple[tuple[Spot, Spot], ...] = ()
+    segments: tuple[tuple[BoundaryPoint, BoundaryPoint], ...] = ()
 
     def headline(self) -> str:
         return (
@@ -55,7 +55,9 @@ class Phase(Result, frozen=True):
         return cell.rung is not None and cell.rung.error is not None and cell.rung.error < 0.05
 
 
-class Contender(Record, frozen=True):
+class RankedMethod(Record, frozen=True):
+    """One kernel and algorithm, with its simulated errors and the dimensions that it needs."""
+
     kernel: str
     algorithm: str
     prediction: Prediction
@@ -64,12 +66,12 @@ class Contender(Record, frozen=True):
     rungs: tuple[Rung, ...]
 
 
-class Comparison(Result, frozen=True):
+class MethodComparison(Result, frozen=True):
     """Kernels and algorithms for one scenario, best first."""
 
     title: str
     scenario: str
-    ranking: tuple[Contender, ...]
+    ranking: tuple[RankedMethod, ...]
     seed: int
 
     def headline(self) -> str:
@@ -107,6 +109,8 @@ class FigureCell(Record, frozen=True):
 
 
 class FigureCurve(Record, frozen=True):
+    """What the analysis says of one curve of Figure 1."""
+
     setting: str
     degree: int
     rho: float | None

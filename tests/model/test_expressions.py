@@ -55,6 +55,20 @@ def test_precedence_and_spelling(text, value):
     assert parse(text, {}) == value
 
 
+@pytest.mark.parametrize(
+    ("pasted", "plain"),
+    [
+        ("2³²", "2**32"),
+        ("2¹⁰⁰ ÷ 10⁻³", "2**100 * 1000"),
+        ("-d²⋅3", "-3*d*d"),
+        ("√d/2 + √(d + 1)", "sqrt(d)/2 + sqrt(d + 1)"),
+        ("ln(d) + arctan(π)", "log(d) + atan(pi)"),
+    ],
+)
+def test_pasted_mathematics_keeps_its_value(pasted, plain):
+    assert parse(pasted, {"d": d}) == parse(plain, {"d": d})
+
+
 @pytest.mark.parametrize("name", FUNCTIONS.split())
 def test_functions_match_the_math_module(name):
     assert float(parse(f"{name}(0.3)", {})) == pytest.approx(getattr(math, name)(0.3))
@@ -67,6 +81,10 @@ def test_functions_match_the_math_module(name):
         ("d.real", "never code"),
         ("[x for x in d]", "not an expression"),
         ("open(1)", "function 'open' is unknown"),
+        ("2²^3", "not an expression"),
+        ("2²3", "not an expression"),
+        ("d!", "not an expression"),
+        ("log(d, base=2, base=3)", "one argument twice"),
         ("1 # 2", "not an expression"),
         ("2d", r"write a product as 2\*d"),
         ("9**9**9", "tower of powers"),

@@ -12,12 +12,13 @@ import hdasym
 from hdasym import InputError
 from hdasym.model.expressions import d
 from hdasym.model.kernels import xy
+from hdasym.model.reader import variant
 
 CLASSES = "[[population]]\nn = 2\n[[population]]\nn = 3\n"
 EVERY_KEY = """
 title = "Every \\"key\\""
 kernel = "polynomial(r, xi=d)"
-algorithm = "Ward"
+algorithm = "Hartigan"
 start = "random"
 blocks = [1, "d**(2/3)"]
 [parameters]
@@ -45,7 +46,7 @@ def test_every_key_is_read():
     assert scenario.ranges["a"] == (Fraction(-1, 3), Fraction(5, 2), False)
     case = scenario.fix({"r": 2, "a": "1/4"})
     first, second = case.populations
-    assert (case.title, case.algorithm, case.start) == ('Every "key"', "ward", "random")
+    assert (case.title, case.algorithm, case.start) == ('Every "key"', "hartigan", "random")
     assert case.kernel.expression == (xy + d) ** 2
     assert (case.blocks, case.sizes) == ((1, d ** sp.Rational(2, 3)), (4, 3))
     assert first.mean == (Fraction(1, 4), Fraction(11, 10), Fraction(10, 3))
@@ -56,6 +57,7 @@ def test_every_key_is_read():
     assert (again, again.title, again.statement) == (case, case.title, case.statement)
 
 
+@pytest.mark.filterwarnings("ignore:.*start has no effect")
 def test_text_reads_back_as_the_same_scenario(rng):
     for _ in range(20):
         scenario = hdasym.load(random_document(rng))
@@ -83,6 +85,58 @@ def test_any_name_can_be_a_parameter(name):
     assert (case.kernel.expression, case.populations[0].mean) == (3 * xy, (Fraction(3, 2),))
 
 
+@pytest.mark.parametrize(
+    ("pasted", "plain"),
+    [
+        ("ρ < 1 && Δ_Σ ≤ Δ", "rho < 1 and Delta_Sigma <= Delta"),
+        ("lim(Δₖ/ln(d)) < ∞ || !(β₁ ≠ β_2)", "limit(Delta_k/log(d)) < inf or not beta_1 != beta_2"),
+        ("¬C_ii ∧ κ(1, 2) > 0 ∨ ∆ > 0", "not C_ii and kappa(1, 2) > 0 or Delta > 0"),
+    ],
+)
+def test_a_condition_may_use_the_papers_symbols(pasted, plain):
+    claims = [hdasym.load({"claim": {"holds": text}}).claim for text in (pasted, plain)]
+    assert claims[0] == claims[1]
+
+
+def test_a_parameter_with_a_greek_name_hides_the_quantity():
+    scenario = hdasym.load({"parameters": {"ρ": 3}, "claim": {"holds": "ρ > rho"}})
+    assert (scenario.claim.condition.left, scenario.claim.condition.right.is_Symbol) == (3, True)
+
+
+def test_single_quotes_keep_backslashes_and_line_breaks_are_no_escapes():
+    scenario = hdasym.load(f"title = '\\exp \\nu'\nabout = \"one\\nu is\\tused\"\n{CLASSES}")
+    assert (scenario.title, scenario.document["about"]) == (r"\exp \nu", "one\nu is\tused")
+    assert hdasym.load(scenario.text).document["title"] == scenario.title
+
+
+INDIRECT = f"""kernel = "polynomial(r)"
+[parameters]
+r = 2
+top = 5
+a = {{ reals = [0, "top"] }}
+b = "2*a"
+c = 1
+{CLASSES}mean = "b"
+[claim]
+holds = "Delta > c"
+"""
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_parameter_that_a_change_leaves_unused_is_dropped():
+    scenario = hdasym.load(INDIRECT)
+    case = hdasym.load(scenario.fix({"a": 1}).text)
+    assert list(case.document["parameters"]) == ["r", "a", "b", "c"]
+    assert variant(scenario, {"b": "1"}).ranges == {}
+    assert list(variant(case, kernel="linear").document["parameters"]) == ["a", "b"]
+
+
+def test_an_earlier_counterexample_with_an_unused_parameter_opens_with_a_warning():
+    with pytest.warns(UserWarning, match="uses 'top'"):
+        case = hdasym.load(INDIRECT.replace('{ reals = [0, "top"] }', "1"))
+    assert case.populations[1].mean == (2,)
+
+
 def chain(first, step):
     lines = (f'a{i + 1} = "{step.replace("x", f"a{i}")}"\n' for i in range(30))
     return f"[parameters]\na0 = {first}\n{''.join(lines)}{CLASSES}"
@@ -101,7 +155,18 @@ BAD_FILES = [
     (f'{CLASSES}mean = "sqrt(9 - d)"', r"population\[2\].mean.*root of a negative"),
     (f"{CLASSES}mean = [1, 2]", "mean.*one value for each block"),
     (f"{CLASSES}mean = 2020-01-01", "mean.*got a date"),
-    (f"{CLASSES}mean = nan", "mean.*'NaN' is unknown"),
+    (f"{CLASSES}mean = nan", "mean.*'nan' is unknown"),
+    (f"{CLASSES}mean = 1e9999999999999999999999", "mean.*a number may have at most 300"),
+    (f'{CLASSES}noise = "t(scale=3)"', r"noise.*Write t\(nu\)"),
+    *(
+        (f'title = "a \\{command}"\n{CLASSES}', "single quotes")
+        for command in ("exp(-d)", "beta", "frac12", "rho", "theta_1", "nu", "xi", "Delta")
+    ),
+    ("[parameters]\nvariance1 = { reals = [1, 30] }", "variance1.*Did you mean 'variance_1'"),
+    ('[parameters]\nmean1 = 2\n[claim]\nholds = "d > 0"', "mean1.*Did you mean 'mean_1'"),
+    (f'[parameters]\na = 1\nb = "2*a"\n{CLASSES}', "parameters.a: no population.*delete it"),
+    (f'kernel = "polynomial(r=2)"\n[parameters]\nr = 3\n{CLASSES}', "parameters.r: no popul"),
+    (f'[parameters]\nt = 3\n{CLASSES}noise = "t(5)"', "parameters.t: no population"),
     (f"{CLASSES}mean = 0x{'f' * 5000}", "mean.*at most 300 digits"),
     (f"{CLASSES}mean = 1,5", "not TOML.*with a point"),
     (f'{CLASSES}noise = "t(2)"', "noise.*nu > 2"),
@@ -125,7 +190,7 @@ BAD_FILES = [
     (CLASSES * 7, "population.*2 to 12 classes"),
     ("# nothing", "it is empty"),
     (f"```toml\n{CLASSES}```", "not TOML.*in '```toml'"),
-    ("a." * 30_000 + "a = 1", "at most 2000 dots"),
+    ("a." * 30_000 + "a = 1", "key has more than the allowed"),
     ("#" * 70_000, "at most 65536 bytes"),
     (f"[parameters]\nrho = 1\n{CLASSES}", "parameters.rho.*reserved"),
     (f'[parameters]\na = "b"\nb = "a"\n{CLASSES}', "parameters.*circle"),

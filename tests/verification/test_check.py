@@ -1,5 +1,6 @@
 """The search is strong and sound, on claims whose truth is known by hand."""
 
+import re
 from fractions import Fraction
 
 import pytest
@@ -231,7 +232,7 @@ def test_counterexample_is_simple_explained_and_replays(seed):
     result = check(conjecture, seed, 1)
     assert all(abs(x.numerator) <= 12 and x.denominator <= 4 for x in values(result).values())
     found = result.counterexample
-    assert "tep" in found.found
+    assert re.match(r"Step 2 gives points of class \d to the start in class \d", found.found)
     assert "rho < 1" in found.instead or "beta" in found.instead
     assert found.case.rungs[-1].lower > 0.01
     assert check(found.scenario, seed + 1).verdict == "refuted"

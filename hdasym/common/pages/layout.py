@@ -3,14 +3,15 @@
 import re
 from collections.abc import Sequence
 
-Rows = Sequence[Sequence[str]]
+type Rows = Sequence[Sequence[str]]
 
 GAP = 0.7  # between the columns of a long table; LaTeX's own is 1.2
-_LINE, _SMALL_PRINT_LINE = 32.5, 38.8  # the least over the class's 10, 11 and 12 pt
+_LINE, _SMALL_PRINT_LINE = 32.5, 38.8  # a line's width: the least over 10, 11 and 12 pt
 _MOST_FLOATING_ROWS = 30
-_WRAPPED_SHARE, _NARROWEST_PROSE = 0.55, 13  # a phrase takes two lines, and a sentence more
+# A column may shrink to this share of its widest cell, or to this width if that is less.
+_WRAPPED_SHARE, _NARROWEST_PROSE = 0.55, 13
 _LONGEST_WORD = 20  # characters
-# Upper bounds for Computer Modern. Every other character counts as 0.84.
+# Upper bounds on the widths of characters in Computer Modern. Any other counts as 0.84.
 _WIDTHS = {
     **dict.fromkeys("fijlrst.,:;()[]!'- ", 0.4),
     **dict.fromkeys("0123456789acegoz/*–", 0.5),
@@ -35,16 +36,15 @@ def parts(rows: Rows) -> list[dict[int, float]]:
             groups.append({0: least[0]})
         groups[-1][index] = width
     wanted = [max(map(_width, column)) - x for column, x in zip(columns, least, strict=True)]
-    for (
-        group
-    ) in groups:  # the spare room goes first to the columns that need least to stop wrapping
+    # The spare room goes first to the columns that need least to stop wrapping.
+    for group in groups:
         for index in sorted(group, key=wanted.__getitem__):
             group[index] += min(wanted[index], _spare(group))
     return groups
 
 
 def pieces(word: str) -> list[str]:
-    """Where a line may end inside a word: only in a long one, and after a sign if there is one."""
+    """A word cut where a line may end: only a long word, and after a sign if there is one."""
     if len(word) <= _LONGEST_WORD:
         return [word]
     return re.findall(r"[\w.^]{1,16}[^\w.^]{0,3}|[^\w.^]{1,3}", word)

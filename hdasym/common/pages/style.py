@@ -19,7 +19,7 @@ COLOURS = (BLUE, RED, GREEN, PURPLE, ORANGE, SKY, INK, GREY)
 MARKERS = ("o", "s", "^", "D", "v", "P", "X")
 COLOURMAP = "cividis"
 
-Format = Literal["svg", "pdf", "png"]
+type Format = Literal["svg", "pdf", "png"]
 
 _SETTINGS: dict[Any, Any] = {
     "axes.axisbelow": True,

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 
 from hdasym.common.pages import layout
 from hdasym.common.records import Cell, Table
@@ -34,29 +35,41 @@ _LATEX = str.maketrans(
     | {character: f"{{{character}}}" for character in "[]*"}  # else \\ takes them as its options
     | {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}", "–": "--"}
 )
+# Characters that LaTeX may lack. Every engine has ASCII and most letters of Western Europe.
+_RARE = re.compile(r"[^ -~À-ÏÑ-Ýß-ïñ-ýÿ‘’“”—…]")
+_NO_PACKAGE = "% Needs no package."
+_FOR_RARE = (
+    r"% Needs, for letters beyond Western Europe's, LuaLaTeX and a font that has them:",
+    r"% for Japanese, \usepackage{luatexja}. With pdfLaTeX, add \usepackage[T1]{fontenc};",
+    r"% it prints the code of any letter that it still lacks.",
+    r"\DeclareRobustCommand{\rareletter}[2]{\ifdefined\pdftexversion",
+    r"  \ifcsname u8:\detokenize{#1}\endcsname#1\else{\tiny[#2]}\fi\else#1\fi}",
+)
 
 
 def to_csv(table: Table) -> str:
     """Numbers in full precision. An apostrophe guards text that a spreadsheet would run."""
     stream = io.StringIO()
-    csv.writer(stream).writerows(map(_inert, row) for row in (table.columns, *table.rows))
+    csv.writer(stream).writerows(map(_as_text, row) for row in (table.columns, *table.rows))
     return stream.getvalue()
 
 
 def to_latex(table: Table) -> str:
-    """A table that fits a page of the article class. Its first line names the packages needed."""
+    """A table that fits a page of the article class. Its first lines say what it needs."""
     rows = [list(table.columns), *table.cells()]
     numeric, title = numeric_columns(table), _escape(table.title)
     lines = (
         _floating(title, rows, numeric) if layout.is_small(rows) else _long(title, rows, numeric)
     )
+    if any(r"\rareletter{" in line for line in lines):
+        lines = [*_FOR_RARE, *(line for line in lines if line != _NO_PACKAGE)]
     return "\n".join(lines) + "\n"
 
 
 def _floating(title: str, rows: list[list[str]], numeric: list[bool]) -> list[str]:
     head, *body = map(_line, rows)
     return [
-        "% Needs no package.",
+        _NO_PACKAGE,
         r"\begin{table}",
         r"\centering",
         rf"\caption{{{title}}}",
@@ -70,7 +83,7 @@ def _floating(title: str, rows: list[list[str]], numeric: list[bool]) -> list[st
 def _long(title: str, rows: list[list[str]], numeric: list[bool]) -> list[str]:
     """Rows run over pages and cells wrap. Columns that still do not fit go in a further part."""
     parts = layout.parts(rows)
-    if len(parts) > 1 and len({row[0] for row in rows}) < len(rows):  # nothing ties the parts
+    if len(parts) > 1 and len({row[0] for row in rows}) < len(rows):  # no column names the rows
         rows = [[str(number or "row"), *row] for number, row in enumerate(rows)]
         parts, numeric = layout.parts(rows), [True, *numeric]
     lines = [r"% Needs \usepackage{array,longtable}.", r"\begingroup\footnotesize"]
@@ -101,7 +114,7 @@ def numeric_columns(table: Table) -> list[bool]:
     ]
 
 
-def _inert(cell: Cell) -> Cell:
+def _as_text(cell: Cell) -> Cell:
     if isinstance(cell, str) and _STARTS_A_FORMULA.match(cell) and not _NUMBER.fullmatch(cell):
         return f"'{cell}"
     return cell
@@ -112,7 +125,13 @@ def _line(cells: list[str]) -> str:
 
 
 def _escape(text: str) -> str:
-    return " ".join(r"\allowbreak{}".join(map(_typeset, layout.pieces(w))) for w in text.split())
+    words = map(layout.pieces, unicodedata.normalize("NFC", text).split())
+    return _RARE.sub(_rare, " ".join(r"\allowbreak{}".join(map(_typeset, w)) for w in words))
+
+
+def _rare(found: re.Match[str]) -> str:
+    code = f"U+{ord(found[0]):04X}"
+    return rf"\rareletter{{{found[0]}}}{{{code}}}" if found[0].isprintable() else code
 
 
 def _typeset(text: str) -> str:

@@ -15,7 +15,7 @@ from hdasym.common.pages.page import Code, Folded, Section, write_page
 from hdasym.common.pages.style import GREY, INK, RED, SKY, Chart, dimension_axis, series
 from hdasym.common.records import Table, show_dimension
 from hdasym.simulation.pages.curves import Curve, ladder_table, panels
-from hdasym.studies.records import Comparison, Contender, Phase
+from hdasym.studies.records import MethodComparison, Phase, RankedMethod
 
 _ERROR_LEVELS = (0, 0.01, 0.05, 0.25, 0.5, 0.75, 0.95, 1)
 _PREDICTION_MARKERS = {"inconsistent": "x", "undecided": "_"}
@@ -40,12 +40,12 @@ def write_phase(folder: Path, result: Phase, command: str) -> Path:
     return write_page(folder, "phase", result, title=title, command=command, sections=sections)
 
 
-def write_comparison(folder: Path, result: Comparison, command: str) -> Path:
+def write_comparison(folder: Path, result: MethodComparison, command: str) -> Path:
     """Write comparison.html."""
     curves = [
-        Curve(f"{rank}. {_shorten(contender.kernel, 24)}\n{contender.algorithm}", contender.rungs)
-        for rank, contender in enumerate(result.ranking[:_CURVES_SHOWN], 1)
-        if contender.rungs
+        Curve(f"{rank}. {_shorten(method.kernel, 24)}\n{method.algorithm}", method.rungs)
+        for rank, method in enumerate(result.ranking[:_CURVES_SHOWN], 1)
+        if method.rungs
     ]
     leaders = panels("error-against-d", "The error of the best few as d grows.", curves)
     ladders = [((c.kernel, c.algorithm), c.rungs) for c in result.ranking]
@@ -121,8 +121,8 @@ def _grid_table(phase: Phase) -> Table:
     return Table("Every grid point", (phase.x, phase.y, "prediction", *measured), rows)
 
 
-def _needed_chart(ranking: Sequence[Contender]) -> Chart | None:
-    reached = [contender for contender in ranking if any(need.d for need in contender.needed)]
+def _needed_chart(ranking: Sequence[RankedMethod]) -> Chart | None:
+    reached = [method for method in ranking if any(need.d for need in method.needed)]
     if not reached:
         return None
 

@@ -90,3 +90,17 @@ def test_latex_tables_fit_an_article_page(size, supported, figure1, comparison):
     Path("t.tex").write_text(f"{preamble}\\begin{{document}}\n{body}\\end{{document}}", "utf-8")
     subprocess.run(["pdflatex", "-interaction=batchmode", "t.tex"], check=True, capture_output=True)
     assert not re.findall("Overfull.*|.*too large.*", Path("t.log").read_text("latin-1"))
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+@pytest.mark.parametrize("copies", [1, 40])
+def test_names_in_any_script_compile_and_the_file_says_what_they_need(copies):
+    names = ("患者A", "がん", "Ольга", "Dvořák", "Wałęsa", "ϕ🙂", "a\x7fb")
+    latex = to_latex(Table("標本", ("名前",), tuple((name,) for name in names * copies)))
+    assert latex.startswith("% Needs, for letters beyond")
+    assert r"\rareletter{患}{U+60A3}" in latex
+    preamble = r"\documentclass{article}\usepackage{array,longtable}\usepackage[T1]{fontenc}"
+    Path("t.tex").write_text(
+        f"{preamble}\\begin{{document}}\n{latex * 2}\\end{{document}}", "utf-8"
+    )
+    subprocess.run(["pdflatex", "-interaction=batchmode", "t.tex"], check=True, capture_output=True)
