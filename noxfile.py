@@ -2,6 +2,9 @@
 
 import nox
 
+# As a list, it names each environment after the version, so none from another is reused.
+PYTHON = ["3.15"]
+
 nox.options.sessions = ["lint", "tests"]
 nox.options.reuse_venv = "yes"
 nox.options.error_on_missing_interpreters = True
@@ -12,38 +15,38 @@ def hdasym(session: nox.Session, *arguments: str) -> None:
     session.run("hdasym", *arguments, *session.posargs)
 
 
-@nox.session
+@nox.session(python=PYTHON)
 def verify(session: nox.Session) -> None:
     """Check the whole catalogue and write the reports."""
     hdasym(session, "verify")
 
 
-@nox.session
+@nox.session(python=PYTHON)
 def reproduce(session: nox.Session) -> None:
     """Redo the papers' figures and tables."""
     hdasym(session, "reproduce")
 
 
-@nox.session
+@nox.session(python=PYTHON)
 def counterexamples(session: nox.Session) -> None:
     """Write a counterexample and its report for each false claim in the catalogue."""
     hdasym(session, "verify", "--false")
 
 
-@nox.session
+@nox.session(python=PYTHON)
 def conjecture(session: nox.Session) -> None:
     """Check a conjecture: nox -s conjecture -- FILE."""
     hdasym(session, "check")
 
 
-@nox.session
+@nox.session(python=PYTHON)
 def tests(session: nox.Session) -> None:
     """Run the tests. `-- --seeds 20` repeats the random ones over 20 seeds."""
     session.install("--editable", ".[test]")
     session.run("pytest", "-q", "--numprocesses=auto", "--dist=worksteal", *session.posargs)
 
 
-@nox.session
+@nox.session(python=PYTHON)
 def lint(session: nox.Session) -> None:
     """ruff on all code, strict mypy on the source, and the import contracts."""
     session.install("--editable", ".[lint]")
@@ -53,14 +56,14 @@ def lint(session: nox.Session) -> None:
     session.run("lint-imports")
 
 
-@nox.session
+@nox.session(python=PYTHON)
 def bench(session: nox.Session) -> None:
     """Time every feature, with peak memory, beside the baselines."""
     session.install("--editable", ".")
     session.run("python", "benchmarks/speed.py", *session.posargs)
 
 
-@nox.session
+@nox.session(python=PYTHON)
 def mutants(session: nox.Session) -> None:
     """Measure how well the checker refutes small changes to true claims."""
     session.install("--editable", ".")

@@ -39,7 +39,7 @@ def test_derive_for_a_kernel_prints_latex(capsys):
 
 
 def test_simulate_rows_and_no_files_unless_asked(run, tmp_path):
-    status, result = run("simulate", written(CASE), "--dims", "32, 2^12,2**40", "--jobs", "1")
+    status, result = run("simulate", written(CASE), "--dims", "32, 2^12,2⁴⁰", "--jobs", "1")
     rows = [(row["d"], row["replicates"], row["sampler"]) for row in result["rows"]]
     assert (status, rows) == (0, [(d, 2000, "block") for d in (32, 4096, 2**40)])
     assert [path.name for path in tmp_path.iterdir()] == ["file.toml"]

@@ -12,6 +12,20 @@ PLANE = {
 }
 
 
+@pytest.mark.parametrize(
+    ("function", "options", "wording"),
+    [
+        (hdasym.compare, {"kernels": []}, "kernels: give a list of one or more"),
+        (hdasym.compare, {"algorithms": "ward"}, "algorithms: give a list"),
+        (hdasym.compare, {"jobs": 2, "executor": object()}, "jobs does not apply"),
+        (hdasym.simulate_data, {"algorithm": "ward", "start": "random"}, "start does not apply"),
+    ],
+)
+def test_an_argument_that_would_be_ignored_is_refused(function, options, wording):
+    with pytest.raises(hdasym.InputError, match=wording):
+        function("setting-a", **options)
+
+
 def test_phase_boundary_is_the_parabola_and_the_error_follows_it(seed):
     result = hdasym.phase(PLANE, "a", "s", d="2**30", grid=6, replicates=50, seed=seed, jobs=1)
     assert len(result.boundary) > 5
