@@ -29,7 +29,7 @@ from hdasym.model.reader import MAX_CLASSES
 from hdasym.model.scenario import MAX_POINTS
 
 KERNELS = ("linear", "gaussian(1/median)", "cosine", "polynomial(2)", "polynomial(3)")
-# tr Σ² has no unbiased estimate from fewer.
+# An unbiased estimate of tr Σ² takes four samples.
 FEWEST_PER_CLASS = 4
 
 
@@ -77,8 +77,8 @@ def advise(
         },
         chance=estimator.chance,
         median=pairs.median,
-        subsamples=estimator.parts.count,
-        subsample_size=estimator.parts.m,
+        subsamples=estimator.small.count,
+        subsample_size=estimator.small.m,
         labels_are_k_means=_are_k_means(spaces["linear"], classes, rng),
         skipped=skipped,
         scenario=fitted_scenario(table, pairs, classes),
@@ -88,7 +88,7 @@ def advise(
 
 
 def _title(labels: object) -> str | None:
-    """Labels taken from a DataFrame keep the title of their column."""
+    """The name of a pandas Series of labels, which is the title of the column it came from."""
     title = getattr(labels, "name", None)
     return title if isinstance(title, str) else None
 
@@ -106,6 +106,7 @@ def _relabelled(table: DataTable, labels: Any) -> DataTable:
 
 
 def _by_index(names: Sequence[str], labels: Any) -> list[object]:
+    """The values of a Series in the order of `names`."""
     index = list(map(str, labels.index))
     # The default index 0, 1, 2, … says nothing about samples that are named otherwise.
     unnamed = index == list(map(str, range(len(index)))) and set(index).isdisjoint(names)
@@ -121,6 +122,7 @@ def _by_index(names: Sequence[str], labels: Any) -> list[object]:
 
 
 def _classes(table: DataTable) -> dict[str, Ints]:
+    """The samples of each class, which must be fit to serve as a pilot."""
     if table.labels is None or table.label_title == FOUND_CLUSTER:
         raise InputError(
             "advice needs real labels, known without clustering these data: give --label-column "
@@ -148,7 +150,10 @@ def _classes(table: DataTable) -> dict[str, Ints]:
 def _spaces(
     pairs: SamplePairs, kernels: Sequence[str] | None
 ) -> tuple[dict[str, KernelSpace], tuple[str, ...]]:
-    """A default kernel that these data rule out is passed over; the user's own is an error."""
+    """The samples in each kernel's space, and a note on each default kernel that fails on them.
+
+    A kernel that the user asked for is not passed over: its failure is an error.
+    """
     if not pairs.dist2.any():
         raise InputError("all the samples are the same, so no method can tell the classes apart.")
     asked = [kernels] if isinstance(kernels, str) else kernels
@@ -169,26 +174,28 @@ def _spaces(
 def _forecasts(
     estimator: ErrorEstimator, spaces: dict[str, KernelSpace], jobs: int | None
 ) -> tuple[tuple[Forecast, ...], ...]:
-    """From one start per class; from random starts; and all that `cluster` can run."""
+    """Three rankings: from one start per class, from random starts, and as `cluster` runs."""
     k = estimator.k
     names = [name for name, method in ALGORITHMS.items() if k <= (method.most_clusters or k)]
     with ThreadPoolExecutor(jobs) as pool:  # The algorithms release the interpreter's lock.
         results = list(pool.map(lambda space: estimator.run(space, names), spaces.values()))
-    started: dict[tuple[str, str], ErrorEstimate] = {}
-    blind = {}
+    from_classes: dict[tuple[str, str], ErrorEstimate] = {}
+    from_random = {}
     for kernel, (*estimates, restarted) in zip(spaces, results, strict=True):
-        started |= {
+        from_classes |= {
             (kernel, name): estimate for name, estimate in zip(names, estimates, strict=True)
         }
-        blind[kernel, "hartigan"] = restarted
+        from_random[kernel, "hartigan"] = restarted
     runnable = {
-        (kernel, name): (blind if ALGORITHMS[name].uses_starts else started)[kernel, name]
-        for kernel, name in started
+        (kernel, name): (from_random if ALGORITHMS[name].uses_starts else from_classes)[
+            kernel, name
+        ]
+        for kernel, name in from_classes
         if name != "lloyd" and not too_many_for(name, estimator.n)
     }
     return (
-        _ranked(estimator, started),
-        _ranked(estimator, blind),
+        _ranked(estimator, from_classes),
+        _ranked(estimator, from_random),
         _ranked(estimator, runnable, working_first=True),
     )
 
@@ -198,16 +205,16 @@ def _ranked(
     estimates: dict[tuple[str, str], ErrorEstimate],
     working_first: bool = False,
 ) -> tuple[Forecast, ...]:
-    """Least error first. Among equals the order stays, which puts the linear kernel first."""
+    """The forecasts, least error first. Ties keep their order, with the linear kernel first."""
     rows = [(_forecast(estimator, *method, own), own) for method, own in estimates.items()]
     rows.sort(key=lambda row: (working_first and row[0].outlook != "works", row[1].error))
     best = rows[0][1]
-    # The best is the luckiest of many, so each comparison with it is at a divided level.
-    strict = stdtrit(estimator.n - estimator.k, 1 - 0.05 / len(rows))
+    # The best is the luckiest of many, so the comparisons with it get Bonferroni's correction.
+    quantile = stdtrit(estimator.n - estimator.k, 1 - 0.05 / len(rows))
 
     def worse(estimate: ErrorEstimate) -> bool:
-        doubt = strict * estimator.standard_error(estimate, best)
-        return bool(estimate.error - best.error > max(doubt, 1 / estimator.n))
+        allowance = quantile * estimator.standard_error(estimate, best)
+        return bool(estimate.error - best.error > max(allowance, 1 / estimator.n))
 
     return tuple(structs.replace(row, worse_than_best=worse(estimate)) for row, estimate in rows)
 
@@ -216,11 +223,11 @@ def _forecast(
     estimator: ErrorEstimator, kernel: str, algorithm: str, estimate: ErrorEstimate
 ) -> Forecast:
     spread = stdtrit(estimator.n - estimator.k, 0.975) * estimator.standard_error(estimate)
-    reach = max(spread, 0.5 / estimator.n)
-    # A fault that strikes this share of samples is absent from one pilot in twenty.
+    half_width = max(spread, 0.5 / estimator.n)
+    # With this true error, one pilot in twenty shows no error at all.
     unseen = 1 - 0.05 ** (1 / estimator.n)
-    lower = float(max(estimate.error - reach, 0))
-    upper = float(min(max(estimate.error + reach, unseen), 1 - 1 / estimator.k))
+    lower = float(max(estimate.error - half_width, 0))
+    upper = float(min(max(estimate.error + half_width, unseen), 1 - 1 / estimator.k))
     return Forecast(
         kernel=kernel,
         algorithm=algorithm,
@@ -234,6 +241,7 @@ def _forecast(
 
 
 def _outlook(lower: float, upper: float, chance: float) -> Outlook:
+    """Which side of half the error of guessing the interval lies on."""
     if upper < chance / 2:
         return "works"
     return "fails" if lower > chance / 2 else "cannot tell"

@@ -1,4 +1,4 @@
-"""How far a partition is from the known classes."""
+"""The agreement between a partition and the known classes."""
 
 from collections.abc import Sequence
 

@@ -10,7 +10,7 @@ lazy import pandas as pd
 from hdasym.common.errors import InputError
 
 MAX_SAMPLES = 20_000
-# The distances, the inner products, the kernel, and one temporary.
+# Matrices held at once: the distances, the inner products, the kernel, and one temporary.
 _MATRICES = 4
 
 
@@ -56,7 +56,7 @@ def check_fits(n_samples: int) -> None:
 
 def _can_hold(n_bytes: int) -> bool:
     try:
-        np.empty(n_bytes, dtype=np.uint8)  # Never touched, so it only asks the system.
+        np.empty(n_bytes, dtype=np.uint8)  # Never written to, so it takes no real memory.
     except MemoryError:
         return False
     return os.name != "posix" or n_bytes <= os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")

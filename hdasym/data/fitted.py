@@ -23,7 +23,7 @@ _LEAST = 1e-6
 
 
 def fitted_scenario(table: DataTable, pairs: SamplePairs, classes: dict[str, Ints]) -> str | None:
-    """None where the table has too few features for a scenario."""
+    """The text of a scenario file fitted to the classes, or None if there are too few features."""
     groups, d = list(classes.values()), pairs.d
     if d < len(groups) + 2:
         return None
@@ -75,7 +75,10 @@ def _claim(k: int) -> list[str]:
 
 
 def _growing(variance: float, bulk: float) -> str:
-    """The excess over the bulk comes from features that vary together, so it grows with d."""
+    """A variance as an expression in d. Its excess over the bulk is proportional to d.
+
+    That excess comes from features that vary together, of which there are more as d grows.
+    """
     if variance <= bulk:
         return f"{variance:.6g}"
     return f'"{bulk:.6g} + {variance - bulk:.6g} * d/d_fit"'
@@ -131,13 +134,13 @@ def _centred(block: Floats) -> Floats:
 
 
 def _count_spikes(dist2: Floats, groups: list[Ints]) -> int:
-    """The number of equal spikes with the second and third moments of the spectra's heads."""
+    """How many equal spikes match the second and third moments of the leading eigenvalues."""
     second = third = 0.0
     for members in groups:
         values = np.linalg.eigvalsh(_centred(dist2[np.ix_(members, members)]) / -2)[1:]
         # In high dimension the bulk lifts every sample eigenvalue by about the same amount.
-        heads = np.maximum(values - np.median(values), 0) / (len(members) - 1)
-        second, third = second + np.sum(heads**2), third + np.sum(heads**3)
+        excesses = np.maximum(values - np.median(values), 0) / (len(members) - 1)
+        second, third = second + np.sum(excesses**2), third + np.sum(excesses**3)
     count = second**3 / third**2 / len(groups) if third else 1
     return int(np.clip(round(count), 1, _MOST_SPIKES))
 
@@ -153,7 +156,7 @@ def _variances(within: Floats, along: Floats, spikes: int, d: int) -> Floats:
         left, left2 = tr - float(along.sum()), tr2 - float(along @ along)
         if left >= 0 and left2 >= left**2 / free:
             break
-        along = tr / d + 0.95 * (along - tr / d)  # The axes cannot hold more than there is.
+        along = tr / d + 0.95 * (along - tr / d)  # Shrink until the traces leave room.
     level = left / free
     excess = math.sqrt(max(left2 - free * level**2, 0) / (free * spikes * (free - spikes)))
     excess = min(excess, level / spikes)

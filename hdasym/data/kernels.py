@@ -1,4 +1,4 @@
-"""The project's kernels on real samples."""
+"""Kernel matrices of real samples, and distances and coordinates in kernel space."""
 
 from dataclasses import dataclass
 
@@ -57,14 +57,18 @@ def _refuse_distances(matrix: Floats, name: str) -> None:
 
 @dataclass(frozen=True)
 class KernelSpace:
-    """Samples in kernel space: their kernel matrix is `matrix + ridge * I`."""
+    """Samples in kernel space, given by their kernel matrix `matrix + ridge * I`.
+
+    A narrow Gaussian kernel has ones on the diagonal and tiny entries elsewhere, which would be
+    rounded away in sums. Such a diagonal is kept apart as the `ridge`.
+    """
 
     matrix: Floats
     ridge: float = 0.0
 
     @classmethod
     def of(cls, text: str, pairs: SamplePairs) -> KernelSpace:
-        """The space of a kernel that can tell these samples apart."""
+        """The samples under the kernel `text`, which is refused if it cannot tell them apart."""
         matrix = evaluate(text, pairs)
         if is_linear(text) or len(matrix) == 1:
             return cls(matrix)
@@ -91,7 +95,7 @@ class KernelSpace:
 
     @classmethod
     def _with_ridge(cls, matrix: Floats) -> KernelSpace:
-        """Take a constant diagonal out, in place, if it would drown the other entries."""
+        """Move a constant diagonal into the ridge, in place, if it dwarfs the other entries."""
         diagonal = matrix.diagonal().copy()
         np.fill_diagonal(matrix, 0)
         if not np.ptp(diagonal) and 2 * max(matrix.max(), -matrix.min()) < diagonal[0]:
@@ -103,7 +107,7 @@ class KernelSpace:
         return len(self.matrix)
 
     def kernels(self, subsets: Ints | None = None) -> Kernels:
-        """For the algorithms: the whole matrix, or one matrix for each row of sample numbers."""
+        """The algorithms' input: the whole matrix, or a submatrix for each row of `subsets`."""
         if subsets is None:
             return Kernels(np.ascontiguousarray(self.matrix)[None], np.full(1, self.ridge), 0.0)
         batch = np.ascontiguousarray(self.matrix[subsets[:, :, None], subsets[:, None, :]])

@@ -9,11 +9,15 @@ from hdasym.common.errors import InputError
 
 # Below this share of the squared norms, a distance from inner products has lost six digits.
 _CANCELLED = 1e-6
+# Past this, the fourth powers in tr Σ² come near overflow.
 _LARGEST_VALUE = 1e60
 
 
 class SamplePairs:
-    """All that a kernel sees of the pairs (x, y), for x in `values` and y in `others`."""
+    """The inputs of a kernel for all pairs (x, y), with x in `values` and y in `others`.
+
+    `xy`, `xx` and `yy` are the inner products, and `d` is the number of features.
+    """
 
     def __init__(self, values: Floats, others: Floats | None = None) -> None:
         self.values, self.others = values, values if others is None else others
@@ -35,7 +39,7 @@ class SamplePairs:
 
     @cached_property
     def dist2(self) -> Floats:
-        """Taken about the centre, and again by subtraction for pairs that nearly coincide."""
+        """‖x − y‖², from centred inner products, or by subtraction where x and y nearly agree."""
         centre = self.others.mean(axis=0)
         x = self.values - centre
         y = x if self.others is self.values else self.others - centre

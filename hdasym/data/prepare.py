@@ -17,6 +17,7 @@ _LARGEST_LOG = 100
 
 
 def keep_classes(table: DataTable, classes: Sequence[str]) -> DataTable:
+    """The samples whose label is among `classes`."""
     if table.labels is None:
         raise InputError("--classes needs labels: add --label-column NAME or --labels FILE.")
     present = [label for label in dict.fromkeys(table.labels) if label is not None]
@@ -82,6 +83,7 @@ def take_logs(table: DataTable, floor: float | None = None) -> DataTable:
 
 
 def keep_most_variable(table: DataTable, top: int) -> DataTable:
+    """The `top` features of largest variance, in their original order."""
     require_whole("top", top, 1)
     keep = np.zeros(len(table.features), dtype=bool)
     keep[np.argsort(-table.values.var(axis=0), kind="stable")[:top]] = True
@@ -98,7 +100,7 @@ def standardise_features(table: DataTable) -> DataTable:
 
 
 def notes_on_repeats(table: DataTable) -> list[str]:
-    """Constant features, and samples or names that occur twice."""
+    """Notes on constant features, and on samples or names that occur twice."""
     notes = []
     constant = list(compress(table.features, np.ptp(table.values, axis=0) == 0))
     if constant:

@@ -15,23 +15,25 @@ from hdasym.data.titles import counted
 
 INITS = ("mixed", "k-means++", "random")
 MAX_STARTS = 1_000_000
-# These two take time N³.
+# The algorithms in _CUBIC take time N³.
 MAX_SAMPLES_CUBIC = 3000
 _CUBIC = ("madd", "kernel_pca")
 
+# Starts are made this many at a time.
 _ROUND = 100
 _FEWEST_STARTS, _MOST_STARTS = 200, 5000
 # An optimum found this often makes it unlikely that a better one was missed by every start.
 _ENOUGH_HITS = 10
-# Starts × N²: about a second.
+# The most starts times N², which takes about a second.
 _WORK = 4e8
 
 
 @dataclass(frozen=True)
 class BestPartition:
-    """`hits` of the `starts` ended in this partition.
+    """The best partition found, in which `hits` of the `starts` ended.
 
-    `objective` is its sum of squares less the ridge's part, which would drown it.
+    `objective` is its within-cluster sum of squares without the kernel's ridge, whose part is the
+    same for all partitions of one size.
     """
 
     labels: Ints
@@ -41,6 +43,7 @@ class BestPartition:
     cycled: bool
 
     def sum_of_squares(self, space: KernelSpace) -> float:
+        """The within-cluster sum of squares, the ridge's part included."""
         return self.objective + space.ridge * (len(space) - len(np.unique(self.labels)))
 
 
@@ -53,7 +56,11 @@ def best_partition(
     n_starts: int | None = None,
     rng: np.random.Generator,
 ) -> BestPartition:
-    """Without `n_starts`, go on until the best partition has come up often, or work runs out."""
+    """Run an algorithm from many starts, and keep the partition of least sum of squares.
+
+    Without `n_starts`, it goes on until that partition has come up ten times, or up to a limit that
+    falls with the number of samples.
+    """
     method = check_request(len(space), n_clusters, algorithm)
     if n_starts is not None:
         require_whole("starts", n_starts, 1, MAX_STARTS)
@@ -78,6 +85,7 @@ def best_partition(
 
 
 def check_request(n_samples: int, n_clusters: int, algorithm: str) -> Algorithm:
+    """The algorithm of this name, if it can make so many clusters of so many samples."""
     if not 1 <= n_clusters <= n_samples:
         raise InputError(
             f"the number of clusters must be from 1 to n_samples={n_samples}, got {n_clusters}."
@@ -95,13 +103,14 @@ def check_request(n_samples: int, n_clusters: int, algorithm: str) -> Algorithm:
 
 
 def too_many_for(algorithm: str, n_samples: int) -> bool:
+    """Whether the algorithm would take too long on so many samples."""
     return algorithm in _CUBIC and n_samples > MAX_SAMPLES_CUBIC
 
 
 def draw_starts(
     space: KernelSpace, k: int, count: int, init: str, rng: np.random.Generator
 ) -> Ints:
-    """`count` rows of k distinct points.
+    """`count` starts, each a row of k distinct sample numbers.
 
     Uniform starts suit clusters of like size. Greedy k-means++ finds small and distant ones.
     """
@@ -119,9 +128,11 @@ def seed_starts(
     greedy: bool,
     rng: np.random.Generator,
 ) -> Ints:
-    """Each next start is the best of a few drawn by squared distance if `greedy`, else uniform.
+    """Starts drawn uniformly or, if `greedy`, by greedy k-means++. `shape` is (starts, k).
 
-    `dist2` takes a row of points for each row of starts, and measures from them to all n points.
+    k-means++ draws a few candidates for each next point, with probability proportional to the
+    squared distance from the points chosen, and keeps the best. `dist2` takes a row of points for
+    each start, and gives their squared distances to all n points.
     """
     count, k = shape
     trials = 2 + int(math.log(k)) if greedy else 1
@@ -130,8 +141,8 @@ def seed_starts(
     nearest = np.abs(dist2(starts[:, :1]))[:, 0]
     for c in range(1, k):
         cumulative = np.cumsum(nearest if greedy else nearest > 0, axis=1)
-        heights = rng.random((count, trials)) * cumulative[:, -1:]
-        candidates = (cumulative[:, None, :-1] <= heights[:, :, None]).sum(axis=2)
+        uniforms = rng.random((count, trials)) * cumulative[:, -1:]
+        candidates = (cumulative[:, None, :-1] <= uniforms[:, :, None]).sum(axis=2)
         estimates = np.minimum(nearest[:, None], np.abs(dist2(candidates)))
         choice = estimates.sum(axis=2).argmin(axis=1)
         starts[:, c], nearest = candidates[runs, choice], estimates[runs, choice]
@@ -175,6 +186,7 @@ def _best_of(
 
 
 def _merged(old: BestPartition, new: BestPartition) -> BestPartition:
+    """The outcome of two rounds of starts. A partition with fewer empty clusters is better."""
     better = min(old, new, key=lambda best: (-best.labels.max(), best.objective))
     hits = old.hits + new.hits if np.array_equal(old.labels, new.labels) else better.hits
     return BestPartition(

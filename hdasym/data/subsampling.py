@@ -18,10 +18,12 @@ from hdasym.algorithms.registry import ALGORITHMS
 from hdasym.data.kernels import KernelSpace
 from hdasym.data.search import best_partition, objectives, seed_starts
 
+# The share of each class in a small subsample. A full one is the whole pilot in a new order.
 SHARE = 0.7
-# These bound the time: the most samples in a subsample, and in what stands for the whole pilot.
-MOST_IN_PART, MOST_IN_WHOLE = 120, 400
-_WORK = 2e6  # draws × size²
+# Caps on the two sizes, which bound the time taken.
+MOST_IN_SMALL, MOST_IN_FULL = 120, 400
+# The number of subsamples times the square of their size.
+_WORK = 2e6
 # Uniform and k-means++ starts in a subsample. Only the second kind finds a lone outlier, which
 # `cluster` would split off.
 _RESTARTS, _GREEDY_RESTARTS = 20, 10
@@ -29,7 +31,10 @@ _RESTARTS, _GREEDY_RESTARTS = 20, 10
 
 @dataclass(frozen=True)
 class ErrorEstimate:
-    """A prediction, with the error in each subsample, and how far their mean is from it."""
+    """One method's predicted misclustered share, `error`, and its chance of `exact` recovery.
+
+    `errors` holds the share in each subsample, and `shift` is the prediction less their mean.
+    """
 
     error: float
     exact: float
@@ -38,7 +43,10 @@ class ErrorEstimate:
 
 
 class Subsamples:
-    """Samples from the pilot in its class proportions, with starts for k-means."""
+    """`count` subsamples of `m` from the pilot's `n` samples, each with starts for k-means.
+
+    Each takes `share` of each of the `k` classes. `counts` bounds their number.
+    """
 
     def __init__(
         self,
@@ -69,7 +77,8 @@ class Subsamples:
         return [self._estimate(labels) for labels in (*found, self._restarted(space, kernels))]
 
     def _restarted(self, space: KernelSpace, kernels: Kernels) -> Ints:
-        rng = deepcopy(self._rng)  # Each kernel draws alike, whichever thread comes first.
+        """The best labels of Hartigan's moves on each subsample, from random starts."""
+        rng = deepcopy(self._rng)  # The draws must not depend on the order of the threads.
         if self.m == self.n and space.count_distinct(self.k) == self.k:
             return best_partition(space, self.k, rng=rng).labels.take(self.subsets)
 
@@ -86,7 +95,11 @@ class Subsamples:
         return np.asarray(tries[values.argmin(axis=0), np.arange(self.count)])
 
     def _estimate(self, found: Ints) -> ErrorEstimate:
-        """Scaled up to the full size: K samples cannot be misplaced, as they name the clusters."""
+        """The error of these clusterings, scaled up to the size of the pilot.
+
+        K samples are always right, since clusters are matched to classes. So only m − K of a
+        subsample are at risk, against n − K of the pilot.
+        """
         errors = misclustered(found, self.truth) / self.m
         at_risk = (self.n - self.k) / (self.m - self.k)
         scaled = errors * at_risk * self.m / self.n
@@ -96,36 +109,36 @@ class Subsamples:
 
 
 class ErrorEstimator:
-    """One set of draws and starts, which every kernel and algorithm faces."""
+    """Predicts the errors of methods, all from the same subsamples and starts."""
 
     def __init__(self, classes: Sequence[Ints], rng: np.random.Generator) -> None:
         sizes = [len(members) for members in classes]
         self.classes, self.k, self.n = classes, len(classes), sum(sizes)
-        self.parts = Subsamples(classes, min(SHARE, MOST_IN_PART / self.n), (200, 2000), rng)
-        self.wholes = Subsamples(classes, min(1, MOST_IN_WHOLE / self.n), (20, 100), rng)
+        self.small = Subsamples(classes, min(SHARE, MOST_IN_SMALL / self.n), (200, 2000), rng)
+        self.full = Subsamples(classes, min(1, MOST_IN_FULL / self.n), (20, 100), rng)
         truth, guesses = np.repeat(range(self.k), sizes), rng.integers(self.k, size=(500, self.n))
-        blind = misclustered(guesses, truth).mean() / self.n
-        # Without looking at the data: labels at random, or everything in one cluster.
-        self.chance = float(min(blind, 1 - max(sizes) / self.n))
-        self._absent = np.ones((self.parts.count, self.n), dtype=bool)
-        np.put_along_axis(self._absent, self.parts.subsets, False, axis=1)
+        guessed = misclustered(guesses, truth).mean() / self.n
+        # The least error without looking at the data: labels at random, or a single cluster.
+        self.chance = float(min(guessed, 1 - max(sizes) / self.n))
+        self._absent = np.ones((self.small.count, self.n), dtype=bool)
+        np.put_along_axis(self._absent, self.small.subsets, False, axis=1)
 
     def run(self, space: KernelSpace, algorithms: Sequence[str]) -> list[ErrorEstimate]:
-        """As `Subsamples.run`, halfway between the subsamples and the whole."""
-        parts, wholes = self.parts.run(space, algorithms), self.wholes.run(space, algorithms)
+        """The predictions: for each method of `Subsamples.run`, the mean of the two sizes."""
+        smalls, fulls = self.small.run(space, algorithms), self.full.run(space, algorithms)
         estimates = []
-        for name, part, whole in zip((*algorithms, "restarted"), parts, wholes, strict=True):
-            # Lloyd's error is set by its starts more than by N, so the whole would only add noise.
-            weight = 0 if name == "lloyd" and self.n * SHARE <= MOST_IN_PART else 0.5
-            shift = weight * (whole.error - part.error)
-            exact = part.exact + weight * (whole.exact - part.exact)
-            estimates.append(ErrorEstimate(part.error + shift, exact, part.errors, shift))
+        for name, small, full in zip((*algorithms, "restarted"), smalls, fulls, strict=True):
+            # Lloyd's error depends on its starts more than on N, so the full size only adds noise.
+            weight = 0 if name == "lloyd" and self.n * SHARE <= MOST_IN_SMALL else 0.5
+            shift = weight * (full.error - small.error)
+            exact = small.exact + weight * (full.exact - small.exact)
+            estimates.append(ErrorEstimate(small.error + shift, exact, small.errors, shift))
         return estimates
 
     def standard_error(
         self, estimate: ErrorEstimate, baseline: ErrorEstimate | None = None
     ) -> float:
-        """Of the prediction, or of its excess over another, across new pilots.
+        """The standard error of a prediction, or of its excess over `baseline`, across pilots.
 
         The subsamples without sample i are subsamples of the pilot without it, which gives the
         jackknife at no cost. Any disagreement between the two sizes is added.
@@ -133,7 +146,7 @@ class ErrorEstimator:
         errors = estimate.errors - (baseline.errors if baseline else 0)
         centred, noise = errors - errors.mean(), errors.var() / len(errors)
         variance = noise + (estimate.shift - (baseline.shift if baseline else 0)) ** 2
-        for members, size in zip(self.classes, self.parts.sizes, strict=True):
+        for members, size in zip(self.classes, self.small.sizes, strict=True):
             n, absent = len(members), self._absent[:, members]
             changes = centred @ absent / np.maximum(absent.sum(axis=0), 1)
             variance += (n - 1) * max(changes.var() - noise * size / (n - size), 0)

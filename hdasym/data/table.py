@@ -42,9 +42,10 @@ class DataTable:
 
     @classmethod
     def of(cls, data: Any, label: object = None) -> DataTable:
-        """A table as it is, or an array or a pandas DataFrame of measurements, samples in rows.
+        """The table of an array, a sparse matrix or a DataFrame with samples in rows.
 
-        `label` is the title of a column that must not be among them.
+        A DataTable is returned as it is. `label` is the title of the column that the labels came
+        from, which must not be among the measurements.
         """
         if isinstance(data, DataTable):
             return data
@@ -57,6 +58,7 @@ class DataTable:
         return cls(values, numbered(len(values)), numbered(values.shape[1]), named=False)
 
     def with_samples(self, keep: NDArray[np.bool_]) -> Self:
+        """The samples where `keep` is true, with their labels and annotations."""
         return replace(
             self,
             values=self.values[keep],
@@ -66,6 +68,7 @@ class DataTable:
         )
 
     def with_features(self, keep: NDArray[np.bool_]) -> Self:
+        """The features where `keep` is true."""
         features = list(compress(self.features, keep))
         return replace(self, values=self.values[:, keep], features=features)
 

@@ -20,7 +20,7 @@ class FittedLaw:
 
     @classmethod
     def matching(cls, values: Floats) -> Self:
-        """Match mean, deviation and skewness, which for X are 1, √λ and √λ."""
+        """The law with the mean, deviation and skewness of `values`; X has 1, √λ and √λ."""
         mean = values.mean()
         deviation = max(values.std(), 1e-9 * abs(mean), 1e-30)  # or equal values split on rounding
         # The law is never skewed to the left, and is all but a semicircle at this floor.
@@ -29,7 +29,10 @@ class FittedLaw:
         return cls(float(skewness**2), float(scale), float(mean - scale))
 
     def threshold(self, size: int) -> float:
-        """The upper edge, plus four times the Tracy-Widom scale of the largest of `size` values."""
+        """The level above which an eigenvalue is no longer noise, in a bulk of `size` values.
+
+        It is the upper edge, plus four times the Tracy-Widom scale of the largest value.
+        """
         root = np.sqrt(self.ratio)
         fluctuation = root * (1 + root) ** (4 / 3) * size ** (-2 / 3)
         return float(self.shift + self.scale * (law.edges(self.ratio)[1] + 4 * fluctuation))

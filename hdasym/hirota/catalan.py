@@ -18,8 +18,9 @@ from hdasym.spectrum.law import Floats
 # The first moment never exceeds Catalan's, as the kernel's trace is N.
 ORDERS = np.array([2, 3, 4])
 CATALAN = np.array([law.catalan(int(order)) for order in ORDERS])
+# The sweep's step in log β.
 STEP = math.log(2) / 2
-# The paper's tables go no further than 6 → 5.
+# The transitions in the regression. The paper's tables go no further than 6 → 5.
 REGRESSED = 5
 # The best count is clear if it lives this many times longer than the next.
 CLEAR_RATIO = 1.5
@@ -34,7 +35,7 @@ def count_from_distances(
     radii = [transition.radius for transition in transitions]
     ranked = lives([*radii, sweep.last_radius(len(radii) + 1)]) if radii else []
     clusters = ranked[0].count if ranked else 1
-    # The spectrum is shown where the count is about to give way, and the moments are Catalan's.
+    # The spectrum is shown at the last β with this count, where its moments just reach Catalan's.
     beta = (ranked[0].birth if ranked else sweep.last_radius(1)) ** -2
     values = spectrum(np.exp(-beta * squares))
     warning = (
@@ -75,7 +76,7 @@ def spectrum(kernel: Floats) -> Floats:
 
 
 class Sweep:
-    """C(β) for one matrix of squared distances, from a kernel of ones to the identity."""
+    """The count C(β) of one data set as β grows, from a kernel of ones to the identity."""
 
     def __init__(self, squares: Floats, *, most: int | None = None) -> None:
         """With `most`, stop after that many transitions."""
@@ -103,7 +104,10 @@ class Sweep:
         return found
 
     def last_radius(self, count: int) -> float:
-        """For the largest count, which never gives way: β^(−1/2) where it comes closest to that."""
+        """The radius at which the largest count begins.
+
+        C(β) never exceeds that count, so this is β^(−1/2) where it comes closest to doing so.
+        """
         held = [at for at in self._excess if self._count(at) >= count] or list(self._excess)
         peak = max(held, key=lambda at: self._excess[at][count])
         bounds = max(peak - STEP, min(held)), peak + STEP
@@ -124,7 +128,7 @@ class Sweep:
 
     def _excess_at(self, log_beta: float) -> Floats:
         if log_beta not in self._excess:
-            # The cap spares the eigenvalue solver denormal numbers, on which it crawls.
+            # The cap avoids denormal numbers, which make the eigenvalue solver very slow.
             kernel = np.exp(-np.minimum(math.exp(log_beta) * self._squares, 60))
             self._excess[log_beta] = excess(spectrum(kernel))
         return self._excess[log_beta]
@@ -137,7 +141,7 @@ def merge_radii(squares: Floats) -> Floats:
 
 
 def lives(radii: Sequence[float], *, first: int = 1) -> list[CountInterval]:
-    """The counts between the falling radii r_first, r_(first+1), …, ranked by lifetime in log r."""
+    """Each count's interval between the radii r_first > r_(first+1) > …, longest in log r first."""
     found = [
         CountInterval(count, birth, death, math.log(death / birth))
         for count, (death, birth) in enumerate(pairwise(radii), start=first + 1)

@@ -25,24 +25,26 @@ class PaperTable:
     counts: tuple[int, ...] = ()
 
 
-TABLES = {
-    1: PaperTable(
-        2, (0.0000125, 0.000045, 0.00013, 0.00035), (29.6, 15.9, 8.9, 8.3), slope=-0.5032
-    ),
-    2: PaperTable(1, (0.000066, 0.00195, 0.0092), (2.56, 1.31, 0.2), slope=-0.4646),
-    3: PaperTable(
-        1,
-        (0.000066, 0.00195, 0.0092, 0.014, 0.022),
-        (123.091, 22.6455, 10.4257, 8.45154, 6.74200),
-        counts=(2, 3),
-    ),
-    4: PaperTable(
-        1,
-        (0.00113, 0.00126, 0.0235, 0.0251, 0.0284),
-        (29.7482, 28.1718, 6.52328, 6.31194, 5.93391),
-        counts=(3,),
-    ),
-}
+TABLES = frozendict(
+    {
+        1: PaperTable(
+            2, (0.0000125, 0.000045, 0.00013, 0.00035), (29.6, 15.9, 8.9, 8.3), slope=-0.5032
+        ),
+        2: PaperTable(1, (0.000066, 0.00195, 0.0092), (2.56, 1.31, 0.2), slope=-0.4646),
+        3: PaperTable(
+            1,
+            (0.000066, 0.00195, 0.0092, 0.014, 0.022),
+            (123.091, 22.6455, 10.4257, 8.45154, 6.74200),
+            counts=(2, 3),
+        ),
+        4: PaperTable(
+            1,
+            (0.00113, 0.00126, 0.0235, 0.0251, 0.0284),
+            (29.7482, 28.1718, 6.52328, 6.31194, 5.93391),
+            counts=(3,),
+        ),
+    }
+)
 
 
 @dataclass(frozen=True)
@@ -95,6 +97,7 @@ def reproduce_hirota(default_count: Callable[[Floats], Count], *, seed: int = 0)
 
 
 def recompute(number: int, table: PaperTable) -> PrintedTable:
+    """Derive a table's slope or best counts from its printed values, and compare the paper's."""
     fit = catalan.power_law(table.betas, table.radii)
     assert fit is not None
     lives = catalan.lives(table.radii, first=table.first)

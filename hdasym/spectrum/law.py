@@ -8,7 +8,7 @@ from math import comb
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-Floats = NDArray[np.float64]
+type Floats = NDArray[np.float64]
 
 
 def edges(ratio: ArrayLike) -> tuple[Floats, Floats]:
@@ -64,6 +64,7 @@ def kolmogorov_distance(values: Floats, ratio: float) -> float:
 
 
 def _half_chord(x: Floats, ratio: ArrayLike) -> Floats:
+    """√((λ₊ − x)(x − λ₋)) between the edges, and 0 elsewhere."""
     low, high = edges(ratio)
     inside = np.clip(x, low, high)
     return np.asarray(np.sqrt((high - inside) * (inside - low)))

@@ -94,7 +94,9 @@ def test_large_counts_do_not_overflow(rng, dtype, degree):
     counts = rng.poisson(np.repeat([45_000, 55_000], 5)[:, None], (10, 200)).astype(dtype)
     model = KernelKMeans(kernel=f"polynomial({degree})", random_state=0).fit(counts)
     assert model.labels_.tolist() == [0] * 5 + [1] * 5
-    assert 0 < model.inertia_ < np.inf
+    kernel = (1 + counts.astype(float) @ counts.T) ** degree
+    blocks = kernel[:5, :5], kernel[5:, 5:]
+    assert model.inertia_ == pytest.approx(sum(np.trace(b) - b.sum() / 5 for b in blocks))
 
 
 def test_a_kernel_may_hold_numbers_past_64_bits():

@@ -15,7 +15,7 @@ from hdasym.spectrum.law import Floats
 lazy from hdasym.hirota import catalan
 
 # A spectrum costs the cube of the rows, and Hirota's method needs over a hundred spectra.
-MOST_ROWS = {"valley": 2000, "catalan": 800}
+MOST_ROWS = frozendict(valley=2000, catalan=800)
 # A margin below this is within what a fresh sample of the same size often changes.
 CLEAR_MARGIN = 1.0
 # With fewer rows, finding no valley says more about the sample size than about the data.

@@ -1,10 +1,11 @@
-"""How far the density falls between two patches of rows.
+"""The depth of the valley in the density between two sets of rows.
 
 Cut a uniform law anywhere, and the distance between the means of the two parts is √3 times the sum
 of their deviations. A peak at the cut makes that ratio smaller and a valley makes it larger. The
-depth of a valley is log(ratio / √3) in standard errors.
+depth is log(ratio / √3) in standard errors.
 
-Many windows on the same rows are read at once: `windows[w, i]` is 1 if window w holds row i.
+It is measured in windows: subsets of the rows near the boundary. `windows[w, i]` is 1 if window w
+holds row i.
 """
 
 import numpy as np
@@ -14,18 +15,18 @@ from hdasym.spectrum.law import Floats
 SMALLEST_WINDOW = 12
 # The log ratio for m uniform points a side has variance 4 / (15 m), by the delta method.
 UNIT_ERROR = (4 / 15) ** 0.5
-# Where there is no valley, a round window projects to a peak, so the view by projection reads this
-# much too low, and the view by distance too high. These three were fitted on synthetic data.
+# Without a valley, the log ratio is about OFFSET too low by projection and too high by distance.
+# CURVATURE and RIDGE tune the regression in `_projections`. All were fitted on synthetic data.
 OFFSET, CURVATURE, RIDGE = 0.05, 0.7, 4.0
 
 
 def depth(points: Floats, across: Floats) -> float:
-    """The deepest reading over windows of growing size on the boundary between two patches.
+    """The greatest depth over windows of growing size on the boundary between two sets of rows.
 
-    `points` are the rows of one patch and then of the other, each in order from their closest link,
-    and `across` holds the distances between the patches. A window is read in two views and the
-    shallower counts: projection makes a false valley of a bend, and distance to the other patch
-    makes one of many dimensions.
+    `points` holds one set and then the other, each ordered by distance from their closest pair of
+    rows, and `across` the distances between the sets. Each window is reduced to one dimension in
+    two ways, and the smaller depth counts. By itself, projection would take a bend for a valley,
+    and distance to the other set would see valleys wherever there are many dimensions.
     """
     m = len(across)
     to_second, to_first, half_gap = across.min(axis=1), across.min(axis=0), across.min() / 2
@@ -47,15 +48,19 @@ def _n_sizes(n_rows: int) -> int:
 
 
 def _windows(to_other: Floats, sizes: Floats) -> Floats:
-    """Round windows about the link, for a neck, and strips along the boundary, for a slit."""
+    """One side's windows: the rows nearest the closest pair, and those nearest the other side.
+
+    The first kind suits sets that meet at a point, the second sets that lie side by side.
+    """
     ranks = np.array([np.arange(len(to_other)), to_other.argsort(kind="stable").argsort()])
     return (ranks[:, None] < sizes[:, None]).reshape(-1, len(to_other)).astype(float)
 
 
 def _projections(points: Floats, windows: Floats, m: int) -> Floats:
-    """Each row's place across the plane or sphere that best separates the window's *other* rows.
+    """Each row's position across the plane or sphere that best separates the two sides.
 
-    That is ridge regression of the side on the coordinates and their sum of squares.
+    That is a ridge regression of the side on the coordinates and their sum of squares. Each row's
+    fitted value is from the window's other rows, so that overfitting makes no valley.
     """
     shares = windows / windows.sum(axis=1, keepdims=True)
     features = np.empty((len(windows), points.shape[1] + 1, len(points)))
@@ -73,6 +78,7 @@ def _projections(points: Floats, windows: Floats, m: int) -> Floats:
 
 
 def _log_ratios(places: Floats, windows: Floats, m: int) -> Floats:
+    """log(ratio / √3) in each window, whose first m rows are one side."""
     low_mean, low_deviation = _summary(places[..., :m], windows[:, :m])
     high_mean, high_deviation = _summary(places[..., m:], windows[:, m:])
     apart = np.maximum(high_mean - low_mean, 0)

@@ -9,7 +9,7 @@ from hdasym.data.counting.samples import Indices, local_scales
 from hdasym.spectrum.law import Floats
 
 BETA = 1.5
-# Any rate far below this means "separate". Without it, the widest gap would outweigh all others.
+# Added to each rate. Without it the near-zero rate of the widest gap would outweigh all others.
 SLOWEST_RATE = 0.003
 
 
@@ -29,7 +29,7 @@ class Modes:
         return self.rates[: self.vectors.shape[1]]
 
     def lifetimes(self) -> Floats:
-        """log(a_(C+1) / a_C) for C = 1, 2, …"""
+        """The lifetimes log(a_(C+1) / a_C) of the counts C = 1, 2, …"""
         return np.diff(np.log(self.slowest() + SLOWEST_RATE))
 
     def partition(self, n_pieces: int) -> list[Indices]:
@@ -47,12 +47,12 @@ class Modes:
 
 
 def anisotropic_squares(points: Floats, squares: Floats) -> Floats:
-    """Squared distances, up to ten times shorter in the directions of a row's four neighbours.
+    """Squared distances, shortened up to tenfold in the directions of a row's four neighbours.
 
     A thin curve or sheet then holds together across chance gaps wider than the way to the next one.
     """
     shortened = squares
-    for _ in range(2):  # the second time, the neighbours are those along the anisotropic
+    for _ in range(2):  # the second pass finds the neighbours by the shortened distances
         neighbours = np.argpartition(shortened, 4, axis=1)[:, :5]
         _, spreads, axes = np.linalg.svd(points[neighbours] - points[:, None], full_matrices=False)
         shares = spreads**2 / (np.sum(spreads**2, axis=1, keepdims=True) + 1e-300)
@@ -65,7 +65,10 @@ def anisotropic_squares(points: Floats, squares: Floats) -> Floats:
 
 
 def walk(squares: Floats) -> Floats:
-    """The kernel exp(−β ‖x_i − x_j‖² / σ_iσ_j) with no diagonal, over the roots of its row sums."""
+    """The walk's symmetric matrix D^(−1/2) K D^(−1/2), where D holds the row sums of K.
+
+    K_ij is exp(−β ‖x_i − x_j‖² / σ_iσ_j) off the diagonal, and 0 on it.
+    """
     scales = local_scales(squares)
     local = squares / np.outer(scales, scales)
     # The faint long-range term orders wholly separate groups by distance, not by rounding error.
@@ -77,6 +80,7 @@ def walk(squares: Floats) -> Floats:
 
 def slowest_modes(squares: Floats, n_modes: int) -> Modes:
     # LAPACK's faster routine for part of a spectrum can fail where many eigenvalues are equal.
+    """The spectrum of the walk's Laplacian, with the vectors of the `n_modes` smallest rates."""
     values, vectors = np.linalg.eigh(walk(squares))
     return Modes(np.maximum(1 - values[::-1], 0), vectors[:, ::-1][:, :n_modes].copy())
 

@@ -1,4 +1,4 @@
-"""The default count: the finest partition that both lives long and is divided by valleys."""
+"""Choosing the count, from the lifetime of each partition and the valleys between its pieces."""
 
 import math
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from hdasym.spectrum.law import Floats
 
 # This and the thresholds were chosen on the synthetic families in benchmarks/families.
 LIFETIME_WEIGHT = 1.75
-# The longest-lived counts of each walk. Merging reaches the smaller ones.
+# Each walk proposes this many of its longest-lived counts. Merging reaches the smaller ones.
 COUNTS_TRIED = 4
 # A row is stray if its second neighbour is this many times farther than is usual.
 STRAY_SPACING = 8
@@ -24,7 +24,7 @@ _EVIDENCE = attrgetter("evidence")
 
 @dataclass(frozen=True)
 class Proposal:
-    """A partition that the spectrum suggests, less its outliers, and what speaks for it."""
+    """A partition that the spectrum suggests, without its outliers, and the evidence for it."""
 
     pieces: list[Indices]
     lifetime: float | None
@@ -52,10 +52,11 @@ def thresholds(points: Floats) -> tuple[float, float]:
 def propose(
     points: Floats, squares: Floats, anisotropic: Floats, plain: Modes, anisotropic_modes: Modes
 ) -> dict[int, Proposal]:
-    """For each count from 2, the partition with the most evidence from either walk.
+    """For each count from 2, the partition with the most evidence.
 
-    evidence = (valley + 1.75 · √(C − 1) · lifetime) / noise, and 0 if some boundary has no valley.
-    A partition that took merging is not one that the walk sees, so it has no lifetime.
+    Partitions come from the walks on the plain and on the anisotropic distances, and from merging
+    their pieces. The evidence is (valley + 1.75 · √(C − 1) · lifetime) / noise, or 0 if some
+    boundary has no valley. A merged partition has no lifetime, as no walk proposed it.
     """
     valleys, noise = Valleys(points, squares, anisotropic), noise_level(squares)
     spacing = np.sqrt(np.partition(squares, 2, axis=1)[:, 2])
@@ -73,12 +74,12 @@ def propose(
 
 def _longest_lived(modes: Modes) -> list[int]:
     lifetimes = modes.lifetimes()[1:]
-    worth = _weighted_lifetime(lifetimes, np.arange(len(lifetimes)) + 2)
-    return [int(i) + 2 for i in np.argsort(-worth, kind="stable")[:COUNTS_TRIED]]
+    weighted = _weighted_lifetime(lifetimes, np.arange(len(lifetimes)) + 2)
+    return [int(i) + 2 for i in np.argsort(-weighted, kind="stable")[:COUNTS_TRIED]]
 
 
 def _weighted_lifetime(lifetime: Floats | float, count: Indices | int) -> Floats:
-    """One lifetime speaks for all the boundaries at once, so it weighs more when there are many."""
+    """A lifetime's part of the evidence. It supports all C − 1 boundaries, so it grows with C."""
     return np.asarray(LIFETIME_WEIGHT * np.sqrt(count - 1) * lifetime)
 
 

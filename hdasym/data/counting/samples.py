@@ -1,4 +1,4 @@
-"""The rows of a table, checked and freed of everything that must not affect a count."""
+"""The rows of a table in a standard form, so that units, rotation and order cannot matter."""
 
 from dataclasses import dataclass
 
@@ -11,7 +11,7 @@ from hdasym.data.arrays import as_floats
 from hdasym.data.titles import refuse_annotations
 from hdasym.spectrum.law import Floats
 
-Indices = NDArray[np.intp]
+type Indices = NDArray[np.intp]
 
 FEWEST_ROWS = 10
 
@@ -55,10 +55,10 @@ def prepare(data: ArrayLike, most: int, rng: np.random.Generator) -> Samples:
 
 
 def spread_ties(samples: Samples, rng: np.random.Generator) -> Floats:
-    """The points, with the repeats that rounding caused scattered over their cells of the grid.
+    """The points, with repeats that rounding caused scattered around their rounded value.
 
-    Left in a heap they would pass for clusters; dropped, they would hide the density. A repeated
-    row that has no neighbour one step of the grid away is a copy, and counts once.
+    Left equal they would pass for clusters; dropped, they would hide the density. A repeated row
+    with no neighbour one rounding step away is a copy, and counts once.
     """
     points = samples.points
     if samples.repeats.max() == 1:
@@ -130,7 +130,7 @@ def _standardised(rows: Floats) -> tuple[Floats, float]:
 
 
 def _natural_order(rows: Floats) -> Indices:
-    """By distance from the centre; ties by position along the direction of skew."""
+    """An order fixed by the data: by distance from the centre, then along the direction of skew."""
     squares = np.einsum("ij,ij->i", rows, rows)
     return np.lexsort((rows @ (squares @ rows), squares.astype(np.float32)))
 

@@ -12,11 +12,12 @@ MOST_SPIKES = 64
 
 
 def denoise(points: Floats) -> tuple[Floats, Bulk] | None:
-    """Each row's coordinates along the spikes, then the length of what is left of it.
+    """The points reduced to their signal, with the fitted bulk; None if there is no need.
 
-    That length separates classes that differ only in variance. The spikes are those of the rows
-    scaled to length 1, since unequal variances would smear the bulk. None means that the points
-    are best left as they are.
+    A spike is a principal direction whose eigenvalue lies beyond the bulk. Each row keeps its
+    coordinates along the spikes, and its distance from their span, which separates classes that
+    differ only in variance. The spikes are found from the rows scaled to length 1, since unequal
+    variances would widen the bulk.
     """
     n_rows, rank = points.shape
     if rank < min(MANY_DIMENSIONS, n_rows - 1):
@@ -32,11 +33,12 @@ def denoise(points: Floats) -> tuple[Floats, Bulk] | None:
     along = points @ axes[:, :n_spikes]
     left = np.linalg.norm(points - along @ axes[:, :n_spikes].T, axis=1)
     bulk = FittedLaw.matching(eigenvalues[n_spikes:]).compare(eigenvalues, n_spikes, "directions")
-    return np.column_stack([along, left]).round(10), bulk  # lest rounding error show clusters
+    # Rounded, or mere rounding error in a constant column could look like clusters.
+    return np.column_stack([along, left]).round(10), bulk
 
 
 def count_spikes(eigenvalues: Floats, n_rows: int) -> int:
-    """The last of the descending eigenvalues that lies beyond the law fitted to those after it.
+    """The number of leading eigenvalues that lie beyond the law fitted to all the rest.
 
     The law comes from the spectrum's own moments, because correlated features widen the bulk past
     the textbook edge. Working upward from the bulk keeps spikes of one size from hiding each other.

@@ -8,16 +8,18 @@ from hdasym.data.counting.depth import depth
 from hdasym.data.counting.samples import Indices, local_scales
 from hdasym.spectrum.law import Floats
 
-# A row is in sight if some row lies within this share of its local_scales from the halfway point.
+# A row is detached from the link if the point halfway between them is in empty space: farther
+# from every row than this share of that row's local scale.
 NEAR = 0.7
-# Chance holes hide a few rows. A patch ends where more than this share is out of sight.
+# Chance holes detach a few rows. A fold begins where more than this share is detached.
 DETACHED_SHARE = 0.15
 
 
 class Valleys:
-    """The valleys between pieces of one set of rows. Pieces recur, so their measures are kept.
+    """Measures the valleys between pieces of one set of rows, and caches the results.
 
-    Which pieces adjoin is judged by `anisotropic`, so that an arc meets the arc that continues it.
+    Which pieces are neighbours is judged by the `anisotropic` squared distances, so that an arc is
+    paired with the arc that continues it.
     """
 
     def __init__(self, points: Floats, squares: Floats, anisotropic: Floats) -> None:
@@ -28,9 +30,9 @@ class Valleys:
         self._depths: dict[frozenset[bytes], float] = {}
 
     def merging(self, pieces: list[Indices]) -> Iterator[tuple[list[Indices], float]]:
-        """The pieces with the depth of their shallowest valley; then, with that one filled, again.
+        """Yield the partition and its shallowest valley's depth; merge across that, and repeat.
 
-        The spectrum cuts a long shape before it parts two close ones, and this mends such cuts.
+        The spectrum cuts a long shape before it separates two close ones. Merging undoes such cuts.
         """
         pieces = self._with_rows_between(pieces)
         while len(pieces) > 1:
@@ -76,16 +78,19 @@ class Valleys:
         return self._depths[key]
 
     def _boundary_rows(self, piece: Indices, from_link: Floats) -> Indices:
-        """The rows nearest the pieces' closest link, for as long as they are in sight of it.
+        """The piece's rows in order of distance from the link, up to the piece's first fold.
 
-        Past a fold, the space inside the fold would be read as a valley at the link.
+        The link is the closest pair of rows between two pieces. Past a fold, the empty space inside
+        it would be taken for a valley.
         """
         rows = piece[np.argsort(from_link[piece], kind="stable")[: self._widest]]
         squares = self._squares[rows[:, None], rows]
         # The length of a triangle's median: from each row to halfway between the link and another.
         to_halfway = (squares[0] + squares) / 2 - squares[:, :1] / 4
-        hidden = np.cumsum((to_halfway > self._near[rows]).all(axis=1))
-        return rows[np.logical_and.accumulate(hidden <= 2 + DETACHED_SHARE * np.arange(len(rows)))]
+        detached = np.cumsum((to_halfway > self._near[rows]).all(axis=1))
+        return rows[
+            np.logical_and.accumulate(detached <= 2 + DETACHED_SHARE * np.arange(len(rows)))
+        ]
 
     def _squares_to(self, piece: Indices) -> Floats:
         key = piece.tobytes()
@@ -95,7 +100,7 @@ class Valleys:
 
 
 def noise_level(squares: Floats) -> float:
-    """The chance variation in density beside a random sample's: 1, or down to 0.5 for a lattice.
+    """The chance variation in density relative to a random sample's: 1, or 0.5 for a lattice.
 
     With r_j the distance to the j-th neighbour, j · log(r_(j+1) / r_j) has the same mean for all j
     in a random sample, whatever its dimension. Rows placed by design make the first one small.

@@ -39,6 +39,7 @@ def write_clustering(folder: Path, result: Clustering, command: str) -> Path:
 
 
 def source_section(source: Provenance) -> Section:
+    """The section that says what was read and what was done to it."""
     facts = {
         "Read": source.shape(),
         "Done to the values": " ".join(source.steps) or "Nothing.",
@@ -78,6 +79,7 @@ def _chart(result: Clustering) -> Chart:
 
 
 def _key_columns(groups: list[str]) -> int:
+    """The number of columns in the legend."""
     return 2 if max(map(len, groups)) <= 12 else 1
 
 

@@ -21,20 +21,20 @@ from hdasym.hirota.pages.charts import (
 )
 from hdasym.hirota.records.count import CatalanCount, Count
 
-_SPECTRA = {
-    "directions": "The eigenvalues of the covariance of the rows, each scaled to length 1, and the "
+_SPECTRA = frozendict(
+    directions="The eigenvalues of the covariance of the rows, each scaled to length 1, and the "
     "shifted, scaled Marchenko-Pastur law fitted to them. Those beyond its edge are signal.",
-    "walk": "The eigenvalues of the normalised kernel, and a Marchenko-Pastur law "
-    "fitted to all but the leading ones. In few dimensions the law does not hold, and the count "
-    "does not use it.",
-    "kernel": "The kernel's eigenvalues at the last β that gives this count, and the "
+    walk="The eigenvalues of the normalised kernel, and a Marchenko-Pastur law fitted to all but "
+    "the leading ones. In few dimensions the law does not hold, and the count does not use it.",
+    kernel="The kernel's eigenvalues at the last β that gives this count, and the "
     "Marchenko-Pastur law of ratio 1, whose moments bound those of the rest.",
-}
+)
 
 
 def write_count(
     folder: Path, result: Count, command: str, source: Provenance | None = None
 ) -> Path:
+    """Write the page of a count by either method, and return its path."""
     sections = [Section("The data", [str(source) if source else None])]
     if isinstance(result, ValleyCount):
         sections += _valley_sections(result)

@@ -41,7 +41,7 @@ def label_from_file(table: DataTable, rows: Rows, title: str | None) -> DataTabl
     titles, columns = _columns(rows, table, title)
     key = _key_column(table, rows, columns)
     choices = {j: titles[j] for j in range(len(columns)) if j != key and any(columns[j])}
-    if key is None and title is None and len(choices) > 1:  # Names or row numbers are no labels.
+    if key is None and title is None and len(choices) > 1:  # Labels repeat; names do not.
         choices = {j: t for j, t in choices.items() if len(set(columns[j])) < len(columns[j])}
     chosen = _label_column(rows, choices, title)
     cells, table = columns[chosen], replace(table, label_title=titles[chosen])

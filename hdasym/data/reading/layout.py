@@ -1,4 +1,4 @@
-"""Where the table lies in a grid: its header and its body, without titles and footnotes."""
+"""Where the table lies among a file's rows, apart from titles and footnotes."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -13,7 +13,11 @@ from hdasym.data.reading.numerals import Grid
 
 @dataclass(frozen=True)
 class Layout:
-    """`header` has one title for each column of the grid, or is None."""
+    """The place of a table in a grid of cells.
+
+    `header` has one title for each column, or is None. `body` lists the rows below it, and `notes`
+    say what was passed over.
+    """
 
     grid: Grid
     header: list[str] | None
@@ -26,11 +30,15 @@ class Layout:
         return 0 if words.NAME_TITLE.fullmatch(self.titles()[0]) else int(texts.argmax())
 
     def titles(self) -> list[str]:
+        """The header, or "column 1" and so on where there is none."""
         return self.header or [f"column {j + 1}" for j in range(self.grid.numbers.shape[1])]
 
 
 def find_layout(grid: Grid, header: bool | None, named: list[str]) -> Layout:
-    """`header` overrules the guess whether there is one; `named` are titles the user gave."""
+    """Find the header and the body.
+
+    `header` overrules the guess whether there is one. `named` are titles that the user gave.
+    """
     rows = grid.rows
     first, numeric = _first_numbers(grid)
     top = _text_header(grid, first, numeric) if header is not False else None
@@ -96,7 +104,7 @@ def _numeric_header(grid: Grid, row: int, named: list[str]) -> bool:
 
 
 def _headless_start(grid: Grid, first: int, numeric: NDArray[np.bool_]) -> int:
-    """Rows just above the first full one are samples with gaps, not titles."""
+    """The first row of a table without a header, which may be a sample with many gaps."""
     while first and grid.is_number[first - 1, numeric].any():
         first -= 1
     return first
@@ -123,7 +131,7 @@ def _can_be_names(grid: Grid, body: list[int]) -> bool:
 
 
 def _check_widths(grid: Grid, body: list[int]) -> int:
-    """The number of columns in use. Rows may differ only in trailing cells without numbers."""
+    """The number of columns in use. A row that lacks numbers or has extra ones is refused."""
     rows = grid.rows
     usual = Counter(map(rows.width, body)).most_common(1)[0][0]
     filled = grid.is_number[body] | grid.is_text[body]

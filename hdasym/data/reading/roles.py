@@ -37,6 +37,7 @@ class Roles:
             )
 
     def titles(self) -> list[str]:
+        """All those titles."""
         return [title for title in (self.label, self.name, *self.ignore, *self.keep) if title]
 
 

@@ -69,6 +69,7 @@ class Rows:
         return found
 
     def width(self, row: int) -> int:
+        """The number of cells in a row."""
         return self.joined[row].count(JOINER) + 1
 
     def part(self, start: int, stop: int | None = None) -> Rows:
@@ -162,7 +163,7 @@ def _reader(lines: Iterable[str], separator: str) -> csv.Reader:  # type: ignore
 
 
 def _separator(lines: list[str]) -> str:
-    """The separator that splits most lines alike and leaves the largest share of numbers.
+    """The separator that splits most lines and leaves the largest share of numbers.
 
     csv.Sniffer counts characters only, so it takes decimal commas for separators.
     """
@@ -176,7 +177,7 @@ def _separator(lines: list[str]) -> str:
             return -1
         cells = Counter(bool(_NUMERAL.fullmatch(cell)) for row in rows for cell in row if cell)
         share = cells[True] / max(1, cells.total())
-        # Names hold spaces, so spaces separate only where they plainly part numbers.
+        # Names often hold spaces, so a space must do clearly better to be the separator.
         return share if separator != " " else share - 0.3
 
     best = max(_SEPARATORS, key=merit)

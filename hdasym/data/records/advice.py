@@ -6,14 +6,17 @@ from hdasym.common.records import Cell, Record, Result, Table
 from hdasym.data.records.clusters import Provenance
 from hdasym.data.records.upgrades import add_runnable
 
-Outlook = Literal["works", "fails", "cannot tell"]
+type Outlook = Literal["works", "fails", "cannot tell"]
 
 _SHOWN = 10
 _K_MEANS = ("lloyd", "hartigan")
 
 
 class ClassFit(Record, frozen=True):
-    """Unbiased tr Σ and tr Σ², and (tr Σ)²/tr Σ², which is None for a class without spread."""
+    """One class's unbiased tr Σ and tr Σ², and its effective dimension (tr Σ)²/tr Σ².
+
+    The effective dimension is None for a class without spread.
+    """
 
     name: str
     n: int
@@ -23,7 +26,7 @@ class ClassFit(Record, frozen=True):
 
 
 class Separation(Record, frozen=True):
-    """Two classes under one kernel. For the linear kernel `Delta_k` is Δ.
+    """How far apart two classes are under one kernel. For the linear kernel `Delta_k` is Δ.
 
     Each κ is the unbiased estimate of the kernel's mean. For ρ and its 95% interval, None is ∞.
     """
@@ -41,17 +44,18 @@ class Separation(Record, frozen=True):
     rho_upper: float | None
 
     def reading(self) -> str:
+        """Where the interval for ρ lies against 1, in words."""
         if self.rho_upper is not None and self.rho_upper < 1:
             return "below 1: needed, not enough"
         return "above 1" if self.rho_lower > 1 else "cannot tell"
 
 
 class Forecast(Record, frozen=True):
-    """One method on a new sample with the pilot's class sizes.
+    """The error predicted for one method on a new sample with the pilot's class sizes.
 
-    `predicted_error` is the expected misclustered share, between `lower` and `upper` with about
-    95% confidence. The `outlook` says on which side of half the error of guessing that interval
-    lies. `worse_than_best` is false where the pilot cannot tell this method from the first.
+    `predicted_error` is the expected misclustered share, between `lower` and `upper` with about 95%
+    confidence. The `outlook` says on which side of half the error of guessing that interval lies.
+    `worse_than_best` is false where the pilot cannot tell this method from the first.
     """
 
     kernel: str
@@ -71,9 +75,11 @@ class Forecast(Record, frozen=True):
 
 
 class Advice(Result, frozen=True):
-    """`runnable` ranks the methods as `hdasym cluster` runs them, those that work first. The
-    headline and the recommendation rest on it alone. `restarted` ranks only its k-means rows.
-    `advice` starts k-means from one sample per class, as the theory does, which takes the labels.
+    """Estimates from a labelled pilot, and the error predicted for each method.
+
+    `runnable` ranks the methods as `hdasym cluster` runs them, those that work first. The headline
+    and the recommendation rest on it alone. `restarted` ranks only its k-means rows. `advice`
+    starts k-means from one sample per class, as the theory does, which takes the labels.
 
     `chance` is the error of guessing. `margin_errors` is Σ (n_i − 1) Φ(−z_i)/N for each kernel.
     `scenario` is the text of a fitted scenario file.
@@ -160,6 +166,7 @@ class Advice(Result, frozen=True):
         return Table("Separation (for the linear kernel Δ_k is Δ)", columns, tuple(rows))
 
     def kappa_table(self) -> Table:
+        """The κs, Δ_k and ρ for every kernel and pair of classes."""
         columns = ("kernel", "class 1", "class 2", "κ_1", "κ_2", "κ_3", "κ_1*", "κ_2*", "Δ_k", "ρ")
         rows = tuple(
             (
@@ -192,7 +199,10 @@ class Advice(Result, frozen=True):
         ]
 
     def _linear_note(self) -> list[str]:
-        """A wide interval also escapes being marked worse, so the linear kernel must work too."""
+        """A note if the linear kernel works and is not clearly worse than the best.
+
+        Not being worse is too little by itself, as a wide interval is enough for that.
+        """
         methods = self.runnable
         plain = next(row for row in methods if row.kernel == "linear")
         if plain is methods[0] or plain.worse_than_best or plain.outlook != "works":
@@ -204,6 +214,7 @@ class Advice(Result, frozen=True):
 
 
 def forecast_table(title: str, ranked: list[tuple[int, Forecast]]) -> Table:
+    """A table of forecasts, each given with its rank."""
     columns = (
         "rank",
         "kernel",
@@ -229,5 +240,5 @@ def _ratio(value: float | None) -> str:
 
 
 def _chance(value: float) -> str:
-    """No pilot can show that recovery is certain, or impossible."""
+    """A chance of exact recovery in words. No pilot can show that it is 0 or 1."""
     return "over 90%" if value > 0.9 else "under 5%" if value < 0.05 else f"{value:.0%}"

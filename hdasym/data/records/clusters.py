@@ -7,7 +7,10 @@ FOUND_CLUSTER = "found_cluster"
 
 
 class Provenance(Record, frozen=True):
-    """`samples` and `features` count what is left after the `steps`."""
+    """Where a table came from, how it was read, and the `steps` that changed its values.
+
+    `samples` and `features` count what is left after those steps.
+    """
 
     file: str
     reading: str
@@ -17,6 +20,7 @@ class Provenance(Record, frozen=True):
     notes: tuple[str, ...]
 
     def shape(self) -> str:
+        """A sentence with the file, its size and how it was read."""
         return (
             f"{self.file}: {self.samples:,} samples × {self.features:,} features ({self.reading})."
         )
@@ -77,6 +81,7 @@ class Clustering(Result, frozen=True):
         )
 
     def label_table(self) -> Table:
+        """Each sample's cluster, and its known class if there are labels."""
         if self.known is None:
             rows = tuple(zip(self.names, self.labels, strict=True))
             return Table("Labels", ("sample", FOUND_CLUSTER), rows)

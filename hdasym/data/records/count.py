@@ -5,7 +5,11 @@ from hdasym.hirota.records.count import SHOWN, Count
 
 
 class Candidate(Record, frozen=True):
-    """One count. `margin` is the change in evidence that would overturn it, negative if it lost."""
+    """One possible count, and the evidence for it.
+
+    `margin` is the change in evidence that would alter the decision on it: positive for the answer,
+    negative for the others.
+    """
 
     count: int
     lifetime: float | None
@@ -41,6 +45,7 @@ class ValleyCount(Count, frozen=True, kw_only=True):
         return [Table("The best counts", columns, rows)]
 
     def rule(self) -> str:
+        """The rule of choice, with this table's thresholds, as a sentence."""
         return (
             f"The answer is the largest count with evidence above {self.finer_bar:.1f}; failing "
             f"that, the strongest above {self.split_bar:.1f}; failing that, 1."

@@ -13,13 +13,14 @@ lazy from hdasym.hirota.claims.verdict import search
 
 @dataclass(frozen=True)
 class SpectralClaim:
+    """A statement about spectra, and the verdict that it should get."""
+
     name: str
     title: str
     expected: Verdict
 
     def check(self, *, seed: int = 0, effort: float = 1.0, false_alarm: float = 1e-6) -> LawCheck:
         """Search for a counterexample. `false_alarm` bounds the chance of a wrong verdict."""
-
         module = import_module(f"{__name__}.{self.name.replace('-', '_')}")
         return search(self, module.PROCEDURE, seed=seed, effort=effort, false_alarm=false_alarm)
 
@@ -38,9 +39,11 @@ _FALSE = {
     "radius-merges": "The −1/2 law holds across the merges of any one data set",
 }
 
-CLAIMS = {
-    **{name: SpectralClaim(name, title, "supported") for name, title in _TRUE.items()},
-    **{name: SpectralClaim(name, title, "refuted") for name, title in _FALSE.items()},
-}
+CLAIMS = frozendict(
+    {
+        **{name: SpectralClaim(name, title, "supported") for name, title in _TRUE.items()},
+        **{name: SpectralClaim(name, title, "refuted") for name, title in _FALSE.items()},
+    }
+)
 
 __all__ = ["CLAIMS", "SpectralClaim"]

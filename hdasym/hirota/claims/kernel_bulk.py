@@ -23,6 +23,7 @@ def shift_and_scale(b: float) -> tuple[float, float]:
 
 
 def examine(setup: CaseSetup) -> LawCase:
+    """Test whether the bulk's distance from the law tends to 0 as N grows."""
     ratio, b = float(setup["N/d"]), float(setup["βτ"])
     shift, scale = shift_and_scale(b)
 

@@ -26,6 +26,7 @@ def _points(setup: CaseSetup) -> Floats:
 
 
 def examine(setup: CaseSetup) -> LawCase:
+    """Look for an eigenvalue below 0 by more than rounding error, at each β."""
     points = _points(setup)
     spectra = np.array([np.linalg.eigvalsh(gaussian_kernel(points, beta)) for beta in BETAS])
     below = -spectra[:, 0] / (len(points) * np.finfo(float).eps * spectra[:, -1])

@@ -14,6 +14,7 @@ TOLERANCE = 0.01
 
 
 def examine(setup: CaseSetup) -> LawCase:
+    """Test whether the eigenvalues tend to the clusters' sizes as the clusters move apart."""
     count, smallest, d = setup["clusters"], setup["smallest"], setup["d"]
     sizes = np.linspace(smallest * setup["imbalance"], smallest, count).round().astype(int)
     expected = np.append(sizes, np.zeros(sizes.sum() - count))

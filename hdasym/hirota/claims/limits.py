@@ -1,4 +1,4 @@
-"""Reading a statement about a limit from a ladder of finite sizes."""
+"""Testing a statement about a limit by simulating at increasing finite sizes."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -11,7 +11,7 @@ from hdasym.hirota.records.claims import CurvePoint, LawCase, Outcome
 
 # Replicates beyond the fewest that could be significant, so that a stray draw decides nothing.
 SPARE_REPLICATES = 10
-# The lower rungs only draw the curve and measure the rate.
+# The smaller sizes only draw the curve and measure the rate.
 CURVE_REPLICATES = 15
 
 

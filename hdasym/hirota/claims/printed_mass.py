@@ -15,6 +15,7 @@ ATOM = sympy.Max(0, 1 - RATIO)
 
 
 def examine(setup: CaseSetup) -> LawCase:
+    """Find the printed measure's mass at one ratio, exactly and by quadrature."""
     ratio = sympy.Rational(setup["ratio"])
     mass = (density_moment(0) + ATOM).subs(RATIO, ratio)
     atom, (low, high) = float(ATOM.subs(RATIO, ratio)), law.edges(float(ratio))

@@ -13,6 +13,7 @@ TOLERANCE = 0.15
 
 
 def examine(setup: CaseSetup) -> LawCase:
+    """Regress log r on log β over the merges of one row of blobs."""
     count = setup["clusters"]
     gaps = setup["first gap"] * float(setup["growth"]) ** np.arange(count - 1)
     points = setup.rng.standard_normal((count * setup["n"], 2))

@@ -13,6 +13,7 @@ TOLERANCE = 1e-5
 
 
 def examine(setup: CaseSetup) -> LawCase:
+    """Regress log r on log β over rescaled copies of one data set."""
     centres = 8 * setup.rng.standard_normal((setup["clusters"], setup["d"]))
     points = centres.repeat(setup["n"], axis=0)
     points += setup.rng.standard_normal(points.shape)

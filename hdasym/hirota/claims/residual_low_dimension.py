@@ -28,6 +28,7 @@ def limiting_distance(d: int, beta: float) -> float:
 
 
 def examine(setup: CaseSetup) -> LawCase:
+    """Test whether the residual spectrum's distance from the law tends to 0 as N grows."""
     d, beta = setup["d"], setup["β"]
 
     def error(n: int) -> float:

@@ -16,13 +16,16 @@ from hdasym.common.records import Verdict
 from hdasym.hirota.claims import SpectralClaim
 from hdasym.hirota.records.claims import CurveAxes, LawCase, LawCheck, LawCounterexample
 
-Parameters = dict[str, Any]
+type Parameters = dict[str, Any]
 FEWEST_CONFIRMED = 4
 
 
 @dataclass(frozen=True)
 class CaseSetup:
-    """One case to examine. A statistical reading of it may be wrong with probability `level`."""
+    """One case's parameters and random generator.
+
+    A statistical test of the case may be wrong with probability at most `level`.
+    """
 
     parameters: Parameters
     rng: np.random.Generator
@@ -32,6 +35,7 @@ class CaseSetup:
         return self.parameters[name]
 
     def text(self) -> dict[str, str]:
+        """The parameters as a result records them."""
         return {name: str(value) for name, value in self.parameters.items()}
 
 
@@ -56,13 +60,14 @@ class Procedure:
 
 
 def fractions(largest: int) -> st.SearchStrategy[Fraction]:
-    """Ratios of whole numbers from 1 to `largest`, which a seed pins."""
+    """A strategy for ratios of two whole numbers from 1 to `largest`."""
     return st.builds(Fraction, st.integers(1, largest), st.integers(1, largest))
 
 
 def search(
     claim: SpectralClaim, procedure: Procedure, *, seed: int, effort: float, false_alarm: float
 ) -> LawCheck:
+    """Examine the claim's cases, and give the verdict with its simplest counterexample, if any."""
     if not (0 < effort < math.inf and 0 < false_alarm < 1):
         raise InputError(
             f"effort must be positive and false_alarm in (0, 1), got {effort} and {false_alarm}."

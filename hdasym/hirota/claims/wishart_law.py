@@ -13,6 +13,7 @@ TOLERANCE = 0.01
 
 
 def examine(setup: CaseSetup) -> LawCase:
+    """Test whether the spectrum's distance from the law tends to 0 as p grows."""
     ratio = float(setup["ratio"])
 
     def error(p: int) -> float:

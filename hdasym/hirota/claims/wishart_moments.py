@@ -18,6 +18,7 @@ HIGHEST = 6
 
 
 def examine(setup: CaseSetup) -> LawCase:
+    """Test whether one moment's relative error tends to 0 as p grows."""
     order, ratio = setup["order"], sympy.Rational(setup["ratio"])
     claimed = density_moment(order).subs(RATIO, ratio)
     lower_bound = abs(wishart_limit(order).subs(RATIO, ratio) / claimed - 1)

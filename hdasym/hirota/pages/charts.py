@@ -39,6 +39,7 @@ def spectrum_chart(bulk: Bulk, caption: str) -> Chart:
 
 
 def barcode_chart(count: CatalanCount, name: str = "barcode") -> Chart:
+    """The persistence barcodes of the spectral and the geometric radii."""
     steps = count.transitions[:MOST_BARS]
     ends = {SPECTRAL: [t.radius for t in steps], GEOMETRIC: [t.merge_radius for t in steps]}
 
@@ -67,6 +68,8 @@ def barcode_chart(count: CatalanCount, name: str = "barcode") -> Chart:
 
 
 def diagram_chart(count: CatalanCount) -> Chart:
+    """The persistence diagrams of the spectral and the geometric radii."""
+
     def draw(figure: Figure) -> None:
         kinds = {SPECTRAL: count.lives, GEOMETRIC: count.geometric_lives}
         for axes, (title, lives) in zip(figure.subplots(1, 2), kinds.items(), strict=True):
@@ -106,6 +109,7 @@ def draw_power_law(
 
 
 def draw_sweep(axes: Axes, count: CatalanCount) -> None:
+    """Draw C(β) against β."""
     axes.step(*zip(*count.path, strict=True), where="mid", color=BLUE)
     axes.axhline(count.clusters, color=RED, linestyle="--", linewidth=1, label="the answer")
     axes.set(xlabel="β", ylabel="removed, C(β)")

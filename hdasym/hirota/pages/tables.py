@@ -12,6 +12,7 @@ from hdasym.hirota.records.tables import HirotaTables
 
 
 def write_hirota(folder: Path, result: HirotaTables, command: str) -> Path:
+    """Write hirota.html, and return its path."""
     printed, reruns, triangle = result.tables()
     designs = Facts({rerun.name.capitalize(): rerun.description for rerun in result.reruns})
     barcode = barcode_chart(result.reruns[0].example, "triangle-barcode")

@@ -4,7 +4,7 @@ from typing import Literal
 
 from hdasym.common.records import Record, Result, Table, Verdict
 
-Outcome = Literal["confirmed", "counterexample", "undecided"]
+type Outcome = Literal["confirmed", "counterexample", "undecided"]
 
 
 class CurvePoint(Record, frozen=True):
@@ -82,6 +82,7 @@ class LawCheck(Result, frozen=True):
         return [self.case_table("The hardest cases", tuple(worst[:5]))]
 
     def case_table(self, title: str, cases: tuple[LawCase, ...]) -> Table:
+        """A table of these cases, with their parameters and outcomes."""
         rates = any(case.rate is not None for case in cases)
         columns = (*cases[0].parameters, self.measure, *["rate"] * rates, "outcome")
         rows = tuple(

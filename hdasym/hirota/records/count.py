@@ -7,7 +7,7 @@ from hdasym.common.records import Record, Result, Table
 # How many of the best counts a result names.
 SHOWN = 5
 
-Matrix = Literal["directions", "walk", "kernel"]
+type Matrix = Literal["directions", "walk", "kernel"]
 
 
 class Bulk(Record, frozen=True):
@@ -31,7 +31,7 @@ class Bulk(Record, frozen=True):
 
 
 class Count(Result, frozen=True, kw_only=True):
-    """What both methods answer. `used` of the `samples` rows were examined."""
+    """The number of clusters by either method. `used` of the `samples` rows were examined."""
 
     clusters: int
     method: str

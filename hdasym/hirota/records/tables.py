@@ -23,11 +23,13 @@ class PrintedTable(Record, frozen=True):
     follows: bool
 
     def stated(self) -> str:
+        """What the paper derives from the table, in words."""
         if self.stated_slope is None:
             return _best(self.stated_counts)
         return f"slope {self.stated_slope:.4f}".replace("-", "−")
 
     def recomputed(self) -> str:
+        """What the printed values give, in the same words."""
         if self.stated_slope is None:
             return _best(tuple(life.count for life in self.lives[: len(self.stated_counts)]))
         return f"slope {self.fit.slope:.4f} ± {self.fit.error:.2f}".replace("-", "−")
@@ -46,6 +48,7 @@ class Rerun(Record, frozen=True):
     points: tuple[tuple[float, float], ...]
 
     def row(self) -> tuple[str, int, str, str, str]:
+        """Its row in the table of reruns."""
         slopes = f"{min(self.slopes):.2f} to {max(self.slopes):.2f}" if self.slopes else "–"
         hirota, default = (
             " ".join(map(str, c)) for c in (self.catalan_counts, self.default_counts)
@@ -54,7 +57,10 @@ class Rerun(Record, frozen=True):
 
 
 class HirotaTables(Result, frozen=True):
-    """`triangle` holds, for C = 1 to 5, r_C / r_1 in Table 4 and its median over the reruns."""
+    """Hirota's printed tables recomputed, and the paper's experiments rerun.
+
+    `triangle` holds, for C = 1 to 5, r_C / r_1 in Table 4 and its median over the reruns.
+    """
 
     printed: tuple[PrintedTable, ...]
     reruns: tuple[Rerun, ...]

@@ -68,8 +68,8 @@ KINDS = {
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_usual_answer_is_the_true_count(kind, rng):
     make, truth = KINDS[kind]
-    # Each sample is right at least 9 times in 10, so this fails less than once in 10,000 runs.
-    assert sum(count_clusters(make(rng)).clusters == truth for _ in range(9)) >= 4
+    # Each kind was right for 95 to 100 of 100 samples. At 95%, this fails once in 450 runs.
+    assert sum(count_clusters(make(rng)).clusters == truth for _ in range(12)) >= 9
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -97,7 +97,7 @@ def test_repeats_of_equidistant_rows(rng):
 
 
 def test_a_long_table_is_sampled_whatever_its_order(rng, monkeypatch):
-    monkeypatch.setitem(count_module.MOST_ROWS, "valley", 150)
+    monkeypatch.setattr(count_module, "MOST_ROWS", {"valley": 150})
     points = blobs(rng, 4, n=500)
     first, second = count_clusters(points), count_clusters(rng.permutation(points))
     assert first.candidates[0].evidence == pytest.approx(second.candidates[0].evidence)
@@ -176,8 +176,10 @@ def test_the_command_and_its_page(method, page, figures, tmp_path, capsys):
 
 
 def test_one_cluster_is_never_a_clear_answer_from_few_rows(rng):
-    result = count_clusters(rng.normal(size=(12, 300)))
-    assert result.clusters > 1 or not result.clear
+    results = [count_clusters(rng.normal(size=(12, 300))) for _ in range(10)]
+    ones = [result for result in results if result.clusters == 1]
+    assert any(result.candidates[0].margin >= count_module.CLEAR_MARGIN for result in ones)
+    assert not any(result.clear for result in ones)
 
 
 def test_only_a_denoised_count_says_that_noise_may_hide_classes(rng):

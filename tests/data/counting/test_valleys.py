@@ -102,11 +102,12 @@ def test_the_fitted_law_recovers_its_parameters():
     assert (fitted.ratio, fitted.scale, fitted.shift) == pytest.approx((0.3, 5, 2), rel=0.01)
 
 
-@pytest.mark.parametrize(("n", "d"), [(10, 200), (40, 400)])
-def test_pure_noise_seldom_has_a_spike_and_two_classes_do(n, d, rng):
+@pytest.mark.parametrize(("n", "d", "most"), [(10, 200, 15), (40, 400, 4)])
+def test_pure_noise_seldom_has_a_spike_and_two_classes_do(n, d, most, rng):
     def n_spikes(shift):
         points = rng.normal(size=(n, d)) + shift * (np.arange(n) % 2)[:, None]
         return spikes.denoise(prepare(points, n, rng).points)[1].leading
 
-    assert sum(n_spikes(0) > 0 for _ in range(100)) < 20
+    # Of 1,000 samples of noise, 60 and 5 had a spike. `most` is then passed once in 3,000 runs.
+    assert sum(n_spikes(0) > 0 for _ in range(100)) <= most
     assert all(n_spikes(2) > 0 for _ in range(10))
