@@ -28,6 +28,13 @@ def test_explicit_moments_against_full_vectors(rng):
     assert brute.p_value(brute.drawn_grams(rng, DataSampler(sources), 3000), expected) > LEVEL
 
 
+def test_a_normal_source_has_its_covariance(rng):
+    covariance, n = np.array([[2, 1], [1, 3]]), 500_000
+    errors = Source.normal(n, [5, -1], covariance).rows(rng) - [5, -1]
+    squares = np.sum(errors @ np.linalg.inv(covariance) * errors)
+    assert LEVEL / 2 < stats.chi2.cdf(squares, 2 * n) < 1 - LEVEL / 2
+
+
 @pytest.mark.parametrize("offset", [0, 1e9])
 def test_a_draw_function_gives_the_error_of_the_same_scenario(seed, offset):
     def noisy(mean):

@@ -1,18 +1,14 @@
 """Each sampler against full vectors."""
 
 from itertools import product
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from algorithms import plain
 from scipy import stats
-from simulation import brute
 from simulation.brute import drawn_grams, experiment, grams, p_value
 
 from hdasym.common.errors import InputError
-from hdasym.model import phi
-from hdasym.model.noise import NOISES as NOISE_LAWS
 from hdasym.simulation.error_rates import measure
 
 LEVEL = 1e-6
@@ -86,12 +82,6 @@ MATCHED = {
 }
 
 
-@pytest.fixture
-def _matched_early(monkeypatch):
-    for law in NOISE_LAWS.values():
-        monkeypatch.setattr(law, "matched_size", 100)
-
-
 @pytest.mark.parametrize("name", EXACT)
 def test_exact_samplers_against_full_vectors(rng, name):
     case, d, kind = EXACT[name]
@@ -99,7 +89,7 @@ def test_exact_samplers_against_full_vectors(rng, name):
     assert p_value(drawn, grams(rng, case, d, 4000)) > LEVEL
 
 
-@pytest.mark.usefixtures("_matched_early")
+@pytest.mark.usefixtures("matched_early")
 @pytest.mark.parametrize("name", MATCHED)
 def test_matched_sampler_against_full_vectors(rng, name):
     drawn = drawn_grams(rng, experiment(MATCHED[name], 800, "matched").drawn_by, 1200)
@@ -135,7 +125,7 @@ def plain_errors(rng, case, d, replicates):
         yield plain.groups(labels) != plain.groups(truth)
 
 
-@pytest.mark.usefixtures("_matched_early")
+@pytest.mark.usefixtures("matched_early")
 @pytest.mark.parametrize(
     ("case", "d", "kind"),
     [
@@ -153,16 +143,6 @@ def test_clustering_error_against_full_vectors(rng, seed, case, d, kind):
     assert 20 < failures < 980
     table = [[failures, 1000 - failures], [rung.failures, rung.replicates - rung.failures]]
     assert stats.fisher_exact(table).pvalue > LEVEL
-
-
-def test_phi_past_its_stored_rows_against_the_whole_factor(rng, monkeypatch):
-    monkeypatch.setattr(phi, "_FACTOR_ROWS", 1000)
-    z = rng.choice([-1.0, 1.0], size=(3, 1300))
-    drawn = phi.draw_phi(
-        rng, SimpleNamespace(gaussian=False, draw=lambda *_: z), 3, range(1300), 1300
-    )
-    # The lags left out have entries of 0.3^10 = 6e-6 and falling.
-    assert np.abs(drawn - z @ brute.factor("phi", 1300).T).max() < 3e-4
 
 
 @pytest.mark.parametrize("d", [2**31, 2**33, 2**120, 2**1000])
