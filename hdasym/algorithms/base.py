@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from hdasym.common.compiled import compiled
 
-Floats = NDArray[np.float64]
-Ints = NDArray[np.intp]
+type Floats = NDArray[np.float64]
+type Ints = NDArray[np.intp]
 
 # Bits of `Partitions.events`.
 TIE, EMPTY_CLUSTER, CYCLE = 1, 2, 4
@@ -17,9 +17,9 @@ TIE, EMPTY_CLUSTER, CYCLE = 1, 2, 4
 class Kernels(NamedTuple):
     """The kernel matrices `matrices[b] + ridge[b] * I`, of shape (B, N, N).
 
-    A narrow kernel's diagonal dwarfs its other entries, so the part that every point shares is
-    kept apart in `ridge`, and is added only where it does not cancel. Two costs that differ by no
-    more than `slack` are tied. Lloyd and Hartigan also take one matrix for a batch of starts.
+    A narrow kernel's diagonal is far larger than its other entries, so the part that all points
+    share is kept in `ridge`, and is added only where it does not cancel. Two costs that differ by
+    no more than `slack` are tied. Lloyd and Hartigan also take one matrix for a batch of starts.
     """
 
     matrices: Floats
@@ -28,11 +28,11 @@ class Kernels(NamedTuple):
 
 
 class Partitions(NamedTuple):
-    """Labels of shape (B, N), what happened on the way, and the labels of step 2 if it has one."""
+    """An algorithm's result for a batch of B matrices."""
 
-    labels: Ints
-    events: Ints
-    first: Ints | None = None
+    labels: Ints  # of shape (B, N)
+    events: Ints  # for each matrix, the bits TIE, EMPTY_CLUSTER and CYCLE
+    first: Ints | None = None  # the labels after step 2, for an algorithm that has starts
 
 
 @compiled

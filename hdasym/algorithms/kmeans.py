@@ -10,7 +10,7 @@ import numpy as np
 from hdasym.algorithms.base import CYCLE, EMPTY_CLUSTER, TIE, Floats, Ints, Kernels, Partitions
 from hdasym.common.compiled import compiled
 
-_FEW_DIGITS_LEFT = 1e-6
+_FEW_DIGITS_LEFT = 1e-6  # a sum that shrinks to this share of itself has lost six digits
 
 
 def lloyd(kernels: Kernels, starts: Ints) -> Partitions:
@@ -27,19 +27,20 @@ def hartigan(kernels: Kernels, starts: Ints) -> Partitions:
 def _iterate(
     matrices: Floats, ridges: Floats, slack: float, starts: Ints, one_at_a_time: bool
 ) -> tuple[Ints, Ints, Ints]:
+    """The fields of `Partitions`, by Hartigan's moves if `one_at_a_time` and else by Lloyd's."""
     (batch, k), n = starts.shape, matrices.shape[1]
     first, final = np.empty((batch, n), np.intp), np.empty((batch, n), np.intp)
     events = np.zeros(batch, np.intp)
     sums, totals, sizes = np.empty((k, n)), np.empty(k), np.empty(k)
-    landmark = np.empty(n, np.intp)
+    saved = np.empty(n, np.intp)
     for b in range(batch):
         kernel, ridge, labels = matrices[b % len(matrices)], ridges[b % len(ridges)], final[b]
         events[b] = _assign_to_starts(kernel, ridge, slack, starts[b], labels)
         for i in range(n):
-            first[b, i] = landmark[i] = labels[i]
+            first[b, i] = saved[i] = labels[i]
         sweeps = 0
         while True:
-            events[b] |= _tally(kernel, labels, sums, totals, sizes)
+            events[b] |= _cluster_sums(kernel, labels, sums, totals, sizes)
             if one_at_a_time:
                 moved, tied = _move_singly(kernel, ridge, slack, labels, sums, totals, sizes)
             else:
@@ -48,20 +49,20 @@ def _iterate(
             if not moved:
                 break
             sweeps += 1
-            if _has_returned(labels, landmark, sweeps):
+            if _has_returned(labels, saved, sweeps):
                 events[b] |= CYCLE
                 break
     return final, events, first
 
 
 @compiled
-def _has_returned(labels: Ints, landmark: Ints, sweeps: int) -> bool:
-    """Brent's cycle test: compare with a landmark that moves up at each power of two."""
+def _has_returned(labels: Ints, saved: Ints, sweeps: int) -> bool:
+    """Brent's cycle test: compare with labels that are saved again at each power of two."""
     same = True
     for i in range(len(labels)):
-        same &= labels[i] == landmark[i]
+        same &= labels[i] == saved[i]
         if sweeps & (sweeps - 1) == 0:
-            landmark[i] = labels[i]
+            saved[i] = labels[i]
     return same
 
 
@@ -82,7 +83,7 @@ def _assign_to_starts(kernel: Floats, ridge: float, slack: float, starts: Ints, 
 
 
 @compiled
-def _tally(kernel: Floats, labels: Ints, sums: Floats, totals: Floats, sizes: Floats) -> int:
+def _cluster_sums(kernel: Floats, labels: Ints, sums: Floats, totals: Floats, sizes: Floats) -> int:
     """For each cluster C: Σ_{j∈C} k(x_j, x_i) for every i, Σ_{i,j∈C} k(x_i, x_j), and #C."""
     sums[:], totals[:], sizes[:] = 0, 0, 0
     for j in range(len(kernel)):
@@ -102,16 +103,16 @@ def _move_together(
     """Step 3, once. k(x, x) is left out again."""
     moved = tied = False
     for i in range(len(labels)):
-        best, runner_up, home = np.inf, np.inf, labels[i]
+        best, runner_up, current = np.inf, np.inf, labels[i]
         for c in range(len(sizes)):
             if sizes[c] == 0:
                 continue
-            own = -ridge if c == home else ridge
+            own = -ridge if c == current else ridge
             cost = (totals[c] / sizes[c] - 2 * sums[c, i] + own) / sizes[c]
             labels[i] = c if cost < best - slack else labels[i]
             best, runner_up = min(best, cost), min(runner_up, max(best, cost))
         tied |= runner_up <= best + slack
-        moved |= labels[i] != home
+        moved |= labels[i] != current
     return moved, tied
 
 
@@ -132,20 +133,20 @@ def _move_singly(
     """
     moved = tied = False
     for i in range(len(labels)):
-        home = target = labels[i]
-        if sizes[home] == 1:
+        current = target = labels[i]
+        if sizes[current] == 1:
             continue
-        m, own = sizes[home], kernel[i, i]
-        best = (m * own - 2 * sums[home, i] + totals[home] / m) / (m - 1)
+        m, own = sizes[current], kernel[i, i]
+        best = (m * own - 2 * sums[current, i] + totals[current] / m) / (m - 1)
         for c in range(len(sizes)):
-            if c == home:
+            if c == current:
                 continue
             m = sizes[c]
             cost = (m * own - 2 * sums[c, i] + totals[c] / m) / (m + 1) if m else -ridge
             tied |= abs(cost - best) <= slack
             if cost < best - slack:
                 best, target = cost, c
-        if target != home:
+        if target != current:
             _transfer(kernel, i, target, labels, sums, totals, sizes)
             moved = True
     return moved, tied
@@ -155,17 +156,17 @@ def _move_singly(
 def _transfer(
     kernel: Floats, i: int, target: int, labels: Ints, sums: Floats, totals: Floats, sizes: Floats
 ) -> None:
-    """Move point i and update the tally, or redo it if the point took nearly all of some sum."""
-    home, labels[i] = labels[i], target
-    before = totals[home]
-    totals[home] += kernel[i, i] - 2 * sums[home, i]
+    """Move point i and update the sums, or redo them if that cancelled their digits."""
+    current, labels[i] = labels[i], target
+    before = totals[current]
+    totals[current] += kernel[i, i] - 2 * sums[current, i]
     totals[target] += kernel[i, i] + 2 * sums[target, i]
-    sizes[home] -= 1
+    sizes[current] -= 1
     sizes[target] += 1
-    cancelled = abs(totals[home]) < _FEW_DIGITS_LEFT * abs(before)
+    cancelled = abs(totals[current]) < _FEW_DIGITS_LEFT * abs(before)
     for j in range(len(labels)):
-        sums[home, j] -= kernel[i, j]
+        sums[current, j] -= kernel[i, j]
         sums[target, j] += kernel[i, j]
-        cancelled |= abs(sums[home, j]) < _FEW_DIGITS_LEFT * abs(kernel[i, j])
+        cancelled |= abs(sums[current, j]) < _FEW_DIGITS_LEFT * abs(kernel[i, j])
     if cancelled:
-        _tally(kernel, labels, sums, totals, sizes)
+        _cluster_sums(kernel, labels, sums, totals, sizes)

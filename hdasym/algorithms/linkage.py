@@ -39,21 +39,21 @@ def madd(kernels: Kernels, starts: Ints) -> Partitions:
 
 @compiled
 def _agglomerate(
-    matrices: Floats, ridges: Floats, slack: float, k: int, rule: int
+    matrices: Floats, ridges: Floats, slack: float, k: int, method: int
 ) -> tuple[Ints, Ints]:
     batch, n, _ = matrices.shape
     labels, events = np.empty((batch, n), np.intp), np.zeros(batch, np.intp)
-    gaps, spare = np.empty((n, n)), np.empty((n, n if rule == _MADD else 0))
+    linkages, spare = np.empty((n, n)), np.empty((n, n if method == _MADD else 0))
     heights, sizes = np.empty(n - 1), np.empty(n)
     pairs, chain = np.empty((n - 1, 2), np.intp), np.empty(n, np.intp)
     for b in range(batch):
-        distances = spare if rule == _MADD else gaps
+        distances = spare if method == _MADD else linkages
         _squared_distances(matrices[b], distances)
-        if rule in (_AVERAGE, _MADD):
+        if method in (_AVERAGE, _MADD):
             _take_roots(distances, ridges[b], slack)
-        if rule == _MADD:
-            _distance_profiles(distances, gaps)
-        tied = _merge_all(gaps, slack, rule, heights, pairs, sizes, chain)
+        if method == _MADD:
+            _distance_profiles(distances, linkages)
+        tied = _merge_all(linkages, slack, method, heights, pairs, sizes, chain)
         tied |= _cut(heights, pairs, k, slack, labels[b])
         events[b] = TIE * tied
     return labels, events
@@ -61,7 +61,7 @@ def _agglomerate(
 
 @compiled
 def _squared_distances(kernel: Floats, out: Floats) -> None:
-    """Squared distances in kernel space, less the twice-counted ridge."""
+    """Squared distances in kernel space, without the 2 · ridge that each of them has."""
     for i in range(len(kernel)):
         for j in range(len(kernel)):
             out[i, j] = (kernel[i, i] + kernel[j, j]) - 2 * kernel[i, j]
@@ -93,6 +93,7 @@ def _take_roots(squares: Floats, ridge: float, slack: float) -> None:
 
 @compiled
 def _distance_profiles(distances: Floats, out: Floats) -> None:
+    """MADD: for each x and y, the mean over other points z of |dist(x, z) − dist(y, z)|."""
     n = len(distances)
     for x in range(n):
         for y in range(x):
@@ -104,19 +105,19 @@ def _distance_profiles(distances: Floats, out: Floats) -> None:
 
 @compiled
 def _merge_all(
-    gaps: Floats,
+    linkages: Floats,
     slack: float,
-    rule: int,
+    method: int,
     heights: Floats,
     pairs: Ints,
     sizes: Floats,
     chain: Ints,
 ) -> bool:
     """Build the whole tree, and say whether it met a tie. A cluster is named by its first point."""
-    n, length, tied = len(gaps), 0, False
+    n, length, tied = len(linkages), 0, False
     sizes[:] = 1
     for i in range(n):
-        gaps[i, i] = np.inf
+        linkages[i, i] = np.inf
     for merge in range(n - 1):
         if length == 0:
             chain[0], length = 0, 1
@@ -125,41 +126,44 @@ def _merge_all(
             nearest = previous = chain[length - 2] if length > 1 else tip
             best = runner_up = np.inf
             for j in range(n):
-                best, runner_up = min(best, gaps[tip, j]), min(runner_up, max(best, gaps[tip, j]))
+                best, runner_up = (
+                    min(best, linkages[tip, j]),
+                    min(runner_up, max(best, linkages[tip, j])),
+                )
             tied |= runner_up <= best + slack
-            if gaps[tip, previous] > best + slack:
+            if linkages[tip, previous] > best + slack:
                 nearest = 0
-                while gaps[tip, nearest] > best + slack:
+                while linkages[tip, nearest] > best + slack:
                     nearest += 1
             if nearest == previous or length == n:
                 break
             chain[length], length = nearest, length + 1
         length = max(length - 2, 0)
-        kept, gone = min(tip, previous), max(tip, previous)
-        heights[merge], pairs[merge, 0], pairs[merge, 1] = gaps[kept, gone], kept, gone
-        _fuse(gaps, sizes, kept, gone, rule)
+        kept, absorbed = min(tip, previous), max(tip, previous)
+        heights[merge], pairs[merge, 0], pairs[merge, 1] = linkages[kept, absorbed], kept, absorbed
+        _merge(linkages, sizes, kept, absorbed, method)
     return tied
 
 
 @compiled
-def _fuse(gaps: Floats, sizes: Floats, a: int, b: int, rule: int) -> None:
-    """Lance and Williams's update of the gaps when cluster b joins cluster a."""
-    p, q, height = sizes[a], sizes[b], gaps[a, b]
-    for c in range(len(gaps)):
-        to_a, to_b, m = gaps[a, c], gaps[b, c], sizes[c]
+def _merge(linkages: Floats, sizes: Floats, a: int, b: int, method: int) -> None:
+    """Lance and Williams's update of the linkages when cluster b joins cluster a."""
+    p, q, height = sizes[a], sizes[b], linkages[a, b]
+    for c in range(len(linkages)):
+        to_a, to_b, m = linkages[a, c], linkages[b, c], sizes[c]
         if (m == 0) | (c == a) | (c == b):
             continue
-        if rule == _SINGLE:
-            gap = min(to_a, to_b)
-        elif rule == _COMPLETE:
-            gap = max(to_a, to_b)
-        elif rule == _WARD:
-            gap = ((p + m) * to_a + (q + m) * to_b - m * height) / (p + q + m)
+        if method == _SINGLE:
+            linkage = min(to_a, to_b)
+        elif method == _COMPLETE:
+            linkage = max(to_a, to_b)
+        elif method == _WARD:
+            linkage = ((p + m) * to_a + (q + m) * to_b - m * height) / (p + q + m)
         else:
-            gap = (p * to_a + q * to_b) / (p + q)
-        gaps[a, c] = gaps[c, a] = gap
-        gaps[c, b] = np.inf
-    gaps[a, b], sizes[a], sizes[b] = np.inf, p + q, 0
+            linkage = (p * to_a + q * to_b) / (p + q)
+        linkages[a, c] = linkages[c, a] = linkage
+        linkages[c, b] = np.inf
+    linkages[a, b], sizes[a], sizes[b] = np.inf, p + q, 0
 
 
 @compiled
@@ -175,8 +179,8 @@ def _cut(heights: Floats, pairs: Ints, k: int, slack: float, labels: Ints) -> bo
     for _ in range(k - 1):
         seen[:], highest, tied = False, -1, False
         for merge in range(n - 2, -1, -1):
-            kept, gone = pairs[merge, 0], pairs[merge, 1]
-            if parents[gone] < 0 or parents[kept] >= 0 or seen[kept]:
+            kept, absorbed = pairs[merge, 0], pairs[merge, 1]
+            if parents[absorbed] < 0 or parents[kept] >= 0 or seen[kept]:
                 continue
             seen[kept] = True
             if highest < 0 or heights[merge] > heights[highest] + slack:

@@ -5,7 +5,7 @@ import numpy as np
 from hdasym.algorithms.base import Ints
 from hdasym.common.compiled import compiled
 
-_FAR = 2**62
+_INFINITE_COST = 2**62
 
 
 def misclustered(labels: Ints, truth: Ints) -> Ints:
@@ -36,19 +36,19 @@ def _misclustered(labels: Ints, truths: Ints) -> Ints:
 
 @compiled
 def _most_matched(table: Ints, work: Ints) -> int:
-    """The Hungarian method. A call to SciPy's would cost as much as a replicate.
+    """The most points that a matching of classes (rows) to clusters (columns) gets right.
 
-    Each class in turn enters through a spare last column, and pushes others along the cheapest
-    path to a free cluster.
+    This is the Hungarian method, as a call to SciPy's would cost as much as a replicate. Each class
+    in turn starts in a spare last column and follows the cheapest augmenting path to a free one.
     """
     k, spare = table.shape
     owner, came_from, cost, seen = work[0], work[1], work[2], work[3]
     class_price, cluster_price = work[4], work[5]
     owner[:], class_price[:], cluster_price[:] = -1, 0, 0
-    for newcomer in range(k):
-        owner[spare], cost[:], seen[:], here = newcomer, _FAR, 0, spare
+    for added in range(k):
+        owner[spare], cost[:], seen[:], here = added, _INFINITE_COST, 0, spare
         while owner[here] >= 0:
-            seen[here], c, step, nearest = 1, owner[here], _FAR, spare
+            seen[here], c, step, nearest = 1, owner[here], _INFINITE_COST, spare
             for j in range(spare):
                 if not seen[j]:
                     loss = class_price[c] + cluster_price[j] - table[c, j]

@@ -10,7 +10,11 @@ from hdasym.common.errors import InputError
 
 @dataclass(frozen=True)
 class Algorithm:
-    """`run(kernels, starts)` makes as many clusters as `starts`, of shape (B, K), has columns."""
+    """A clustering algorithm on batches of kernel matrices.
+
+    `run(kernels, starts)` makes K clusters, where `starts` has shape (B, K). It holds the points
+    to start from, if the algorithm `uses_starts`.
+    """
 
     run: Callable[[Kernels, Ints], Partitions]
     uses_starts: bool = False
@@ -30,6 +34,7 @@ ALGORITHMS = {
 
 
 def find_algorithm(name: str, n_clusters: int) -> Algorithm:
+    """The algorithm of this name, if it can make this many clusters."""
     if name not in ALGORITHMS:
         raise InputError(f"algorithm: {name!r} is unknown. Use one of: {', '.join(ALGORITHMS)}.")
     most = ALGORITHMS[name].most_clusters

@@ -9,12 +9,15 @@ from hdasym.common.compiled import compiled
 from hdasym.model.expressions import Expr
 from hdasym.model.kernels import dist2, xx, xy, yy
 from hdasym.model.numbers import Real, mp
+from hdasym.simulation.affine import Affine, Program
 from hdasym.simulation.draws import Draw, Sampler
-from hdasym.simulation.offsets import Offset, Tape
 
 
 class Tile(NamedTuple):
-    """Entries (i, j) with j < i, i in class a and j in class b; or class a's diagonal."""
+    """A part of the kernel matrix whose entries all have one distribution.
+
+    It is class a's diagonal, or else the entries (i, j) with j < i, i in class a and j in class b.
+    """
 
     a: int
     b: int
@@ -30,7 +33,7 @@ class Tile(NamedTuple):
 
 
 def tiles(sizes: tuple[int, ...]) -> list[Tile]:
-    """The lower triangle of the kernel matrix, in parts within which the entries are alike."""
+    """The lower triangle of the kernel matrix, as tiles."""
     edges = np.cumsum([0, *sizes]).tolist()
     return [
         Tile(a, b, diagonal, (edges[a], edges[a + 1], edges[b], edges[b + 1]))
@@ -39,8 +42,8 @@ def tiles(sizes: tuple[int, ...]) -> list[Tile]:
     ]
 
 
-def argument(name: Expr, tile: Tile, sampler: Sampler, tape: Tape, pilot: Draw) -> Offset:
-    """Record how to read an argument. The `pilot` draw only tells its typical size."""
+def argument(name: Expr, tile: Tile, sampler: Sampler, program: Program, pilot: Draw) -> Affine:
+    """Add the step that reads an argument for a tile. The `pilot` draw tells its typical size."""
     mu, nu = (np.array(sampler.means[c], dtype=object) for c in (tile.a, tile.b))
     trace_x, trace_y, none = sampler.traces[tile.a], sampler.traces[tile.b], 0 * mu
     # The expectation; the weights of e_i·e_j, ‖e_i‖² and ‖e_j‖²; what e_i and e_j are projected on.
@@ -66,10 +69,10 @@ def argument(name: Expr, tile: Tile, sampler: Sampler, tape: Tape, pilot: Draw) 
 
     typical = float(np.abs(read(pilot)).mean()) if tile.size else 0.0
     if typical == 0 and not (sampler.discrete and tile.size):
-        return Offset(base)
+        return Affine(base)
     typical = typical if 0 < typical < np.inf else 1.0
     weights /= typical
-    return Offset(base, scale * sampler.unit * mp.mpf(typical), tape.record(read))
+    return Affine(base, scale * sampler.unit * mp.mpf(typical), program.record(read))
 
 
 _index: Any = np.uintp  # Numba checks a signed index for wrapping around, at every use
@@ -95,6 +98,7 @@ def _gather(
     weights: Floats,
     out: Floats,
 ) -> None:
+    """Write an argument's noise for each entry of a tile, given the `weights` of `argument`."""
     n_axes, column = axes.shape[2], np.empty(right - left)
     for b in range(len(out)):
         for j in range(left, right):

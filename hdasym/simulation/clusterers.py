@@ -20,7 +20,7 @@ _REPEATS = 8  # on few points, a randomised clusterer often repeats its answer b
 
 
 def with_clusterer(scenario: Scenario, clusterer: Clusterer) -> Scenario:
-    """The scenario with its algorithm given up for a clusterer, once that has proved suitable."""
+    """The scenario with its algorithm replaced by a clusterer, once that has proved suitable."""
     if scenario.kernel.expression != xy:
         raise InputError(
             f"kernel: a clusterer gets the data itself, so {scenario.kernel.text!r} would be "
@@ -36,7 +36,7 @@ def with_clusterer(scenario: Scenario, clusterer: Clusterer) -> Scenario:
 
 
 def _toy_data(n: int, k: int) -> list[Floats]:
-    """From no structure to clear classes, so that any dependence has some case to show in.
+    """Trial data sets, from pure noise to clear classes, to show any dependence on columns.
 
     In every other set a few columns carry the classes, and the columns differ in scale.
     """
@@ -55,9 +55,12 @@ def _spread(data: Floats) -> float:
 
 
 class OwnClusterer:
-    """Work under `precision_for(d)` when making one. `pilot` is a draw to try the clusterer on."""
+    """The scorer for a user's clusterer: a replicate fails if it misses the true partition.
 
-    delicate = False
+    `pilot` is a draw to try the clusterer on. Make one under `precision_for(d)`.
+    """
+
+    sensitive = False
 
     def __init__(self, clusterer: Clusterer, sampler: Sampler, truth: Ints, pilot: Draw) -> None:
         self.clusterer, self.truth, self.unit = clusterer, truth, float(sampler.unit)
@@ -72,19 +75,19 @@ class OwnClusterer:
         self._resolved = bool(noise > _FEW_DIGITS * np.abs(real).max() ** 2)
 
     def require_suitable(self) -> None:
-        """Try again at the real data's scale, to which the clusterer may be tuned."""
+        """Test the invariance again at the real data's scale, to which it may be tuned."""
         labels_from(self.clusterer, self._tried_on[0], 0)
         require_invariant(self.clusterer, self._tried_on)
 
     def data(self, draw: Draw) -> Floats:
-        """The axes that carry the means, and a square root of what is left of the Gram matrix."""
+        """Data with the draw's Gram matrix: columns for the axes, and a root of what is left."""
         rest = draw.products + np.diag(self.traces) - draw.axes @ draw.axes.transpose(0, 2, 1)
         values, vectors = np.linalg.eigh(rest)  # reads only the lower triangle
         root = vectors * np.sqrt(np.maximum(values, 0))[:, None, :]
         return np.concatenate([self.means + self.unit * draw.axes, self.unit * root], axis=2)
 
     def __call__(self, draw: Draw, starts: Ints, jitter: Jitter) -> Outcomes:
-        """`starts` holds seeds. The rows are shuffled, so that their order gives nothing away."""
+        """Run the clusterer, with `starts` as seeds and the rows shuffled to hide the classes."""
         batch, n = len(starts), len(self.truth)
         labels, datasets = np.empty((batch, n), np.intp), jitter(self.data(draw))
         for b, seed in enumerate(starts[:, 0].tolist()):
@@ -92,5 +95,6 @@ class OwnClusterer:
             labels[b, order] = labels_from(self.clusterer, datasets[b, order], seed)
         valid, events = np.full(batch, self._repeatable or self._resolved), np.zeros(batch, np.intp)
         outcomes = scored(valid, renumbered(labels), events, None, self.truth)
-        # What cannot be repeated cannot be audited: it is scored only while floats hold the noise.
+        # A clusterer that does not repeat its answers cannot be checked for rounding, so it is
+        # scored only while floats hold the noise.
         return outcomes if self._repeatable else outcomes._replace(answers=0 * labels)

@@ -79,7 +79,10 @@ class _Normal:
 
 
 class DataSampler(Sampler):
-    """Its `means` and `traces` are rough estimates. They only centre the sums, so any would do."""
+    """Draws from a user's sources.
+
+    Its `means` and `traces` are rough estimates. They only centre the sums, so any would do.
+    """
 
     name = "direct"
 

@@ -27,19 +27,21 @@ class Draw(NamedTuple):
 
 
 class Sampler(ABC):
-    """`means[a]` has class a's mean along the axes, and `traces[a]` is its E‖x − μ‖²."""
+    """A source of draws for one case at one d."""
 
     name: str
     sizes: tuple[int, ...]
-    unit: Real
-    means: list[list[Real]]
-    traces: list[Real]
+    unit: Real  # by which the noise is divided
+    means: list[list[Real]]  # by class: the mean along the axes
+    traces: list[Real]  # by class: E‖x − μ‖²
     discrete: bool  # whether two distances can be exactly equal
     numbers: int  # how many floats one replicate takes, as a measure of time and memory
 
     @abstractmethod
-    def draw(self, rng: np.random.Generator, batch: int) -> Draw: ...
+    def draw(self, rng: np.random.Generator, batch: int) -> Draw:
+        """`batch` independent replicates."""
 
     def empty(self, batch: int) -> Draw:
+        """A draw of zeros, for the blocks to add to."""
         n = sum(self.sizes)
         return Draw(np.zeros((batch, n, n)), np.zeros((batch, n, len(self.means[0]))))

@@ -1,4 +1,4 @@
-"""The error over a ladder of dimensions, with exact intervals."""
+"""The simulated error at given dimensions, with exact intervals."""
 
 from collections.abc import Iterable, Sequence
 from itertools import chain
@@ -13,7 +13,7 @@ from hdasym.simulation.experiments import Counts, Experiment
 from hdasym.simulation.records import Rung
 
 MAX_REPLICATES = 10**10
-MAX_RUNGS = 200
+MAX_DIMENSIONS = 200
 
 
 def bounds(failures: int, scored: int, unscored: int, tail: float) -> tuple[float, float]:
@@ -27,7 +27,7 @@ def bounds(failures: int, scored: int, unscored: int, tail: float) -> tuple[floa
     return lower, upper
 
 
-def as_rung(experiment: Experiment, counts: Counts) -> Rung:
+def _as_rung(experiment: Experiment, counts: Counts) -> Rung:
     points = counts.scored * sum(experiment.case.sizes)
     return Rung(
         experiment.d,
@@ -45,18 +45,19 @@ def as_rung(experiment: Experiment, counts: Counts) -> Rung:
 
 
 def measure(experiment: Experiment, replicates: int) -> Rung:
-    """One rung, in this process."""
-    return as_rung(experiment, sum((c.run() for c in experiment.chunks(replicates)), Counts()))
+    """The error of one experiment, simulated in this process."""
+    return _as_rung(experiment, sum((c.run() for c in experiment.chunks(replicates)), Counts()))
 
 
 def measure_all(experiments: Sequence[Experiment], replicates: int, workers: Workers) -> list[Rung]:
+    """The error of each experiment, with the chunks of all of them shared among the workers."""
     require_replicates(replicates)
     total = sum(-(-replicates // experiment.chunk_size) for experiment in experiments)
     chunks = chain.from_iterable(experiment.chunks(replicates) for experiment in experiments)
     totals = {id(experiment): Counts() for experiment in experiments}
     for chunk, counts in workers.each(chunks, total, "simulating"):
         totals[id(chunk.experiment)] += counts
-    return [as_rung(experiment, totals[id(experiment)]) for experiment in experiments]
+    return [_as_rung(experiment, totals[id(experiment)]) for experiment in experiments]
 
 
 def require_replicates(replicates: int) -> None:
@@ -77,8 +78,8 @@ def dimensions(given: Iterable[int | float | str] | int | float) -> list[int]:
         if not (value.is_Integer and 1 <= value <= MAX_DIMENSION):
             raise InputError(f"dims: a dimension is a whole number from 1 to 2**1000, not {item}.")
         found.append(int(value))
-        if len(found) > MAX_RUNGS:
+        if len(found) > MAX_DIMENSIONS:
             break
-    if not 0 < len(found) <= MAX_RUNGS:
-        raise InputError(f"dims: give 1 to {MAX_RUNGS} dimensions, as in 32,4096,2**40.")
+    if not 0 < len(found) <= MAX_DIMENSIONS:
+        raise InputError(f"dims: give 1 to {MAX_DIMENSIONS} dimensions, as in 32,4096,2**40.")
     return list(dict.fromkeys(found))

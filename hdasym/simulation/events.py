@@ -9,35 +9,37 @@ from hdasym.algorithms.base import CYCLE, TIE, Floats, Ints, Kernels, renumbered
 from hdasym.algorithms.matching import misclustered
 from hdasym.algorithms.registry import Algorithm
 from hdasym.model.claims import CONCENTRATION_TOLERANCE
+from hdasym.simulation.affine import clipped
 from hdasym.simulation.draws import Draw
 from hdasym.simulation.jitter import Jitter
-from hdasym.simulation.matrices import Entries, Plan
-from hdasym.simulation.offsets import clipped
+from hdasym.simulation.matrices import Entries, Evaluator
 
-_ROTATIONS = 8
-Flags = NDArray[np.bool_]
+_ROTATIONS = 8  # how many other orders of the points a tied tree is built in
+type Bools = NDArray[np.bool_]
 
 
 class Outcomes(NamedTuple):
-    """One value for each replicate. `answers` is what must not depend on rounding."""
+    """What happened in each replicate of a batch."""
 
-    valid: Flags
-    failed: Flags
-    answers: Ints
+    valid: Bools  # whether it could be computed at all
+    failed: Bools
+    answers: Ints  # a row that must not depend on rounding, such as the labels
     misclustered: Ints
-    wrong_start: Flags
-    events: Ints
+    wrong_start: Bools  # whether step 2 missed the true partition
+    events: Ints  # the bits TIE, EMPTY_CLUSTER and CYCLE
 
 
-class Observer(Protocol):
+class Scorer(Protocol):
+    """A way to tell which replicates of a draw fail."""
+
     @property
-    def delicate(self) -> bool:
-        """Whether every replicate must be audited, and not only a sample."""
+    def sensitive(self) -> bool:
+        """Whether every replicate must be checked for rounding, and not only a sample."""
 
     def __call__(self, draw: Draw, starts: Ints, jitter: Jitter) -> Outcomes: ...
 
 
-def scored(valid: Flags, labels: Ints, events: Ints, first: Ints | None, truth: Ints) -> Outcomes:
+def scored(valid: Bools, labels: Ints, events: Ints, first: Ints | None, truth: Ints) -> Outcomes:
     """Compare partitions with the true one. A cycle is a failure wherever it stopped."""
     wrong = misclustered(labels, truth)
     wrong_start = np.zeros_like(valid) if first is None else misclustered(first, truth) > 0
@@ -45,30 +47,31 @@ def scored(valid: Flags, labels: Ints, events: Ints, first: Ints | None, truth: 
 
 
 class Recovery(NamedTuple):
-    """The algorithm does not find the true partition."""
+    """A replicate fails if the algorithm does not find the true partition."""
 
-    plan: Plan
+    evaluator: Evaluator
     algorithm: Algorithm
     truth: Ints
 
     @property
-    def delicate(self) -> bool:
-        return self.plan.delicate
+    def sensitive(self) -> bool:
+        return self.evaluator.sensitive
 
     def __call__(self, draw: Draw, starts: Ints, jitter: Jitter) -> Outcomes:
-        kernels = self.plan.matrices(draw, jitter)
+        kernels = self.evaluator.matrices(draw, jitter)
         valid = np.isfinite(kernels.matrices.sum(axis=(1, 2)) + kernels.ridge)
         kernels.matrices[~valid], kernels.ridge[~valid] = 0, 0
         if jitter.rng and not kernels.slack:
-            return self._distrusting_ties(valid, kernels, starts)
+            return self._checking_ties(valid, kernels, starts)
         return scored(valid, *self.algorithm.run(kernels, starts), self.truth)
 
-    def _distrusting_ties(self, valid: Flags, kernels: Kernels, starts: Ints) -> Outcomes:
-        """A tie that outlives a jitter is one large term swallowing what tells two costs apart.
+    def _checking_ties(self, valid: Bools, kernels: Kernels, starts: Ints) -> Outcomes:
+        """The outcomes under jitter, with a replicate invalid if a tie may have decided it.
 
-        A run from starts is void after one. A tree meets many harmless ones, so it is built from
-        the other end instead, which breaks them the other way. Three or more costs may be tied, as
-        MADD's are, so the points are then rotated too.
+        Costs that stay tied under random errors share a term so large that their difference is
+        rounded away. A run from starts is invalid after any such tie. A tree meets many harmless
+        ones, so it is built with the points in reverse order, which breaks ties the other way.
+        Three or more costs may be tied, as MADD's are, so other orders are then tried too.
         """
         if self.algorithm.uses_starts:
             labels, events, first = self.algorithm.run(kernels, starts)
@@ -90,37 +93,39 @@ class Recovery(NamedTuple):
 
 
 class _AroundKappa:
-    """An event about the entries' deviations from their κ."""
+    """A scorer that looks at the entries' deviations from their κ."""
 
-    delicate = False
+    sensitive = False
 
     def __init__(self, entries: Entries, truth: Ints) -> None:
         self.entries, self.truth, kappas = entries, truth, entries.kappas()
-        unit, self.rows = entries.rows({t: x.base - kappas[t] for t, x in entries.offsets.items()})
+        unit, self.scales = entries.scales(
+            {t: x.base - kappas[t] for t, x in entries.tiles.items()}
+        )
         kappa = {(t.a, t.b, t.diagonal): value / unit for t, value in kappas.items()}
         self.beta = [kappa[a, a, True] - kappa[a, a, False] for a in range(2)]
         self.delta_k = kappa[0, 0, False] + kappa[1, 1, False] - 2 * kappa[1, 0, False]
 
     def __call__(self, draw: Draw, starts: Ints, jitter: Jitter) -> Outcomes:
-        deviations = self.entries.fill(draw, self.rows, jitter)
+        deviations = self.entries.fill(draw, self.scales, jitter)
         valid, failed = np.isfinite(deviations.sum(axis=(1, 2))), self.fails(deviations)
         none = np.zeros(len(valid), np.intp)
         return Outcomes(valid, failed, failed[:, None].astype(np.intp), none, none > 0, none)
 
-    def fails(self, deviations: Floats) -> Flags:
+    def fails(self, deviations: Floats) -> Bools:
         raise NotImplementedError
 
 
 class Concentration(_AroundKappa):
-    """Some entry is farther from its κ than a small share of |Δ_k|."""
+    """A replicate fails if some entry is farther from its κ than a small share of |Δ_k|."""
 
-    def fails(self, deviations: Floats) -> Flags:
+    def fails(self, deviations: Floats) -> Bools:
         room = float(CONCENTRATION_TOLERANCE) * clipped(abs(self.delta_k))
         return np.asarray(np.abs(deviations).max(axis=(1, 2)) > room)
 
 
 class Thresholds(_AroundKappa):
-    """One of the events E_K1 to E_K3 or Ê_K1 to Ê_K4 in the proof of Theorem 2 does not happen.
+    """A replicate fails unless the events E_K1 to E_K3 and Ê_K1 to Ê_K4 of Theorem 2's proof hold.
 
     Each threshold is taken relative to the expected distance that it is compared with.
     """
@@ -134,7 +139,7 @@ class Thresholds(_AroundKappa):
         self.t_k1_positive = bool(t_k1 > 0)  # the maxima within a class take in j = j′ as well
         self.half_star = clipped((delta_k + beta[0] / n[0] + beta[1] / n[1]) / 2)
 
-    def fails(self, deviations: Floats) -> Flags:
+    def fails(self, deviations: Floats) -> Bools:
         half_star, n = self.half_star, np.bincount(self.truth).tolist()
         own = np.einsum("bii->bi", deviations)
         pairs = own[:, :, None] + own[:, None, :] - 2 * deviations

@@ -19,20 +19,20 @@ from hdasym.model.claims import Event
 from hdasym.model.finite import at_dimension
 from hdasym.model.numbers import NotReal, precision_for
 from hdasym.model.scenario import Scenario
-from hdasym.simulation.audit import Audit
 from hdasym.simulation.clusterers import Clusterer, OwnClusterer
 from hdasym.simulation.custom import DataSampler, Source
 from hdasym.simulation.draws import Draw, Sampler
 from hdasym.simulation.events import (
+    Bools,
     Concentration,
-    Flags,
-    Observer,
     Outcomes,
     Recovery,
+    Scorer,
     Thresholds,
 )
 from hdasym.simulation.jitter import Jitter
-from hdasym.simulation.matrices import Entries, plan_for
+from hdasym.simulation.matrices import Entries, evaluator_for
+from hdasym.simulation.rounding import RoundingCheck
 from hdasym.simulation.samplers import choose_sampler
 
 _BATCH_NUMBERS = 100_000  # a batch's arrays then stay in the processor's cache
@@ -41,6 +41,8 @@ _LEAST_CHUNK, _OWN_CLUSTERER_CHUNK, _PILOT = 8, 64, 8
 
 
 class Counts(msgspec.Struct, frozen=True, array_like=True):
+    """Totals over some replicates. `misclustered` counts points, and the rest replicates."""
+
     scored: int = 0
     failures: int = 0
     misclustered: int = 0
@@ -57,7 +59,10 @@ class Counts(msgspec.Struct, frozen=True, array_like=True):
 
 @dataclass(frozen=True)
 class Experiment:
-    """`clusterer` stands in for the case's algorithm, and `sources` for its populations."""
+    """One case at one d, with a seed and the `event` whose failure is counted.
+
+    A user's `clusterer` replaces the case's algorithm, and their `sources` its populations.
+    """
 
     case: Scenario
     d: int
@@ -69,13 +74,14 @@ class Experiment:
 
     @cached_property
     def drawn_by(self) -> Sampler:
+        """The sampler."""
         with self._precision():
             if self.sources:
                 return DataSampler(self.sources)
             return choose_sampler(at_dimension(self.case, self.d), self.sampler)
 
     @cached_property
-    def observer(self) -> Observer:
+    def scorer(self) -> Scorer:
         sampler, case = self.drawn_by, self.case
         truth = np.repeat(np.arange(len(case.sizes)), case.sizes)
         with self._precision(), np.errstate(all="ignore"):
@@ -84,8 +90,10 @@ class Experiment:
                 return OwnClusterer(self.clusterer, sampler, truth, pilot)
             try:
                 if self.event == "recovery":
-                    plan = plan_for(case.kernel, self.d, sampler, pilot)
-                    return Recovery(plan, find_algorithm(case.algorithm, len(case.sizes)), truth)
+                    evaluator = evaluator_for(case.kernel, self.d, sampler, pilot)
+                    return Recovery(
+                        evaluator, find_algorithm(case.algorithm, len(case.sizes)), truth
+                    )
                 entries = Entries(case.kernel.expression, self.d, sampler, pilot)
                 return (Thresholds if self.event == "thresholds" else Concentration)(entries, truth)
             except (NotReal, ZeroDivisionError) as error:
@@ -101,16 +109,18 @@ class Experiment:
         return precision_for(self.d * max((abs(x.p) * x.q for x in numbers if x), default=1))
 
     def prepare(self) -> None:
-        """Plan now, so that bad input is refused before any work is handed out."""
-        if isinstance(self.observer, OwnClusterer):
-            self.observer.require_suitable()
+        """Set up now, so that bad input is refused before any work is handed out."""
+        if isinstance(self.scorer, OwnClusterer):
+            self.scorer.require_suitable()
 
     @property
     def batch(self) -> int:
+        """How many replicates are drawn at once."""
         return max(1, _BATCH_NUMBERS // self.drawn_by.numbers)
 
     @property
     def chunk_size(self) -> int:
+        """How many replicates make one task for a worker."""
         if self.clusterer is not None:
             return _OWN_CLUSTERER_CHUNK
         return max(_LEAST_CHUNK, _CHUNK_NUMBERS // (self.drawn_by.numbers + 100))
@@ -132,7 +142,7 @@ class Experiment:
 
     @cached_property
     def identity(self) -> str | None:
-        """None if a user's function takes part, as no text fixes what that does."""
+        """A text that fixes the counts, or None if a user's function takes part."""
         if self.clusterer is not None or self.sources:
             return None
         case = self.case
@@ -140,24 +150,28 @@ class Experiment:
         return repr((parts, self.d, self.seed, self.sampler, self.event))
 
     def __getstate__(self) -> dict[str, object]:
-        return {k: v for k, v in vars(self).items() if k not in ("drawn_by", "observer")}
+        return {k: v for k, v in vars(self).items() if k not in ("drawn_by", "scorer")}
 
 
 @lru_cache(maxsize=4)
 def _prepared(identity: str) -> list[Experiment]:
-    """A place for the first copy of an experiment that a worker meets, so that it plans once."""
+    """A place for the first copy of an experiment that a worker meets, so that it sets up once."""
     return []
 
 
 class Batch(NamedTuple):
+    """Replicates that were drawn together, and which of them passed the check for rounding."""
+
     draw: Draw
     starts: Ints
     outcomes: Outcomes
-    scored: Flags
+    scored: Bools
 
 
 @dataclass(frozen=True)
 class Chunk(Task[Counts]):
+    """`size` replicates, whose random numbers depend only on the seed, d and `index`."""
+
     experiment: Experiment
     index: int
     size: int
@@ -181,14 +195,16 @@ class Chunk(Task[Counts]):
             copies[:] = copies or [experiment]
             experiment = copies[0]
         key = [experiment.seed, experiment.d, self.index]
-        rng, shaker = (Generator(SFC64([stream, *key])) for stream in range(2))
-        # Where a chunk is only a few large replicates, a share of them keeps the cost in bounds.
-        audit = Audit(experiment.observer, min(self.size, experiment.chunk_size // 8), shaker)
+        rng, jitter_rng = (Generator(SFC64([stream, *key])) for stream in range(2))
+        # A chunk may be only a few large replicates, so at most an eighth of one is run again.
+        rounding = RoundingCheck(
+            experiment.scorer, min(self.size, experiment.chunk_size // 8), jitter_rng
+        )
         for first in range(0, self.size, experiment.batch):
             batch = min(experiment.batch, self.size - first)
             draw, starts = experiment.drawn_by.draw(rng, batch), experiment.starts(rng, batch)
-            outcomes = experiment.observer(draw, starts, Jitter())
-            yield Batch(draw, starts, outcomes, audit.passed(draw, starts, outcomes))
+            outcomes = experiment.scorer(draw, starts, Jitter())
+            yield Batch(draw, starts, outcomes, rounding.passed(draw, starts, outcomes))
 
 
 def _count(batch: Batch) -> Counts:

@@ -6,7 +6,7 @@ import numpy as np
 
 from hdasym.algorithms.base import Floats
 
-UNDERFLOW = 1e-300
+UNDERFLOW = 1e-300  # an absolute error that covers what floats lose near 0
 
 
 @dataclass(frozen=True)
@@ -19,9 +19,9 @@ class Jitter:
     size: float = 0.0
     rng: np.random.Generator | None = None
 
-    def __call__(self, values: Floats, doubt: float = 0.0) -> Floats:
-        """`doubt` is an absolute error, on top of the relative one."""
+    def __call__(self, values: Floats, error: float = 0.0) -> Floats:
+        """The values with a relative error, and an absolute one of up to `error`."""
         if self.rng is None:
             return values
-        reach = self.size * np.abs(values) + np.copysign(doubt, self.size)
+        reach = self.size * np.abs(values) + np.copysign(error, self.size)
         return np.asarray(values + reach * self.rng.uniform(-1, 1, values.shape))

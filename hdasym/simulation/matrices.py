@@ -14,153 +14,173 @@ from hdasym.algorithms.base import Floats, Kernels
 from hdasym.model.expressions import Expr, d
 from hdasym.model.kernels import ARGUMENTS, Kernel, dist2, xx, xy, yy
 from hdasym.model.numbers import Real, evaluate, mp
+from hdasym.simulation.affine import Affine, Program, clipped, rounding_in
 from hdasym.simulation.arguments import Tile, argument, scatter, tiles
 from hdasym.simulation.draws import Draw, Sampler
 from hdasym.simulation.jitter import UNDERFLOW, Jitter
-from hdasym.simulation.offsets import Offset, Tape, clipped, doubt_in
 
-# Shares of the noise's range. Discrete data's entries are within _ROUNDED or past _COARSE of each
-# other, and _TIE lies between. Entries as close as _BUNCHED are few digits from being lost.
-_ROUNDED, _TIE, _COARSE, _BUNCHED = 1e-14, 1e-11, 1e-9, 1e-10
-_SWALLOWED = 1e-13  # noise this small beside its base keeps three digits
+# Gaps between entries, as shares of the noise's range. Two entries of discrete data are equal but
+# for rounding, or clearly apart, and the tolerance for a tie lies between.
+_ROUNDED, _TIE, _COARSE = 1e-14, 1e-11, 1e-9
+_BUNCHED = 1e-10  # entries this close have few digits left to tell them apart
+_FEW_DIGITS = 1e-13  # noise this small beside its base keeps three digits
 # With exponents that vary, or lie apart, by more than this, entries are kept as logarithms.
 _WIDE_NOISE, _WIDE_GAP = 4, 30
 _TOP, _RIDGE_TOP, _LOG_RANGE = 500.0, 660.0, 1200.0  # e^-700 to e^660 fits in a float
 _NEVER_BRIDGED = 1e6  # times the noise: tiles this far apart keep their order in every replicate
 
 
-class Row(NamedTuple):
-    """A tile's entries are base + scale · u. `doubt` bounds the rounding in base."""
+class TileScale(NamedTuple):
+    """A tile's entries are base + scale · u. `error` bounds the rounding in base."""
 
     base: float
     scale: float
-    doubt: float = 0.0
+    error: float = 0.0
 
 
 class Entries:
-    """An expression compiled for every tile. Work under `precision_for(d)` when making one."""
+    """An expression in the kernel's arguments, compiled for every tile of the matrix.
+
+    `pilot` is a small draw that shows the noise's size. Make one under `precision_for(d)`.
+    """
 
     def __init__(self, expression: Expr, dimension: int, sampler: Sampler, pilot: Draw) -> None:
         on_diagonal = Kernel("", expression).diagonal
-        self.steady = not on_diagonal.has(*ARGUMENTS)  # k(x, x) is the same for every x
-        self.n, self.tape = sum(sampler.sizes), Tape()
-        self.offsets: dict[Tile, Offset] = {}
+        self.constant_diagonal = not on_diagonal.has(*ARGUMENTS)  # k(x, x) is the same for every x
+        self.n, self.program = sum(sampler.sizes), Program()
+        self.tiles: dict[Tile, Affine] = {}
         self._at_expectation: dict[Tile, tuple[Expr, dict[Expr, Real]]] = {}
         for tile in tiles(sampler.sizes):
             formula = on_diagonal if tile.diagonal else expression
             names = [name for name in ARGUMENTS if formula.has(name)]
-            known = {name: argument(name, tile, sampler, self.tape, pilot) for name in names}
-            known[d] = Offset(mp.mpf(dimension))
-            self.offsets[tile] = self.tape.compile(formula, known)
+            known = {name: argument(name, tile, sampler, self.program, pilot) for name in names}
+            known[d] = Affine(mp.mpf(dimension))
+            self.tiles[tile] = self.program.compile(formula, known)
             self._at_expectation[tile] = formula, {name: x.base for name, x in known.items()}
 
     def kappas(self) -> dict[Tile, Real]:
         """The expression at the expected inner products."""
         return {tile: evaluate(*point) for tile, point in self._at_expectation.items()}
 
-    def rows(self, bases: dict[Tile, Real]) -> tuple[Real, dict[Tile, Row]]:
-        """A unit in which these bases and the scales are at most 1, and the rows in that unit."""
-        unit = max(abs(y) for t, x in self.offsets.items() for y in (bases[t], x.scale)) or mp.one
+    def scales(self, bases: dict[Tile, Real]) -> tuple[Real, dict[Tile, TileScale]]:
+        """A unit in which these bases and the scales are at most 1, and each tile in that unit."""
+        unit = max(abs(y) for t, x in self.tiles.items() for y in (bases[t], x.scale)) or mp.one
         return unit, {
-            tile: Row(*(clipped(y / unit) for y in (bases[tile], x.scale, doubt_in(x.base))))
-            for tile, x in self.offsets.items()
+            tile: TileScale(
+                *(clipped(y / unit) for y in (bases[tile], x.scale, rounding_in(x.base)))
+            )
+            for tile, x in self.tiles.items()
         }
 
-    def fill(self, draw: Draw, rows: dict[Tile, Row], jitter: Jitter) -> Floats:
+    def fill(self, draw: Draw, scales: dict[Tile, TileScale], jitter: Jitter) -> Floats:
+        """The (B, N, N) array of entries for a draw, each tile at the given scale."""
         batch = len(draw.axes)
-        values = self.tape.run(Draw(jitter(draw.products), jitter(draw.axes)), jitter)
+        values = self.program.run(Draw(jitter(draw.products), jitter(draw.axes)), jitter)
         matrices = np.empty((batch, self.n, self.n))
-        for tile, x in self.offsets.items():
+        for tile, x in self.tiles.items():
             u = values[x.slot] if x.scale else np.zeros((batch, tile.size))
-            base, scale, doubt = rows[tile]
-            if jitter.rng and not (tile.diagonal and self.steady):
-                u, base, scale = jitter(base + scale * u, doubt + UNDERFLOW), 0.0, 1.0
+            base, scale, error = scales[tile]
+            if jitter.rng and not (tile.diagonal and self.constant_diagonal):
+                u, base, scale = jitter(base + scale * u, error + UNDERFLOW), 0.0, 1.0
             scatter(u, base, scale, *tile.bounds, tile.diagonal, matrices)
         return matrices
 
 
-class Plan(Protocol):
-    delicate: bool  # whether rounding may decide the odd replicate outright, and spare the others
+class Evaluator(Protocol):
+    """A way to turn draws into kernel matrices."""
 
-    def matrices(self, draw: Draw, jitter: Jitter) -> Kernels: ...
+    sensitive: bool  # whether rounding may decide a few replicates, which a sample would miss
+
+    def matrices(self, draw: Draw, jitter: Jitter) -> Kernels:
+        """The matrices, with each step of their arithmetic disturbed by `jitter`."""
 
 
-def plan_for(kernel: Kernel, dimension: int, sampler: Sampler, pilot: Draw) -> Plan:
+def evaluator_for(kernel: Kernel, dimension: int, sampler: Sampler, pilot: Draw) -> Evaluator:
+    """The evaluator that keeps the most digits of this kernel's entries."""
     expression = _equivalent(kernel.expression)
     factor, varying = expression.as_independent(*ARGUMENTS, as_Add=False)
     if varying.func is sp.exp and factor.is_positive:
-        plan = _ByLogarithms(Entries(varying.args[0], dimension, sampler, pilot))
-        if plan.needed:
-            return plan
+        evaluator = _ByLogarithms(Entries(varying.args[0], dimension, sampler, pilot))
+        if evaluator.needed:
+            return evaluator
     return _ByValues(Entries(expression, dimension, sampler, pilot), pilot, sampler.discrete)
 
 
 class _ByValues:
-    """On `discrete` data, costs within a hair of each other count as tied."""
+    """For entries that fit in floats. On `discrete` data, costs equal but for rounding are tied."""
 
     def __init__(self, entries: Entries, pilot: Draw, discrete: bool) -> None:
-        bases = {tile: x.base for tile, x in entries.offsets.items()}
+        bases = {tile: x.base for tile, x in entries.tiles.items()}
         kappas = [base for tile, base in bases.items() if not tile.diagonal]
-        # Centring helps where the classes' κ agree, and would drown the smaller where they do not.
+        # Centring helps where the classes' κ agree. Otherwise the smaller would lose its digits.
         if all(abs(kappa - kappas[0]) < abs(kappas[0]) / 2 for kappa in kappas):
             within = {t.a: base for t, base in bases.items() if t.a == t.b and not t.diagonal}
             bases = {t: base - (within[t.a] + within[t.b]) / 2 for t, base in bases.items()}
         ridge = min((base for tile, base in bases.items() if tile.diagonal), key=abs)
-        unit, self._rows = entries.rows({t: base - ridge * t.diagonal for t, base in bases.items()})
+        unit, self._scales = entries.scales(
+            {t: base - ridge * t.diagonal for t, base in bases.items()}
+        )
         self._entries, self._ridge = entries, clipped(ridge / unit)
-        values = entries.tape.run(pilot, Jitter())
+        values = entries.program.run(pilot, Jitter())
         noises = [
-            np.sort(self._rows[tile].scale * values[x.slot], axis=None)
-            for tile, x in entries.offsets.items()
+            np.sort(self._scales[tile].scale * values[x.slot], axis=None)
+            for tile, x in entries.tiles.items()
             if x.scale
         ]
         noises = [noise for noise in noises if noise[0] != noise[-1]]
-        swallowed = any(0 < abs(x.scale) < _SWALLOWED * abs(x.base) for x in self._rows.values())
-        self.delicate = swallowed or any(map(_is_bunched, noises))
+        few_digits = any(
+            0 < abs(x.scale) < _FEW_DIGITS * abs(x.base) for x in self._scales.values()
+        )
+        self.sensitive = few_digits or any(map(_is_bunched, noises))
         self._slack = 0.0
-        if discrete and not entries.tape.steep and all(map(_is_coarse, noises)):
-            steps = [abs(row.base) for row in self._rows.values()] + [abs(self._ridge)]
+        if discrete and not entries.program.steep and all(map(_is_coarse, noises)):
+            steps = [abs(row.base) for row in self._scales.values()] + [abs(self._ridge)]
             ranges = [float(noise[-1] - noise[0]) for noise in noises]
             self._slack = _TIE * min(ranges or filter(None, steps), default=1.0)
 
     def matrices(self, draw: Draw, jitter: Jitter) -> Kernels:
-        matrices = self._entries.fill(draw, self._rows, jitter)
+        matrices = self._entries.fill(draw, self._scales, jitter)
         return Kernels(matrices, np.full(len(matrices), self._ridge), self._slack)
 
 
 class _ByLogarithms:
     """For entries exp(g) that lie so far apart that only the exponents g fit in floats."""
 
-    delicate = True
+    sensitive = True
 
     def __init__(self, exponents: Entries) -> None:
-        offsets = exponents.offsets
+        by_tile = exponents.tiles
         varying = [
-            x for t, x in offsets.items() if t.size and not (t.diagonal and exponents.steady)
+            x
+            for t, x in by_tile.items()
+            if t.size and not (t.diagonal and exponents.constant_diagonal)
         ]
         top, noise = max(x.base for x in varying), max(abs(x.scale) for x in varying)
         self.needed = noise > _WIDE_NOISE or any(top - x.base > _WIDE_GAP for x in varying)
-        # Only the order of far-apart tiles matters, and a gap of 1e20 would swallow their noise.
-        levels = sorted({x.base for x in offsets.values()})
+        # Only the order of far-apart tiles matters, and a gap of 1e20 would round their noise away.
+        levels = sorted({x.base for x in by_tile.values()})
         moved = {levels[0]: mp.zero}
         for low, high in pairwise(levels):
             moved[high] = moved[low] + min(high - low, _NEVER_BRIDGED * max(noise, 1))
-        self._rows = {
-            t: Row(*map(clipped, (moved[x.base] - moved[top], x.scale, doubt_in(x.base))))
-            for t, x in offsets.items()
+        self._scales = {
+            t: TileScale(*map(clipped, (moved[x.base] - moved[top], x.scale, rounding_in(x.base))))
+            for t, x in by_tile.items()
         }
         self._exponents = exponents
 
     def matrices(self, draw: Draw, jitter: Jitter) -> Kernels:
-        logs, steady = self._exponents.fill(draw, self._rows, jitter), self._exponents.steady
-        rows, columns = np.tril_indices(logs.shape[1], -int(steady))
+        logs, constant_diagonal = (
+            self._exponents.fill(draw, self._scales, jitter),
+            self._exponents.constant_diagonal,
+        )
+        rows, columns = np.tril_indices(logs.shape[1], -int(constant_diagonal))
         entries = logs[:, rows, columns]
         top = entries.max(axis=1)
         room = _LOG_RANGE * (jitter.rng.uniform(0.3, 0.6) if jitter.rng else 1)
         values = np.exp(_TOP + _squeezed(entries - top[:, None], room))
         matrices = np.zeros_like(logs)
         matrices[:, rows, columns] = matrices[:, columns, rows] = jitter(values)
-        ridge = np.exp(np.minimum(_TOP + logs[:, 0, 0] - top, _RIDGE_TOP)) * steady
+        ridge = np.exp(np.minimum(_TOP + logs[:, 0, 0] - top, _RIDGE_TOP)) * constant_diagonal
         return Kernels(matrices, ridge, 0.0)
 
 

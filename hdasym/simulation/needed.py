@@ -10,28 +10,28 @@ from hdasym.simulation.experiments import Experiment
 from hdasym.simulation.records import Needed, Rung
 
 TARGETS = (0.05, 0.01)
-_HIGH = (2**12, 2**24, 2**60, 2**240, 2**1000)
+_HIGH = (2**12, 2**24, 2**60, 2**240, 2**1000)  # tried in turn while the error is over 1%
 _MOST_REPLICATES = 2000
-_AFFORDABLE = 25_000_000  # numbers for one extra rung: about a third of a second
+_AFFORDABLE = 25_000_000  # numbers for one extra dimension: about a third of a second
 
 
 def _error(rung: Rung) -> float:
-    """Half a failure is added, so that 0 of 10 is not under 1%."""
+    """The error with half a failure added, so that 0 of 10 is not under 1%."""
     return (rung.failures + rung.unscored + 0.5) / (rung.replicates + rung.unscored + 1)
 
 
-def _last_above(ladder: Sequence[Rung], target: float) -> int:
-    return max((i for i, rung in enumerate(ladder) if _error(rung) > target), default=-1)
+def _last_above(rows: Sequence[Rung], target: float) -> int:
+    return max((i for i, rung in enumerate(rows) if _error(rung) > target), default=-1)
 
 
 def refined(
     template: Experiment, rungs: Iterable[Rung], replicates: int, *, thorough: bool = False
 ) -> list[Rung]:
-    """The ladder, with rungs added until each target is crossed within a doubling of d.
+    """The rows, with more dimensions added until each target is crossed within a doubling of d.
 
-    Unless `thorough`, a rung is added only if it is cheap.
+    Unless `thorough`, one is added only if it is cheap.
     """
-    ladder, replicates = sorted(rungs, key=lambda rung: rung.d), min(replicates, _MOST_REPLICATES)
+    rows, replicates = sorted(rungs, key=lambda rung: rung.d), min(replicates, _MOST_REPLICATES)
 
     def add(d: int) -> bool:
         experiment = replace(template, d=d)
@@ -43,36 +43,36 @@ def refined(
             return False
         if not rung.representative:
             return False
-        ladder.append(rung)
-        ladder.sort(key=lambda rung: rung.d)
+        rows.append(rung)
+        rows.sort(key=lambda rung: rung.d)
         return True
 
     for d in _HIGH:
-        if not ladder or (d > ladder[-1].d and _error(ladder[-1]) > TARGETS[-1]):
+        if not rows or (d > rows[-1].d and _error(rows[-1]) > TARGETS[-1]):
             add(d)
     for target in TARGETS:
-        while (i := _last_above(ladder, target)) < len(ladder) - 1:
-            low, high = ladder[i].d if i >= 0 else 1, ladder[i + 1].d
+        while (i := _last_above(rows, target)) < len(rows) - 1:
+            low, high = rows[i].d if i >= 0 else 1, rows[i + 1].d
             if high <= 2 * low or not add(max(math.isqrt(low * high), low + 1)):
                 break
-    return ladder
+    return rows
 
 
 def needed(rungs: Iterable[Rung]) -> tuple[Needed, ...]:
     """For each target, where the error crosses it for the last time."""
-    ladder = sorted((rung for rung in rungs if rung.representative), key=lambda rung: rung.d)
-    return tuple(_crossing(ladder, target) for target in TARGETS)
+    rows = sorted((rung for rung in rungs if rung.representative), key=lambda rung: rung.d)
+    return tuple(_crossing(rows, target) for target in TARGETS)
 
 
-def _crossing(ladder: Sequence[Rung], target: float) -> Needed:
-    if not ladder:
+def _crossing(rows: Sequence[Rung], target: float) -> Needed:
+    if not rows:
         return Needed(target, None)
-    i, top = _last_above(ladder, target), ladder[-1]
+    i, top = _last_above(rows, target), rows[-1]
     if top.replicates < 3 / target and top.lower <= target:  # even 0 failures would not show it
         return Needed(target, None, too_few=True)
-    if i == len(ladder) - 1:
+    if i == len(rows) - 1:
         return Needed(target, None, largest=top.d, approximate=not top.exact)
-    low, high = ladder[i], ladder[i + 1]
+    low, high = rows[i], rows[i + 1]
     if i < 0 or high.d > 4 * low.d:
         return Needed(target, high.d, at_most=True, approximate=not high.exact)
     # The logarithm of a normal tail falls about in proportion to d.

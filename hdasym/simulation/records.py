@@ -31,19 +31,22 @@ class Rung(Record, frozen=True):
 
     @property
     def error(self) -> float | None:
-        """None unless the scored replicates can stand for all: rounding picks on the failures."""
+        """The share of scored replicates that failed, or None if they are not `representative`."""
         return self.failures / self.replicates if self.representative else None
 
     @property
     def representative(self) -> bool:
+        """Whether so few are unscored that the rest are a fair sample: rounding hides failures."""
         return self.replicates > 0 and self.unscored <= self.replicates / 100
 
     @property
     def exact(self) -> bool:
+        """Whether the draws had the Gram matrix's exact distribution."""
         return self.sampler != "matched"
 
 
 def rung_table(title: str, rungs: tuple[Rung, ...]) -> Table:
+    """A table with a row for each dimension."""
     columns = ("d", "failures", "of", "error", "95% interval", "misclustered share", "sampler")
     rows = tuple(
         (
@@ -61,7 +64,7 @@ def rung_table(title: str, rungs: tuple[Rung, ...]) -> Table:
 
 
 def rung_notes(rungs: tuple[Rung, ...]) -> list[str]:
-    """Everything out of the ordinary that happened on these rungs."""
+    """Everything out of the ordinary that happened at these dimensions."""
     counts = {
         "were not scored, as rounding decided them or the kernel was not a number": "unscored",
         "met a tie, which goes to the first candidate": "ties",
@@ -79,8 +82,8 @@ class Needed(Record, frozen=True):
     """The dimension from which the simulated error stays under `error`, within the dimensions run.
 
     `d` is None if the `largest` one is not enough, or had `too_few` replicates. It is interpolated
-    between two rungs, or, where `at_most`, is a rung that was already enough. It is `approximate`
-    if one of those rungs came from the matched sampler.
+    between two that were run, or, where `at_most`, is one that was already enough. It is
+    `approximate` if the error at one of those came from the matched sampler.
     """
 
     error: float
@@ -128,5 +131,5 @@ class Simulation(Result, frozen=True):
 
     def notes(self) -> list[str]:
         hidden = any(need.approximate for need in self.needed) and all(x.exact for x in self.rows)
-        added = f"The dimension needed rests on further rungs. {_APPROXIMATE}"
+        added = f"The dimension needed rests on further dimensions. {_APPROXIMATE}"
         return rung_notes(self.rows) + [added] * hidden

@@ -30,22 +30,23 @@ def simulate(
     sampler: str = "auto",
     clusterer: Clusterer | None = None,
 ) -> Simulation:
+    """The error of a case at each of `dims`, and the dimension needed for a small one."""
     case.require_fixed("a simulation")
     require_replicates(replicates)
     if sampler not in SAMPLERS:
         raise InputError(f"sampler: {sampler!r} is unknown. Use one of: {', '.join(SAMPLERS)}.")
-    ladder = None if dims is None else dimensions(dims)
+    given = None if dims is None else dimensions(dims)
     with at(case.origin):
         if clusterer is None:
             find_algorithm(case.algorithm, len(case.sizes))
         else:
             case = with_clusterer(case, clusterer)
         template = Experiment(case, 1, seed, sampler, clusterer=clusterer)
-        experiments = [replace(template, d=d) for d in ladder or _drawable(template)]
+        experiments = [replace(template, d=d) for d in given or _drawable(template)]
         for experiment in experiments:
             experiment.prepare()
     rows = measure_all(experiments, replicates, workers)
-    # One dimension asks about that dimension. Several ask about the curve.
+    # Someone who gives one dimension does not want a search for the dimension needed.
     more = refined(template, rows, replicates) if len(rows) > 1 and clusterer is None else rows
     return Simulation(case.title, case.text, tuple(rows), needed(more), seed)
 
@@ -56,7 +57,7 @@ def _drawable(template: Experiment) -> list[int]:
     for d in _USUAL_DIMENSIONS:
         with suppress(InputError):
             found += [d] * bool(replace(template, d=d).drawn_by)
-    return found or _USUAL_DIMENSIONS[-1:]  # for its complaint
+    return found or _USUAL_DIMENSIONS[-1:]  # so that the error message says why it fails
 
 
 def simulate_sources(
@@ -69,6 +70,7 @@ def simulate_sources(
     replicates: int,
     seed: int,
 ) -> Simulation:
+    """The error for populations given from Python, at their own d."""
     require_replicates(replicates)
     if not (isinstance(sources, Sequence) and all(isinstance(x, Source) for x in sources)):
         raise InputError("sources: give a list with one hdasym.Source for each class.")

@@ -13,7 +13,8 @@ lazy from sklearn.base import clone
 from hdasym.algorithms.base import Floats, Ints
 from hdasym.common.errors import InputError
 
-Clusterer = Callable[[Floats], Any] | Any  # data to labels, or an estimator with `fit_predict`
+# A function from data to labels, or an estimator with `fit_predict`.
+type Clusterer = Callable[[Floats], Any] | Any
 
 _GLOBAL_SEEDS = threading.Lock()
 _WIDEST = 500  # past this many columns, scikit-learn's PCA turns to an approximate solver

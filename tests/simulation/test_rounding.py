@@ -10,7 +10,7 @@ from simulation.precise import tally
 
 import hdasym
 from hdasym.algorithms.registry import ALGORITHMS
-from hdasym.simulation import audit
+from hdasym.simulation import rounding
 from hdasym.simulation.error_rates import measure
 from hdasym.simulation.experiments import Experiment
 
@@ -83,8 +83,10 @@ def test_a_tie_of_many_madd_gaps_is_not_scored():
     assert tally(experiment(setting, 2**8, seed=5), 8, 5000)[0] == 0
 
 
-def test_without_the_audit_some_answers_are_wrong(seed, monkeypatch):
-    monkeypatch.setattr(audit.Audit, "passed", lambda self, draw, starts, found: found.valid)
+def test_without_the_rounding_check_some_answers_are_wrong(seed, monkeypatch):
+    monkeypatch.setattr(
+        rounding.RoundingCheck, "passed", lambda self, draw, starts, found: found.valid
+    )
     setting = case("linear", "single", 0, 0.3, 2)
     assert tally(experiment(setting, 2**400, seed=seed), 40, 1500)[0] > 0
 

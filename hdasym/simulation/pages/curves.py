@@ -16,7 +16,7 @@ _PANELS_IN_A_ROW = 3
 
 @dataclass(frozen=True)
 class Curve:
-    """A ladder of at least one rung, and how it looks."""
+    """The errors at one or more dimensions, and how they are drawn."""
 
     label: str
     rungs: Sequence[Rung]
@@ -54,7 +54,7 @@ def how_to_read(curves: Sequence[Curve]) -> str:
 
 
 def panels(name: str, caption: str, curves: Sequence[Curve]) -> Chart | None:
-    """A panel for each curve, as their ladders can differ by hundreds of doublings."""
+    """A panel for each curve, as their dimensions can differ by hundreds of doublings."""
     if not curves:
         return None
     n_rows = math.ceil(len(curves) / _PANELS_IN_A_ROW)
@@ -74,10 +74,8 @@ def panels(name: str, caption: str, curves: Sequence[Curve]) -> Chart | None:
 
 
 def ladder_table(
-    title: str, columns: tuple[str, ...], ladders: Sequence[tuple[tuple[str, ...], Sequence[Rung]]]
+    title: str, columns: tuple[str, ...], curves: Sequence[tuple[tuple[str, ...], Sequence[Rung]]]
 ) -> Table:
-    """Many ladders in one table, each row led by the cells that name its ladder."""
-    rows = tuple(
-        (*key, *row) for key, rungs in ladders for row in rung_table("", tuple(rungs)).rows
-    )
+    """Many curves in one table, each row led by the cells that name its curve."""
+    rows = tuple((*key, *row) for key, rungs in curves for row in rung_table("", tuple(rungs)).rows)
     return Table(title, (*columns, *rung_table("", ()).columns), rows)

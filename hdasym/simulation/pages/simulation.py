@@ -42,7 +42,7 @@ def _chart(result: Simulation) -> Chart:
 
 
 def _draw_small_errors(axes: Axes, result: Simulation) -> None:
-    """The curve on a log scale, where a rung with no failure can show only its upper bound."""
+    """The curve on a log scale, where a dimension with no failure can show only its upper bound."""
     n_decades = max(2, *(math.ceil(math.log10(rung.replicates or 1)) for rung in result.rows))
     ticks = sorted({10.0**-k for k in range(n_decades + 1)} | {n.error for n in result.needed})
     axes.set_yscale("log", nonpositive="mask")

@@ -15,10 +15,11 @@ import sympy as sp
 from hdasym.algorithms.base import Floats
 from hdasym.model.expressions import Expr
 from hdasym.model.numbers import Real, evaluate, mp
+from hdasym.simulation.draws import Draw
 from hdasym.simulation.jitter import UNDERFLOW, Jitter
 
 _X, _Y = sp.symbols("x y", real=True, cls=sp.Dummy)
-_SMALL = 0.01  # a relative change under this takes the route through log1p
+_SMALL = 0.01  # a relative change under this is computed through log1p
 _TINY = 1e-100  # a smaller step gives the same first-order change, and might underflow
 _TAYLOR_BELOW, _TAYLOR_TERMS = 1e-4, 6  # either side of this step, both routes keep 12 digits
 _LARGEST = 1e290  # leaves room for sums
@@ -29,60 +30,63 @@ _STEEP = 10  # past this degree, a step in discrete data can be lost beside a la
 _WIDE = 2  # a power whose logarithm varies by this much has no typical value to centre on
 
 
-class Offset(NamedTuple):
-    """base + scale · u, where u is the tape's value number `slot`. A constant has scale 0."""
+class Affine(NamedTuple):
+    """base + scale · u, where u comes from step `slot` of a `Program`. A constant has scale 0."""
 
     base: Real
     scale: Real = mp.zero
     slot: int = -1
 
-    def times(self, factor: Real) -> Offset:
-        return Offset(self.base * factor, self.scale * factor, self.slot)
+    def times(self, factor: Real) -> Affine:
+        return Affine(self.base * factor, self.scale * factor, self.slot)
 
 
 def clipped(x: Real) -> float:
+    """x as a float, held to a size that cannot overflow in a sum."""
     return float(max(min(x, _LARGEST), -_LARGEST))
 
 
-def doubt_in(base: Real) -> Real:
+def rounding_in(base: Real) -> Real:
     """A bound on the rounding in a base, with room for many operations."""
     return abs(base) * mp.eps * 2**20
 
 
-class Tape:
-    """A list of array operations. The first ones read a draw; the others, earlier values."""
+class Program:
+    """A list of array operations, recorded once for a kernel and run on each batch of draws."""
 
     def __init__(self) -> None:
         self._steps: list[tuple[Callable[..., Floats], tuple[int, ...]]] = []
-        self._doubts: list[float] = []  # how far each value may be off, beside its own rounding
+        self._errors: list[float] = []  # how far each value may be off, beside its own rounding
         self.steep = False  # whether neighbouring inputs can give values many digits apart
 
-    def record(self, operation: Callable[..., Floats], *inputs: Offset) -> int:
+    def record(self, operation: Callable[..., Floats], *inputs: Affine) -> int:
+        """Add a step and give its slot. A step with no `inputs` reads the draw."""
         self._steps.append((operation, tuple(x.slot for x in inputs)))
-        self._doubts.append(UNDERFLOW)
+        self._errors.append(UNDERFLOW)
         return len(self._steps) - 1
 
-    def run(self, source: Any, jitter: Jitter) -> list[Floats]:
+    def run(self, draw: Draw, jitter: Jitter) -> list[Floats]:
+        """Every step's array, by slot."""
         values: list[Floats] = []
-        for (operation, slots), doubt in zip(self._steps, self._doubts, strict=True):
-            inputs = [values[slot] for slot in slots] if slots else [source]
-            values.append(jitter(operation(*inputs), doubt))
+        for (operation, slots), error in zip(self._steps, self._errors, strict=True):
+            inputs = [values[slot] for slot in slots] if slots else [draw]
+            values.append(jitter(operation(*inputs), error))
         return values
 
-    def compile(self, expression: Expr, known: Mapping[Expr, Offset]) -> Offset:
+    def compile(self, expression: Expr, known: Mapping[Expr, Affine]) -> Affine:
         """Record the operations for an expression whose symbols are `known`."""
         if expression in known:
             return known[expression]
         if not any(known[name].scale for name in expression.free_symbols):
-            return Offset(evaluate(expression, {name: x.base for name, x in known.items()}))
+            return Affine(evaluate(expression, {name: x.base for name, x in known.items()}))
         x = self._operation(expression, known)
-        # A base has many digits but not all: in log(1 + exp(−1000)) the sum's are too few.
+        # Even a base is rounded, and in log(1 + exp(−1000)) that loses all of the result.
         if x.scale:
-            doubt = clipped(doubt_in(x.base) / abs(x.scale))
-            self._doubts[x.slot] = max(self._doubts[x.slot], doubt)
+            error = clipped(rounding_in(x.base) / abs(x.scale))
+            self._errors[x.slot] = max(self._errors[x.slot], error)
         return x
 
-    def _operation(self, expression: Expr, known: Mapping[Expr, Offset]) -> Offset:
+    def _operation(self, expression: Expr, known: Mapping[Expr, Affine]) -> Affine:
         parts = [self.compile(part, known) for part in expression.args]
         kind = expression.func
         if kind is sp.Add:
@@ -93,8 +97,8 @@ class Tape:
             return self._power(parts[0], parts[1], bool(expression.base.is_nonnegative))
         if kind in (sp.Max, sp.Min, sp.Abs):
             side = -1 if kind is sp.Min else 1
-            rivals = [parts[0], parts[0].times(-1)] if kind is sp.Abs else parts
-            return reduce(self._maximum, (x.times(side) for x in rivals)).times(side)
+            candidates = [parts[0], parts[0].times(-1)] if kind is sp.Abs else parts
+            return reduce(self._maximum, (x.times(side) for x in candidates)).times(side)
         x = parts[0]
         if kind in (sp.tanh, sp.erf) and abs(x.base) > max(_SATURATED, 2 * abs(x.scale)):
             return self._saturated(kind, x)
@@ -102,20 +106,20 @@ class Tape:
         return special[kind](x) if kind in special else self._function(kind, x)
 
     def _combine(
-        self, base: Real, weights: Sequence[Real], form: Callable[..., Floats], *inputs: Offset
-    ) -> Offset:
+        self, base: Real, weights: Sequence[Real], form: Callable[..., Floats], *inputs: Affine
+    ) -> Affine:
         """base + form(*weights, *inputs), for a form that is linear in its weights."""
         scale = max(weights, key=abs)
         floats = [float(weight / scale) for weight in weights]
-        return Offset(base, scale, self.record(lambda *u: form(*floats, *u), *inputs))
+        return Affine(base, scale, self.record(lambda *u: form(*floats, *u), *inputs))
 
-    def _sum(self, x: Offset, y: Offset) -> Offset:
+    def _sum(self, x: Affine, y: Affine) -> Affine:
         if not (x.scale and y.scale):
             return (x if x.scale else y)._replace(base=x.base + y.base)
         weights = (x.scale, y.scale)
         return self._combine(x.base + y.base, weights, lambda s, t, u, v: s * u + t * v, x, y)
 
-    def _product(self, x: Offset, y: Offset) -> Offset:
+    def _product(self, x: Affine, y: Affine) -> Affine:
         if not (x.scale and y.scale):
             return x.times(y.base) if x.scale else y.times(x.base)
         base, both = x.base * y.base, x.scale * y.scale
@@ -126,75 +130,75 @@ class Tape:
         weights = (y.base * x.scale, both, x.base * y.scale)
         return self._combine(base, weights, lambda r, s, t, u, v: (r + s * v) * u + t * v, x, y)
 
-    def _power(self, x: Offset, exponent: Offset, nonnegative: bool) -> Offset:
+    def _power(self, x: Affine, exponent: Affine, nonnegative: bool) -> Affine:
         if exponent.scale:
             return self._exp(self._product(exponent, self._log(x)))
         p = exponent.base
         if not x.scale:
-            return Offset(evaluate(_X**_Y, {_X: x.base, _Y: p}))
+            return Affine(evaluate(_X**_Y, {_X: x.base, _Y: p}))
         if mp.isint(p) and 1 <= p < 2**_MOST_SQUARINGS:
             # Where the power spans orders of magnitude, its small values would cancel the base.
             if x.base and p * abs(x.scale) > _WIDE * abs(x.base):
-                x = self._whole(x)
+                x = self._as_floats(x)
             self.steep |= bool(p > _STEEP and not x.base)
             return self._by_squaring(x, int(p))
         if (x.base > 0 or mp.isint(p)) and abs(x.scale) < _SMALL * abs(x.base):
             relative = self._log(x.times(1 / x.base))
             return self._exp(relative.times(p)).times(x.base**p)
-        x = self._whole(x)
+        x = self._as_floats(x)
         self.steep |= bool(abs(p) > _STEEP)
         least = 0.0 if nonnegative else -np.inf  # rounding can take a zero distance below zero
         slot = self.record(lambda u: np.maximum(u, least) ** float(p), x)
-        return Offset(mp.zero, x.scale**p, slot)
+        return Affine(mp.zero, x.scale**p, slot)
 
-    def _by_squaring(self, x: Offset, p: int) -> Offset:
+    def _by_squaring(self, x: Affine, p: int) -> Affine:
         if p == 1:
             return x
         half = self._by_squaring(x, p // 2)
         square = self._product(half, half)
         return self._product(square, x) if p % 2 else square
 
-    def _exp(self, x: Offset) -> Offset:
+    def _exp(self, x: Affine) -> Affine:
         if abs(x.scale) <= 1:
             return self._near(_apply(sp.exp, x.base), _apply(sp.exp, x.base), x, np.expm1)
         self.steep |= bool(abs(x.scale) > _STEEP / 2)
         top = x.base if abs(x.scale) < _MODERATE else mp.zero
-        exponent = self._whole(x._replace(base=x.base - top), mp.one)
-        return Offset(mp.zero, _apply(sp.exp, top), self.record(np.exp, exponent))
+        exponent = self._as_floats(x._replace(base=x.base - top), mp.one)
+        return Affine(mp.zero, _apply(sp.exp, top), self.record(np.exp, exponent))
 
-    def _log(self, x: Offset) -> Offset:
+    def _log(self, x: Affine) -> Affine:
         if not x.scale:
-            return Offset(_apply(sp.log, x.base))
+            return Affine(_apply(sp.log, x.base))
         if abs(x.scale) < _SMALL * x.base:
             return self._near(mp.log(x.base), mp.one, x.times(1 / x.base), np.log1p)
-        x = self._whole(x)
-        return Offset(mp.log(x.scale), mp.one, self.record(np.log, x))
+        x = self._as_floats(x)
+        return Affine(mp.log(x.scale), mp.one, self.record(np.log, x))
 
-    def _saturated(self, kind: Any, x: Offset) -> Offset:
+    def _saturated(self, kind: Any, x: Affine) -> Affine:
         """tanh or erf far from 0, as ±(1 − its small complement)."""
         sign = mp.sign(x.base)
         if kind is sp.erf:
             rest = self._function(sp.erfc, x.times(sign))
         else:
             small = self._exp(x.times(-2 * sign))
-            inverse = self._power(self._sum(Offset(mp.one), small), Offset(-mp.one), True)
+            inverse = self._power(self._sum(Affine(mp.one), small), Affine(-mp.one), True)
             rest = self._product(small, inverse).times(2)
-        return self._sum(Offset(sign), rest.times(-sign))
+        return self._sum(Affine(sign), rest.times(-sign))
 
-    def _function(self, kind: Any, x: Offset) -> Offset:
+    def _function(self, kind: Any, x: Affine) -> Affine:
         # erfc and its slopes change by a factor e over a step of 1/(2x).
         pace = max(1, abs(x.base)) if kind is sp.erfc else 1
         if abs(x.scale) * pace < _TAYLOR_BELOW and kind not in (sp.ceiling, sp.floor):
             value, *slopes = (evaluate(term, {_X: x.base}) for term in _taylor_terms(kind))
             weights = [slope * x.scale**k for k, slope in enumerate(slopes, 1)]
             if not any(weights):
-                return Offset(value)
+                return Affine(value)
             return self._combine(value, weights, lambda *w: np.polyval([*w[-2::-1], 0], w[-1]), x)
-        if kind in (sp.sin, sp.cos, sp.tan) and doubt_in(x.base) < 1e-20:
+        if kind in (sp.sin, sp.cos, sp.tan) and rounding_in(x.base) < 1e-20:
             x = x._replace(base=x.base - 2 * mp.pi * mp.nint(x.base / (2 * mp.pi)))
-        return Offset(mp.zero, mp.one, self.record(_on_arrays(kind), self._whole(x, mp.one)))
+        return Affine(mp.zero, mp.one, self.record(_on_arrays(kind), self._as_floats(x, mp.one)))
 
-    def _whole(self, x: Offset, unit: Real = None) -> Offset:
+    def _as_floats(self, x: Affine, unit: Real = None) -> Affine:
         """x with its base moved into the floats, in a unit that by default makes them about 1.
 
         This rounds, so it is a step of its own that a `Jitter` disturbs.
@@ -203,23 +207,23 @@ class Tape:
         base, scale = clipped(x.base / unit), clipped(x.scale / unit)
         slot = self.record(lambda u: base + scale * u, x)
         if max(abs(x.base), abs(x.scale)) > _LARGEST * unit:  # clipped: only the sign is left
-            self._doubts[slot] = max(abs(base), abs(scale)) / 2
-        return Offset(mp.zero, unit, slot)
+            self._errors[slot] = max(abs(base), abs(scale)) / 2
+        return Affine(mp.zero, unit, slot)
 
-    def _near(self, value: Real, slope: Real, x: Offset, change: np.ufunc) -> Offset:
-        """value + slope · change(h), where h is x's offset and change(h) is about h."""
+    def _near(self, value: Real, slope: Real, x: Affine, change: np.ufunc) -> Affine:
+        """value + slope · change(h), where h is x less its base, and change(h) is about h."""
         if not x.scale:
-            return Offset(value)
+            return Affine(value)
         step = float(x.scale) if abs(x.scale) > _TINY else _TINY
-        return Offset(value, slope * x.scale, self.record(lambda u: change(step * u) / step, x))
+        return Affine(value, slope * x.scale, self.record(lambda u: change(step * u) / step, x))
 
-    def _maximum(self, x: Offset, y: Offset) -> Offset:
+    def _maximum(self, x: Affine, y: Affine) -> Affine:
         top, scale = max(x.base, y.base), max(abs(x.scale), abs(y.scale))
         if not scale:
-            return Offset(top)
+            return Affine(top)
         (a, s), (b, t) = ((clipped((z.base - top) / scale), float(z.scale / scale)) for z in (x, y))
         inputs = (x if x.scale else y, y if y.scale else x)
-        return Offset(
+        return Affine(
             top, scale, self.record(lambda u, v: np.maximum(a + s * u, b + t * v), *inputs)
         )
 

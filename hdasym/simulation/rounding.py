@@ -1,7 +1,7 @@
 """Which replicates are scored: those whose answer does not depend on rounding.
 
-A few replicates are first disturbed far more than rounding could. Only if that changes an answer,
-or the observer is delicate, is every replicate tried again under errors that just cover rounding.
+A few replicates are first run again with errors far larger than rounding. If an answer changes, or
+the scorer is sensitive, every replicate is run again with errors that just cover rounding.
 """
 
 import numpy as np
@@ -9,28 +9,30 @@ from numpy.random import SFC64, Generator
 
 from hdasym.algorithms.base import TIE, Ints
 from hdasym.simulation.draws import Draw
-from hdasym.simulation.events import Flags, Observer, Outcomes
+from hdasym.simulation.events import Bools, Outcomes, Scorer
 from hdasym.simulation.jitter import Jitter
 
 _SAMPLED = 32
 _COARSE, _FINE = 2.0**-38, 2.0**-47  # a float's own rounding is 2^-53
-# One error leaves a coin toss as it was half of the time; an error and its opposite do not. A toss
-# among many answers can still repeat itself, so more pairs follow once one replicate has changed.
+# If rounding chose between two answers, one random error reverses that only half of the time, so
+# errors come in opposite pairs. A choice among many answers can survive a pair by chance, so more
+# pairs follow once any replicate has changed.
 _PAIRS, _PAIRS_AFTER_A_CHANGE = 2, 6
 
 
-class Audit:
-    """For one chunk, batch after batch. It samples `size` replicates, up to a limit."""
+class RoundingCheck:
+    """The check of one chunk, batch after batch. It first tries up to `size` replicates."""
 
-    def __init__(self, observer: Observer, size: int, rng: Generator) -> None:
-        self._observer, self._rng, self._in_full = observer, rng, observer.delicate
+    def __init__(self, scorer: Scorer, size: int, rng: Generator) -> None:
+        self._scorer, self._rng, self._in_full = scorer, rng, scorer.sensitive
         self._to_sample = self._ties_to_sample = min(_SAMPLED, size)
 
-    def passed(self, draw: Draw, starts: Ints, outcomes: Outcomes) -> Flags:
+    def passed(self, draw: Draw, starts: Ints, outcomes: Outcomes) -> Bools:
+        """For each replicate of a batch, whether it may be scored."""
         if not self._in_full and len(sample := self._sample(outcomes)):
             trial = draw.take(sample), starts[sample], outcomes.answers[sample]
-            steady = self._steady(*trial, Jitter(_COARSE, self._rng))
-            self._in_full = bool((outcomes.valid[sample] & ~steady).any())
+            unchanged = self._unchanged(*trial, Jitter(_COARSE, self._rng))
+            self._in_full = bool((outcomes.valid[sample] & ~unchanged).any())
         kept = outcomes.valid.copy()
         for pair in range(_PAIRS_AFTER_A_CHANGE * self._in_full):
             left, seed = np.flatnonzero(kept), int(self._rng.integers(2**63))
@@ -38,7 +40,7 @@ class Audit:
                 break
             trial = draw.take(left), starts[left], outcomes.answers[left]
             for size in (_FINE, -_FINE):
-                kept[left] &= self._steady(*trial, Jitter(size, Generator(SFC64(seed))))
+                kept[left] &= self._unchanged(*trial, Jitter(size, Generator(SFC64(seed))))
         return kept
 
     def _sample(self, outcomes: Outcomes) -> Ints:
@@ -52,6 +54,6 @@ class Audit:
         self._ties_to_sample -= len(suspects)
         return np.concatenate([first, suspects])
 
-    def _steady(self, draw: Draw, starts: Ints, answers: Ints, jitter: Jitter) -> Flags:
-        again = self._observer(draw, starts, jitter)
+    def _unchanged(self, draw: Draw, starts: Ints, answers: Ints, jitter: Jitter) -> Bools:
+        again = self._scorer(draw, starts, jitter)
         return np.asarray(again.valid & (again.answers == answers).all(axis=1))
