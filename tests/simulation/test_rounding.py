@@ -53,6 +53,10 @@ HOPELESS = {
 }
 
 
+def random_start(algorithm):
+    return {"start": "random"} if ALGORITHMS[algorithm].uses_starts else {}
+
+
 def replicates_for(algorithm):
     return 2 if algorithm == "kernel_pca" else 8  # mpmath's eigenvectors are slow
 
@@ -72,14 +76,14 @@ def test_hard_cases_are_scored_and_right(seed, name, algorithm):
 @pytest.mark.parametrize("name", HOPELESS)
 def test_what_rounding_decides_is_not_scored(seed, name, algorithm):
     kernel, exponent, *classes = HOPELESS[name]
-    setting = case(kernel, algorithm, *classes, start="random")
+    setting = case(kernel, algorithm, *classes, **random_start(algorithm))
     trial = experiment(setting, 2**exponent, seed=seed)
     assert tally(trial, replicates_for(algorithm), 5000)[0] == 0
 
 
 def test_a_tie_of_many_madd_gaps_is_not_scored():
     """Among these draws is a tie that comes out alike, and wrong, from either end."""
-    setting = case("gaussian(1)", "madd", 0, CLOSE, start="random")
+    setting = case("gaussian(1)", "madd", 0, CLOSE)
     assert tally(experiment(setting, 2**8, seed=5), 8, 5000)[0] == 0
 
 
@@ -133,5 +137,5 @@ def test_ties_of_discrete_data_against_exact_fractions(seed, algorithm, degree):
 def test_classes_without_noise_are_scored():
     classes = [{"n": 3, "variance": 0}, {"n": 3, "variance": 0, "mean": 1}]
     for algorithm in ("lloyd", "hartigan", "single"):
-        setting = {"algorithm": algorithm, "start": "random", "population": classes}
+        setting = {"algorithm": algorithm, "population": classes, **random_start(algorithm)}
         assert measure(experiment(setting, 10), 50).replicates == 50

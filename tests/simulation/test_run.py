@@ -79,10 +79,10 @@ def test_scored_replicates_alone_give_no_estimate_when_many_are_not(seed):
     assert str(result.needed[1]) == "not reached by 2^30"
 
 
-def test_added_rungs_from_the_approximate_sampler_are_owned_up_to():
+def test_a_note_says_when_added_dimensions_used_the_approximate_sampler():
     result = hdasym.simulate(hdasym.load("setting-a").fix({"r": 2}), [32, 64], 400, jobs=1)
     assert all(rung.exact for rung in result.rows)
-    assert "rests on further rungs. The matched sampler is approximate" in str(result)
+    assert "rests on further dimensions. The matched sampler is approximate" in str(result)
 
 
 def test_needed_is_where_the_error_crosses(seed):
