@@ -114,6 +114,16 @@ FAULTS = {
         ),
     ],
     "simulation/samplers.py": [
+        (
+            "elliptical: one scale on a product",
+            "scales * scales.transpose(0, 2, 1)",
+            "scales * scales",
+        ),
+        (
+            "patterns: variances for deviations",
+            "np.sqrt(self._variances)[self._classes]",
+            "self._variances[self._classes]",
+        ),
         ("block: one degree of freedom more", "self._lengths[block] - 1", "self._lengths[block]"),
         (
             "block: arithmetic mean of two variances",
@@ -124,6 +134,8 @@ FAULTS = {
         ("factor: drawn apart from a spike", "any(self._factor.terms)", "False"),
     ],
     "simulation/shared_factor.py": [
+        ("factor: too few terms", "_FEWEST_TERMS), _USUAL_TERMS)", "_FEWEST_TERMS), 2)"),
+        ("factor: first coordinates not rescaled", " / np.sqrt(1 - p)\n", "\n"),
         ("factor: cross term dropped", "(draw.axes + shift / 2)", "(shift / 2)"),
         ("factor: variance 2% high", "shift = factors", "shift = 1.01 * factors"),
         ("factor: normal rest dropped", "max(p - weights @ weights, 0)", "0"),
@@ -136,6 +148,20 @@ FAULTS = {
         ("factor: skew not reduced", "    if not _from_mean(noise, p):", "    if True:"),
     ],
     "simulation/matched.py": [
+        (
+            "matched: tail count fixed",
+            "rng.poisson(_LARGE_COORDINATES, (batch, len(self.points)))",
+            "np.full((batch, len(self.points)), 8)",
+        ),
+        ("matched: tail's axis not scaled", "part.axes * scales[:, :, None]", "part.axes"),
+        ("matched: tail 5% too heavy", "large.trace * excess", "1.05 * large.trace * excess"),
+        ("matched: tail without Φ's weights", "v[a] * mean * m", "v[a] * m"),
+        (
+            "matched: axis not taken out of the rest",
+            "overlaps - np.outer(self.along, self.along)",
+            "overlaps",
+        ),
+        ("matched: each class keeps its own overlap", "self._sum(a, b) for", "self._sum(a, a) for"),
         (
             "matched: products' variance 2% high",
             "self.rest / freedom",

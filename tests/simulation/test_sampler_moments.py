@@ -1,6 +1,6 @@
-"""The moments of each sampler's draws against formulas in dense matrices.
+"""Each sampler's moments against dense matrices, and heavy tails against exact laws.
 
-Every comparison is a z-test, and each test divides its level of 1e-6 among its comparisons. With
+Moments are compared by z-tests, and each test divides its level of 1e-6 among its comparisons. With
 400,000 replicates a variance that is 2% off lies about 9 standard errors out, and 5.8 rejects.
 """
 
@@ -151,9 +151,39 @@ def test_the_comparison_sees_a_variance_that_is_2_percent_off(rng):
 
 
 def test_a_point_with_a_huge_coordinate_varies_more_in_its_inner_products(rng):
-    """Given e, its inner product with a standard normal vector has variance ‖e‖²."""
+    """Given e, its inner product with a standard normal vector has variance ‖e‖².
+
+    By symmetry, its coordinate along the axis has variance ‖e‖²/d.
+    """
     sampler = experiment(setting({"noise": "t(3)"}, {}), 800, "matched").drawn_by
-    products = sampler.draw(rng, 100_000).products
-    longest = products[np.argsort(products[:, 0, 0])[-1000:]]
-    z = longest[:, 2, 0] / np.sqrt(800 + longest[:, 0, 0])
-    assert LEVEL / 2 < stats.chi2.cdf(z @ z, len(z)) < 1 - LEVEL / 2
+    draw = sampler.draw(rng, 100_000)
+    products, axes = draw.take(np.argsort(draw.products[:, 0, 0])[-1000:])
+    for x in products[:, 2, 0], axes[:, 0, 0] * 800**0.5:
+        squares = np.sum(x**2 / (800 + products[:, 0, 0]))
+        assert LEVEL / 4 < stats.chi2.cdf(squares, len(x)) < 1 - LEVEL / 4
+
+
+def test_squared_norm_of_t_noise_against_its_stable_limit(rng):
+    """Under t(3), P(z² > x) is about C x^(−3/2), so ‖e‖² tends to a stable law of index 3/2."""
+    d, heavy = 2**80, {"noise": "t(3)", "variance": [1, 0]}
+    case = setting(heavy, heavy | {"correlation": "phi"}, blocks=[d // 2])
+    products = experiment(case, d).drawn_by.draw(rng, 200_000).products
+    tail = 2 * stats.t.sf(1e6 * 3**0.5, 3) * 1e18  # C
+    scale = (d / 2 * tail * math.gamma(-0.5) * math.cos(0.75 * math.pi)) ** (2 / 3)
+    edges = np.array([-2.5, -1.5, -0.5, 0.5, 2, 6])
+    cells = np.diff([0, *stats.levy_stable.cdf(edges, 1.5, 1), 1])
+    # Φ's variances are spread evenly from 1/2 to 1 over the block, and count by their power 3/2.
+    for point, weight in (0, 1), (2, (0.8 * (1 - 0.5**2.5)) ** (2 / 3)):
+        x = products[:, point, point] / (scale * weight)
+        counts = np.bincount(np.searchsorted(edges, x), minlength=len(cells))
+        assert stats.chisquare(counts, cells * len(x)).pvalue > LEVEL / 2
+
+
+def test_a_heavy_tailed_factor_against_its_characteristic_function(rng):
+    """Standardised t(3) has the characteristic function (1 + |s|) exp(−|s|)."""
+    case = setting({"noise": "t(3)", "correlation": "equal(0.1)"}, {})
+    weights = brute.factor("equal(0.1)", 800).sum(axis=0) / 800**0.5
+    s = 1.5 / np.linalg.norm(weights)
+    expected = np.prod((1 + s * weights) * np.exp(-s * weights))
+    axes = experiment(case, 800, "matched").drawn_by.draw(rng, 20_000).axes[:, :2, 0]
+    assert stats.ttest_1samp(np.cos(s * axes).ravel(), expected).pvalue > LEVEL
