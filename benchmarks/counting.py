@@ -21,7 +21,7 @@ from sklearn.mixture import GaussianMixture
 
 from hdasym import count_clusters
 from hdasym.common.records import Table
-from hdasym.data.counting.samples import FEWEST_ROWS
+from hdasym.data.counting.samples import FEW_ROWS
 
 
 def counts_to_try(points):
@@ -93,7 +93,7 @@ def synthetic(replicates, seed):
                 key = [zlib.crc32(family.__name__.encode()), replicate, seed]
                 parts = family(np.random.default_rng(key))
                 points = np.vstack(parts)
-                if len(np.unique(points, axis=0)) >= FEWEST_ROWS:  # hdasym refuses the others
+                if len(np.unique(points, axis=0)) >= FEW_ROWS:  # hdasym refuses the others
                     yield group, family.__name__, points, len(parts)
 
 

@@ -29,7 +29,7 @@ def run(args: Namespace) -> Status:
         raise InputError("count uses --labels only to choose samples. Add --classes, or drop it.")
     table = read_table(args)
     with threadpool_limits(args.jobs):
-        result = count_clusters(table.values, method=args.method, seed=args.seed)
+        result = count_clusters(table, method=args.method, seed=args.seed)
     page = None
     if args.out:
         page = write_count(args.out, result, command_line(args), table.provenance())

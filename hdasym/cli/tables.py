@@ -36,6 +36,7 @@ def _add_reading(parser: ArgumentParser) -> list[Action]:
             **repeatable,
         ),
         add("--header", choices=("yes", "no"), help="whether the first row holds titles"),
+        add("--separator", metavar="SEP", help="tab, comma, semicolon, space or a character"),
         add("--decimal", choices=("point", "comma"), help="the decimal mark, where it is unclear"),
         add("--sheet", metavar="NAME", help="the sheet of a workbook (default: the first visible)"),
     ]
@@ -45,6 +46,13 @@ def _add_steps(parser: ArgumentParser) -> list[Action]:
     add = parser.add_argument_group("preparing the values, in this order").add_argument
     return [
         add("--classes", nargs="+", default=[], metavar="LABEL", help="keep only these classes"),
+        add(
+            "--raw",
+            action="store_true",
+            help="leave sequencing counts as they are (default: set summary rows aside, correct "
+            "for depth, take logs and keep the 500 most variable genes)",
+        ),
+        add("--zero-is-missing", action="store_true", help="read 0 as not measured"),
         add("--log", action="store_true", help="take logarithms to base 2"),
         add("--floor", type=float, metavar="X", help="take logs of values raised to at least X"),
         add(

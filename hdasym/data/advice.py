@@ -18,7 +18,7 @@ from hdasym.data.agreement import encode
 from hdasym.data.fitted import fitted_scenario
 from hdasym.data.kernels import KernelSpace, is_linear
 from hdasym.data.pairs import SamplePairs
-from hdasym.data.prepare import handle_missing
+from hdasym.data.prepare import as_table
 from hdasym.data.records.advice import Advice, ClassFit, Forecast, Outlook, Separation
 from hdasym.data.records.clusters import FOUND_CLUSTER
 from hdasym.data.search import best_partition, too_many_for
@@ -29,8 +29,8 @@ from hdasym.model.reader import MAX_CLASSES
 from hdasym.model.scenario import MAX_POINTS
 
 KERNELS = ("linear", "gaussian(1/median)", "cosine", "polynomial(2)", "polynomial(3)")
-# An unbiased estimate of tr Σ² takes four samples.
-FEWEST_PER_CLASS = 4
+# The jackknife leaves out one sample, and a variance takes two.
+FEWEST_PER_CLASS = 3
 
 
 def advise(
@@ -38,6 +38,7 @@ def advise(
     labels: Sequence[object] | None = None,
     *,
     kernels: Sequence[str] | None = None,
+    raw: bool = False,
     seed: int = 0,
     jobs: int | None = None,
 ) -> Advice:
@@ -45,12 +46,12 @@ def advise(
 
     `labels` must be known independently of these data; by default they are the table's own.
     A pandas Series is matched to the samples by its index.
-    The linear kernel is always among the `kernels`.
+    The linear kernel is always among the `kernels`. Sequencing counts are prepared, unless `raw`.
     """
     require_whole("seed", seed, 0)
     if jobs is not None:
         require_whole("jobs", jobs, 1)
-    table = handle_missing(DataTable.of(data, _title(labels)))
+    table = as_table(data, raw, _title(labels))
     if len(table.names) > MAX_POINTS:
         raise InputError(
             f"a pilot may have at most {MAX_POINTS:,} samples, got {len(table.names):,}. Take a "

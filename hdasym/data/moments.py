@@ -22,8 +22,13 @@ def trace(dist2: Floats) -> float:
 
 
 def trace_of_square(dist2: Floats) -> float:
-    """tr Σ², as the mean of ((x_i − x_j)·(x_k − x_l))²/4 over distinct samples, for any law."""
+    """tr Σ², as the mean of ((x_i − x_j)·(x_k − x_l))²/4 over distinct samples, for any law.
+
+    That takes four samples. For three, the estimate is the one that is unbiased for a normal law.
+    """
     n, rows = len(dist2), dist2.sum(axis=1)
+    if n == 3:  # tr S² − (tr S)²/2, which depends only on how the three distances differ
+        return float(dist2[np.triu_indices(3, 1)].var() / 4)
     total = (dist2**2).sum() - 2 * (rows @ rows) / (n - 2) + rows.sum() ** 2 / ((n - 1) * (n - 2))
     return max(0.0, float(total / (4 * n * (n - 3))))
 

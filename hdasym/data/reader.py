@@ -33,8 +33,11 @@ def read_table(
     ignore: Sequence[str] = (),
     keep: Sequence[str] = (),
     header: bool | None = None,
+    separator: str | None = None,
     decimal: str | None = None,
     sheet: str | None = None,
+    raw: bool = False,
+    zero_is_missing: bool = False,
     missing: str = "refuse",
     log: bool = False,
     floor: float | None = None,
@@ -43,8 +46,8 @@ def read_table(
 ) -> DataTable:
     """Read CSV or TSV (gzipped too), .xlsx, .npy, GCT or a GEO series matrix.
 
-    The arguments are the options of the data commands. The steps run in the order `classes`,
-    `log`, `missing`, `top`, `standardise`. Print the result to see what was understood.
+    The arguments are the options of the data commands. Sequencing counts are prepared, unless
+    `raw`. Print the result to see what was understood and done.
     """
     if samples not in (None, "rows", "columns"):
         raise InputError(f"samples must be 'rows' or 'columns', got {samples!r}.")
@@ -53,6 +56,8 @@ def read_table(
     if header not in (None, True, False):
         raise InputError(f"header must be True or False, got {header!r}.")
     path = Path(path)
+    if path.suffix.lower() in (*WORKBOOKS, ".npy"):
+        _refuse_options(path, "is not text", separator=separator)
     if path.suffix.lower() not in WORKBOOKS:
         _refuse_options(path, "is not a workbook", sheet=sheet)
     label_rows = None if labels is None else read_rows(Path(labels))
@@ -61,14 +66,19 @@ def read_table(
         _refuse_options(path, "holds only numbers", header=header, decimal=decimal, keep=roles.keep)
         table = _with_roles(formats.read_npy(path, samples or "rows"), path, roles)
     else:
-        rows = read_rows(path, sheet)
+        rows = read_rows(path, sheet, separator)
         table = _from_rows(rows, samples, roles, label_rows, header, _MARKS[decimal])
     if label_rows:
         table = label_from_file(table, label_rows, label_column)
     elif label_column is not None:
         table = label_from_column(table, label_column)
     table = prepare.keep_classes(table, _many(classes)) if classes else table
-    return _prepared(table, missing, log or floor is not None, floor, top, standardise)
+    if len(table.names) < 2:
+        raise InputError(f"{table.file} has one sample ({table.reading}). Check --samples.")
+    return prepare.prepared(
+        table, raw=raw, zero_is_missing=zero_is_missing, log=log, floor=floor, missing=missing,
+        top=top, standardise=standardise,
+    )  # fmt: skip
 
 
 def _many(names: Sequence[str]) -> tuple[str, ...]:
@@ -100,10 +110,9 @@ def _from_rows(
     layout = find_layout(parse_numbers(rows, decimal), header, roles.titles())
     evidence = "as asked"
     if samples is None:
-        listed = range(len(label_rows)) if label_rows else ()
-        known = {cell for row in listed if label_rows for cell in label_rows.cells(row)}
+        known = {cell for cells in label_rows or () for cell in cells}
         samples, evidence = find_orientation(layout, roles.label, known)
-    titles = [title or f"column {j + 1}" for j, title in enumerate(layout.titles())]
+    titles = list(layout.names)
     if samples == "columns":
         titles += rows.column(layout.head_column(), layout.body)
     for title in roles.keep:
@@ -127,9 +136,11 @@ def _with_roles(
     table = replace(table, file=path.name)
     if roles.name:
         table = replace(table, names=annotation(table, roles.name, "the names"), named=True)
+    if not roles.ignore:
+        return table
     samples, features = np.zeros(len(table.names), bool), np.zeros(len(table.features), bool)
+    names = [*(table.names if table.named else [""] * len(samples)), *table.features, *titles]
     for title in roles.ignore:
-        names = [*(table.names if table.named else [""] * len(samples)), *table.features, *titles]
         found = words.matches(title, names)
         if not found.any():
             raise _no_such_title(path, title)
@@ -137,8 +148,6 @@ def _with_roles(
             samples |= found[: len(samples)]
         else:
             features |= found[len(samples) :][: len(features)]
-    if not roles.ignore:
-        return table
     if features.all():
         raise InputError(f"{path} has no measurements left. Ignore fewer of them.")
     table = table.with_samples(~samples).with_features(~features)
@@ -147,18 +156,3 @@ def _with_roles(
 
 def _no_such_title(path: Path, title: str) -> InputError:
     return InputError(f"{path} has no column or row {title!r}. Check the spelling.")
-
-
-def _prepared(
-    table: DataTable, missing: str, log: bool, floor: float | None, top: int | None, scale: bool
-) -> DataTable:
-    if len(table.names) < 2:
-        raise InputError(f"{table.file} has one sample ({table.reading}). Check --samples.")
-    table = prepare.take_logs(table, floor) if log else table
-    table = prepare.handle_missing(table, missing)
-    table = table.noting(
-        *prepare.notes_on_repeats(table), *([] if log else prepare.log_hint(table))
-    )
-    table = table if top is None else prepare.keep_most_variable(table, top)
-    table = prepare.standardise_features(table) if scale else table
-    return replace(table, values=np.ascontiguousarray(table.values))

@@ -44,13 +44,12 @@ class DataTable:
     def of(cls, data: Any, label: object = None) -> DataTable:
         """The table of an array, a sparse matrix or a DataFrame with samples in rows.
 
-        A DataTable is returned as it is. `label` is the title of the column that the labels came
+        A flat list is one feature. `label` is the title of the column that the labels came
         from, which must not be among the measurements.
         """
-        if isinstance(data, DataTable):
-            return data
         refuse_annotations(data, label)
         values = as_floats(data)
+        values = values[:, None] if values.ndim == 1 else values
         if values.ndim != 2 or not values.size:
             raise InputError(f"the data must be samples × features, got shape {values.shape}.")
         if hasattr(data, "columns") and hasattr(data, "index"):

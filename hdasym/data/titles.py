@@ -27,9 +27,13 @@ NAME_TITLE = _words(
 LABEL_TITLE = _words(
     r"(true[ ._]?)?(label|class|cluster|group|target|(sub)?type|diagnosis|condition|batch)(e?s)?"
 )
-# Numbers that describe a gene, as featureCounts and others put beside the samples.
-GENE_FACT_TITLE = _words(r"(gene[ ._]?)?(chr|chromosome|start|end|stop|strand|length|width)")
 SUMMARY_TITLE = _words(r"(grand )?(totals?|sum|mean|average):?")
+# Numbers that describe a gene, as featureCounts, DESeq2 and others put beside the samples.
+GENE_FACT_TITLE = _words(
+    r"((gene|transcript|exon|eff(ective)?)[ ._]?)?(start|end|stop|length|width)|chr(omosome)?"
+    r"|strand|.*gc[ ._]?(content|percent|pct|%)|base.?mean|aveexpr|log.?(fc|fold.?change|cpm)|lfcse"
+    rf"|stat|(adj.)?[pq].?val(ue)?|p.?adj|fdr|score|(unique.)?peptides|{SUMMARY_TITLE.pattern}"
+)
 
 SAMPLE_NAME = _words(rf"({_SAMPLE}|s|gsm|srr|err)[ ._-]?\d+|tcga[.-].*")
 FEATURE_NAME = _words(

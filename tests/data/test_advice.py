@@ -147,7 +147,7 @@ def test_classes_without_spread_and_a_zero_sample(d):
         (None, "needs real labels"),
         (["a"] * 20, "2 to 12 classes, got 1"),
         (range(20), "2 to 12 classes, got 20"),
-        (["a"] * 17 + ["b"] * 3, "at least 4 samples in each class.*'b'"),
+        (["a"] * 18 + ["b"] * 2, "at least 3 samples in each class.*'b'"),
         ([*LABELS[1:], np.nan], "no label for '20'"),
         (LABELS[1:], "one label for each of 20"),
     ],

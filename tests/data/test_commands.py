@@ -129,10 +129,9 @@ def test_measurements_under_such_titles_stay(frame):
 
 
 def test_a_count_that_cannot_be_made_asks_for_k(frame):
-    for few in (frame[:8], np.tile(frame[:4], (3, 1))):
-        with pytest.raises(InputError, match=r"count needs.*--clusters K") as error:
+    for few in (frame[:3], np.tile(frame[:4], (3, 1))):
+        with pytest.raises(InputError, match=r"count needs.*--clusters K"):
             cluster(few)
-        assert "transpose" not in str(error.value)
 
 
 def test_a_count_of_one_is_no_denial_of_classes():

@@ -69,3 +69,10 @@ def test_agreement_against_scikit_learn(rng, k):
     truth, found = rng.integers(k, size=(2, 30))
     counts = cross_counts(truth, found, (k, k))
     assert adjusted_rand(counts) == pytest.approx(adjusted_rand_score(truth, found))
+
+
+def test_the_trace_of_the_square_from_three_normal_samples_is_unbiased(rng):
+    estimates = [
+        moments.trace_of_square(squares(x)) for x in [2, 1, 1] * rng.normal(size=(4000, 3, 3))
+    ]
+    assert abs(np.mean(estimates) - 18) < 4 * np.std(estimates) / 4000**0.5

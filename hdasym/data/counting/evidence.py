@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hdasym.data.counting.diffusion import Modes
-from hdasym.data.counting.samples import FEWEST_ROWS, Indices
+from hdasym.data.counting.samples import FEW_ROWS, Indices, smallest_cluster
 from hdasym.data.counting.valleys import Valleys, noise_level
 from hdasym.data.records.count import Candidate
 from hdasym.spectrum.law import Floats
@@ -96,12 +96,12 @@ def _without_outliers(pieces: list[Indices], stray: NDArray[np.bool_]) -> list[l
     Tiny pieces are outliers, and so are small ones made of stray rows. A larger one of those may
     be a sparse cluster or a background with no valley around it, so it is tried both ways.
     """
-    sized = [piece for piece in pieces if len(piece) >= max(3, len(stray) // 200)]
+    sized = [piece for piece in pieces if len(piece) >= smallest_cluster(len(stray))]
     dense, sparse = [], []
     for piece in sized:
         if 2 * np.count_nonzero(stray[piece]) <= len(piece):
             dense.append(piece)
-        elif len(piece) >= FEWEST_ROWS:
+        elif len(piece) >= FEW_ROWS:
             sparse.append(piece)
     readings = [dense, dense + sparse] if sparse else [dense]
     return [reading for reading in readings if len(reading) > 1]

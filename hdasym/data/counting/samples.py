@@ -3,17 +3,16 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 from scipy.spatial.distance import pdist, squareform
 
 from hdasym.common.errors import InputError
-from hdasym.data.arrays import as_floats
-from hdasym.data.titles import refuse_annotations
 from hdasym.spectrum.law import Floats
 
 type Indices = NDArray[np.intp]
 
-FEWEST_ROWS = 10
+# With fewer rows there is no density to look at, and a pair may be a cluster.
+FEW_ROWS = 10
 
 
 @dataclass(frozen=True)
@@ -31,26 +30,32 @@ class Samples:
     n_features: int
 
 
-def prepare(data: ArrayLike, most: int, rng: np.random.Generator) -> Samples:
-    """Check `data`, and keep at most `most` of its rows, drawn at random."""
-    table = _checked(data)
+def smallest_cluster(n_rows: int) -> int:
+    """The fewest rows that make a cluster. A smaller group is taken for outliers."""
+    return 2 if n_rows < FEW_ROWS else max(3, n_rows // 200)
+
+
+def standard_form(table: Floats, fewest: int, most: int, rng: np.random.Generator) -> Samples:
+    """The table's distinct rows, of which at most `most` are kept, drawn at random."""
+    if len(table) < fewest:
+        raise InputError(f"a count needs at least {fewest} samples, got {len(table)}.")
     rows, repeats = _distinct(table)
     if len(rows) == 1:
         return Samples(np.zeros((1, 1)), repeats, 0.0, *table.shape)
-    if len(rows) < FEWEST_ROWS:
+    if len(rows) < (needed := fewest if len(table) < FEW_ROWS else FEW_ROWS):
         raise InputError(
             f"the {len(table)} rows hold only {len(rows)} distinct points, and a count needs "
-            f"{FEWEST_ROWS}. If they are not levels of one scale, each point is its own cluster."
+            f"{needed}. If they are not levels of one scale, each point is its own cluster."
         )
     rows, unit = _standardised(rows)
     order = _natural_order(rows)
     repeats = repeats[order]
     if len(table) > most:
         thinned = rng.multivariate_hypergeometric(repeats, most)
-        if np.count_nonzero(thinned) < FEWEST_ROWS:  # a few points make up nearly all the rows
-            thinned = np.maximum(thinned, np.arange(len(thinned)) < FEWEST_ROWS)
+        if np.count_nonzero(thinned) < FEW_ROWS:  # a few points make up nearly all the rows
+            thinned = np.maximum(thinned, np.arange(len(thinned)) < FEW_ROWS)
         order, repeats = order[thinned > 0], thinned[thinned > 0]
-    points = _on_principal_axes(rows[order])
+    points = on_principal_axes(rows[order])
     return Samples(points, repeats, unit, *table.shape)
 
 
@@ -87,28 +92,6 @@ def local_scales(squares: Floats) -> Floats:
     return np.asarray(np.maximum(distances, max(np.quantile(distances, 0.75), 1e-12)))
 
 
-def _checked(data: ArrayLike) -> Floats:
-    refuse_annotations(data)
-    table = as_floats(data)
-    table = np.asarray(table[:, None] if table.ndim == 1 else table)
-    if table.ndim != 2 or table.shape[1] == 0:
-        raise InputError(
-            f"data must have one row per sample and a column, got shape {table.shape}."
-        )
-    if len(table) < FEWEST_ROWS:
-        raise InputError(
-            f"a count needs at least {FEWEST_ROWS} samples, got {len(table)}. "
-            "If the samples are in columns, transpose the table."
-        )
-    if not np.isfinite(table).all():
-        row, column = np.argwhere(~np.isfinite(table))[0]
-        raise InputError(
-            f"data must be finite, got {table[row, column]} in row {row + 1}, column {column + 1}. "
-            "Drop or fill in such cells."
-        )
-    return table
-
-
 def _distinct(table: Floats) -> tuple[Floats, Indices]:
     """A copy of the distinct rows, and how often each occurs."""
     # Sorting rows as bytes takes far less time and memory than np.unique. Adding 0 turns −0 into 0.
@@ -135,7 +118,7 @@ def _natural_order(rows: Floats) -> Indices:
     return np.lexsort((rows @ (squares @ rows), squares.astype(np.float32)))
 
 
-def _on_principal_axes(rows: Floats) -> Floats:
+def on_principal_axes(rows: Floats) -> Floats:
     """The same distances in as many columns as the rows have dimensions."""
     rows = rows - rows.mean(axis=0)
     if rows.shape[1] < len(rows):

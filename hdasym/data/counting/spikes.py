@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from hdasym.data.counting.samples import FEW_ROWS, on_principal_axes, squared_distances
 from hdasym.hirota.bulk import FittedLaw
 from hdasym.hirota.records.count import Bulk
 from hdasym.spectrum.law import Floats
@@ -9,6 +10,13 @@ from hdasym.spectrum.law import Floats
 # With fewer dimensions there are too few eigenvalues to fit a law to, and little noise to remove.
 MANY_DIMENSIONS = 20
 MOST_SPIKES = 64
+# Distances in many dimensions are nearly equal, so this many times the usual is far out.
+WILD = 1.5
+
+
+def is_wide(points: Floats) -> bool:
+    """Whether the points have many dimensions, or as many as their number allows."""
+    return bool(points.shape[1] >= min(MANY_DIMENSIONS, len(points) - 1))
 
 
 def denoise(points: Floats) -> tuple[Floats, Bulk] | None:
@@ -20,7 +28,7 @@ def denoise(points: Floats) -> tuple[Floats, Bulk] | None:
     variances would widen the bulk.
     """
     n_rows, rank = points.shape
-    if rank < min(MANY_DIMENSIONS, n_rows - 1):
+    if not is_wide(points):
         return None
     lengths = np.linalg.norm(points, axis=1, keepdims=True)
     directions = points / np.maximum(lengths, 1e-9 * lengths.max())  # a row may be at the centre
@@ -35,6 +43,18 @@ def denoise(points: Floats) -> tuple[Floats, Bulk] | None:
     bulk = FittedLaw.matching(eigenvalues[n_spikes:]).compare(eigenvalues, n_spikes, "directions")
     # Rounded, or mere rounding error in a constant column could look like clusters.
     return np.column_stack([along, left]).round(10), bulk
+
+
+def without_wild_rows(points: Floats) -> Floats:
+    """Wide points without the one or two that lie far from all others, centred again.
+
+    Such a row drags the centre away, and the directions of all the rest then look alike.
+    """
+    if len(points) < FEW_ROWS or not is_wide(points):
+        return points
+    nearest = np.partition(squared_distances(points), 1, axis=1)[:, 1]
+    tame = points[nearest <= WILD**2 * np.sort(nearest)[-3]]
+    return points if len(tame) == len(points) else on_principal_axes(tame)
 
 
 def count_spikes(eigenvalues: Floats, n_rows: int) -> int:

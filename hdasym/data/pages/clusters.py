@@ -49,7 +49,7 @@ def source_section(source: Provenance) -> Section:
 
 
 def _chart(result: Clustering) -> Chart:
-    panels = {"Clusters found": [f"cluster {label}" for label in result.labels]}
+    panels = {"Clusters found": [f"cluster {n}" if n else "outlier" for n in result.labels]}
     if result.known and result.agreement:
         panels["Known classes"] = [label or "no label" for label in result.known]
 

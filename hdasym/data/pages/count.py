@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 from hdasym.common.pages.page import ONE_SAMPLE, Section, write_page
 from hdasym.common.pages.style import BLUE, GREY, INK, ORANGE, RED, Chart, series
 from hdasym.data.records.clusters import Provenance
-from hdasym.data.records.count import ValleyCount
+from hdasym.data.records.count import RotationCount, ValleyCount
 from hdasym.hirota.pages.charts import (
     barcode_chart,
     diagram_chart,
@@ -38,6 +38,8 @@ def write_count(
     sections = [Section("The data", [str(source) if source else None])]
     if isinstance(result, ValleyCount):
         sections += _valley_sections(result)
+    if isinstance(result, RotationCount):
+        sections += [Section("The choice", [result.rule()]), _view_section(result)]
     if isinstance(result, CatalanCount):
         sections += _catalan_sections(result)
     if result.bulk:
@@ -67,16 +69,17 @@ def _valley_sections(count: ValleyCount) -> list[Section]:
         "which is 0 where some boundary has no valley. A partition made by merging the pieces of a "
         "finer one has no lifetime."
     )
+    chart = Chart("lifetimes", caption, lifetimes, (7.6, 3.3))
+    return [Section("The choice", [count.rule(), *count.tables(), chart]), _view_section(count)]
+
+
+def _view_section(count: ValleyCount | RotationCount) -> Section:
     view = Chart(
         "clusters",
         "The rows in the first two of the coordinates used, with the partition behind the count.",
         lambda figure: _draw_view(figure.subplots(), count),
     )
-    chart = Chart("lifetimes", caption, lifetimes, (7.6, 3.3))
-    return [
-        Section("The choice", [count.rule(), *count.tables(), chart]),
-        Section("The clusters", [view]),
-    ]
+    return Section("The clusters", [view])
 
 
 def _catalan_sections(count: CatalanCount) -> list[Section]:
@@ -129,7 +132,7 @@ def _draw_evidence(axes: Axes, count: ValleyCount) -> None:
     axes.legend(ncols=2, loc="upper right", columnspacing=1, handlelength=1.4)
 
 
-def _draw_view(axes: Axes, count: ValleyCount) -> None:
+def _draw_view(axes: Axes, count: ValleyCount | RotationCount) -> None:
     x, y, pieces = np.array(count.view).T
     for piece in np.unique(pieces).astype(int):
         style = series(piece - 1) if piece else {"color": GREY, "marker": "x"}

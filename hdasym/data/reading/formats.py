@@ -90,7 +90,7 @@ def _sample_facts(rows: Rows, n_samples: int) -> dict[str, list[str]]:
     """
     fields: dict[tuple[str, str, int], list[str]] = defaultdict(lambda: [""] * n_samples)
     lines, keys = Counter[str](), Counter[tuple[str, str, int]]()
-    for row, (head, *cells) in enumerate(map(rows.cells, range(len(rows)))):
+    for row, (head, *cells) in enumerate(rows):
         if not head.startswith("!Sample_"):
             continue
         head = head.removeprefix("!Sample_")
@@ -127,9 +127,8 @@ def _genes_in_rows(
     for row in body:
         if rows.width(row) < len(titles) or grid.is_number[row, len(titles) :].any():
             raise rows.error(row, f"it has {rows.width(row)} cells, the header {len(titles)}.")
-    values, mark = measurements(
-        Layout(grid, titles, body, []), body, range(first_column, len(titles))
-    )
+    layout = Layout(grid, titles, body, [])
+    values, mark = measurements(layout, body, range(first_column, len(titles)))
     reading = f"{format_name}, samples in columns" + (mark and f"; {mark}")
     return DataTable(values.T, titles[first_column:], rows.column(0, body), reading=reading)
 

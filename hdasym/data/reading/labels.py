@@ -67,7 +67,7 @@ def _without_titles(lines: list[list[str]], title: str | None) -> list[list[str]
 
 def _columns(rows: Rows, table: DataTable, title: str | None) -> tuple[list[str], list[list[str]]]:
     """The titles and the columns of a label file, which may lack a header."""
-    lines = list(map(rows.cells, range(len(rows))))
+    lines = list(rows)
     lines = [[cell] for cell in lines[0]] if len(lines) == 1 else _without_titles(lines, title)
     width = max(map(len, lines))
     if len(lines[0]) == width - 1 and len(lines[-1]) == width:
@@ -129,7 +129,7 @@ def _from_class_file(table: DataTable, rows: Rows) -> DataTable:
     GenePattern takes the number i for the i-th name, from 0, and so does this. GSEA gives the
     names to whatever stands on line 3 in order of appearance.
     """
-    lines = [" ".join(rows.cells(row)).split() for row in range(len(rows))]
+    lines = [" ".join(cells).split() for cells in rows]
     if len(lines) < 3 or not lines[0][0].isdecimal() or not lines[1][0].startswith("#"):
         raise InputError(f"{rows.path}: a .cls file has counts, '# names' and labels on 3 lines.")
     classes = " ".join(lines[1]).removeprefix("#").split()

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,11 +28,13 @@ class Layout:
     def head_column(self) -> int:
         """The column that names the rows, if any does: the first of text, or of a gene's id."""
         texts = 2 * self.grid.is_text[self.body].sum(axis=0) > len(self.body)
-        return 0 if words.NAME_TITLE.fullmatch(self.titles()[0]) else int(texts.argmax())
+        return 0 if words.NAME_TITLE.fullmatch(self.names[0]) else int(texts.argmax())
 
-    def titles(self) -> list[str]:
-        """The header, or "column 1" and so on where there is none."""
-        return self.header or [f"column {j + 1}" for j in range(self.grid.numbers.shape[1])]
+    @cached_property
+    def names(self) -> list[str]:
+        """Each column's title, or "column 1" and so on where it has none."""
+        titles = self.header or [""] * self.grid.numbers.shape[1]
+        return [title or f"column {j + 1}" for j, title in enumerate(titles)]
 
 
 def find_layout(grid: Grid, header: bool | None, named: list[str]) -> Layout:
@@ -44,7 +47,10 @@ def find_layout(grid: Grid, header: bool | None, named: list[str]) -> Layout:
     top = _text_header(grid, first, numeric) if header is not False else None
     if top is None and (header or (header is None and _numeric_header(grid, first, named))):
         top = first
-    start = _headless_start(grid, first, numeric) if top is None else top + 1
+    start = first if top is None else top + 1
+    # Without a header, the table may open with a sample that has many gaps.
+    while top is None and start and grid.is_number[start - 1, numeric].any():
+        start -= 1
     stop = _end(grid, start)
     body = list(range(start, stop))
     if not grid.is_number[start:stop].any():
@@ -103,13 +109,6 @@ def _numeric_header(grid: Grid, row: int, named: list[str]) -> bool:
     return len(values) >= 10 and bool((steps > 0).all() and (np.diff(below) < 0).mean() > 0.1)
 
 
-def _headless_start(grid: Grid, first: int, numeric: NDArray[np.bool_]) -> int:
-    """The first row of a table without a header, which may be a sample with many gaps."""
-    while first and grid.is_number[first - 1, numeric].any():
-        first -= 1
-    return first
-
-
 def _end(grid: Grid, start: int) -> int:
     """Where the body stops: before footnotes of one cell, and before a row of totals."""
     rows, stop = grid.rows, len(grid.rows)
@@ -142,7 +141,7 @@ def _check_widths(grid: Grid, body: list[int]) -> int:
                 row,
                 f"it has {words.counted(rows.width(row), 'cell')} where other rows have {usual}"
                 f" (read as {rows.format}). The row is cut short, or a cell holds a separator "
-                "and needs quotes.",
+                "and needs quotes, or --separator must name another.",
             )
     return int(np.flatnonzero(filled.any(axis=0)).max()) + 1
 

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from hdasym.common.errors import InputError
 from hdasym.data import titles as words
 from hdasym.data.reading.layout import Layout
+from hdasym.data.sequencing import are_counts
 
 # A named table this tall is more often genes than samples, so a guess would be unsafe.
 _MANY_ROWS = 500
@@ -44,6 +45,8 @@ def find_orientation(
     numeric_ids = titles and not corner and heads[1:3] not in (["1", "2"], ["2", "3"])
     tall = len(heads) >= _MANY_ROWS and 4 <= width < len(set(heads))
     if tall and (named_rows or numeric_ids):
+        if len(heads) > 10 * width and are_counts(grid.numbers[layout.body, head + 1 :].T):
+            return "columns", "going by the counts"
         raise InputError(
             f"{grid.rows.path} has {len(heads):,} named rows ({words.listing(heads[:3])}) and "
             f"{width} columns, and does not say which are the samples. Add --samples columns if "

@@ -6,11 +6,11 @@ import re
 import unicodedata
 import zipfile
 import zlib
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
+from statistics import mode
 from typing import Any
 
 lazy from openpyxl import load_workbook
@@ -29,9 +29,7 @@ JOINER = "\x1f"
 TYPED = "\f"
 WORKBOOKS = (".xlsx", ".xlsm")
 
-_SEPARATORS = frozendict(
-    {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}
-)
+_SEPARATORS = frozendict({"\t": "tab", ";": "semicolon", ",": "comma", "|": "bar", " ": "space"})
 _NUMERAL = re.compile(r"\s*[-+−]?[\d.,]+([eE][-+]?\d+)?\s*")
 _GCT_OR_GEO = re.compile(r"#1\.[23]\s*$|!(Series|Sample)_\w*\t")
 _BINARY = {".xls", ".ods", ".rds", ".rda", ".rdata", ".mat", ".h5", ".h5ad", ".npz", ".parquet"}
@@ -51,6 +49,9 @@ class Rows:
 
     def __len__(self) -> int:
         return len(self.joined)
+
+    def __iter__(self) -> Iterator[list[str]]:
+        return map(self.cells, range(len(self)))
 
     def cells(self, row: int) -> list[str]:
         return [cell.strip() for cell in self.joined[row].split(JOINER)]
@@ -81,13 +82,13 @@ class Rows:
         return InputError(f"{self.path}, line {self.lines[row]}: {message}")
 
 
-def read_rows(path: Path, sheet: str | None = None) -> Rows:
+def read_rows(path: Path, sheet: str | None = None, separator: str | None = None) -> Rows:
     """The rows of a text file, or of one sheet of a workbook."""
     suffix = path.suffix.lower()
     if suffix in _BINARY:
         raise InputError(f"{path}: cannot read {suffix} files. Save it as CSV, .xlsx or .npy.")
     try:
-        return _workbook(path, sheet) if suffix in WORKBOOKS else _delimited(path)
+        return _workbook(path, sheet) if suffix in WORKBOOKS else _delimited(path, separator)
     except UnicodeDecodeError as error:
         raise InputError(
             f"{path} is not UTF-8 text. Save it as 'CSV UTF-8'; if it is compressed or a "
@@ -115,7 +116,10 @@ def _check_bytes(path: Path, size: int) -> None:
         )
 
 
-def _delimited(path: Path) -> Rows:
+def _delimited(path: Path, separator: str | None) -> Rows:
+    separator = next((s for s, name in _SEPARATORS.items() if separator == name), separator)
+    if separator is not None and (len(separator) != 1 or separator in '"\r\n'):
+        raise InputError(f"separator must be 'tab', 'space' or one character, got {separator!r}.")
     _check_bytes(path, path.stat().st_size)
     opener = gzip.open if path.suffix.lower() == ".gz" else open
     lines: list[str] = []
@@ -127,20 +131,19 @@ def _delimited(path: Path) -> Rows:
             _check_bytes(path, size)
             check_size(path, len(lines), 1)
     genomic = bool(lines) and _GCT_OR_GEO.match(lines[0]) is not None
-    separator = "\t" if genomic else _separator(lines)
+    separator = separator or ("\t" if genomic else _separator(lines))
     # Split into cells, a line takes up to twenty times its size.
     check_size(path, 1, max(lines, key=len, default="").count(separator))
-    name = f"text with {_SEPARATORS[separator]}" if separator in _SEPARATORS else "text"
-    cells = enumerate(map(_split_at_tabs, lines), 1) if genomic else _split(path, lines, separator)
-    return _collect(path, name, cells)
+    name = f"text with {_SEPARATORS[separator]}s" if separator in _SEPARATORS else "text"
+    # GCT and GEO do not escape a quote within a cell, and csv refuses a long list in one.
+    if separator == "\t" and (genomic or not any('"' in line for line in lines)):
+        return _collect(path, name, enumerate(map(_split_at_tabs, lines), 1))
+    return _collect(path, name, _split(path, lines, separator))
 
 
 def _split_at_tabs(line: str) -> list[str]:
-    """GCT and GEO do not escape a quote within a cell, so they cannot be read as CSV."""
     cells = line.rstrip("\n").split("\t")
-    if '"' not in line:
-        return cells
-    return [cell[1:-1] if cell.startswith('"') and cell.endswith('"') else cell for cell in cells]
+    return [c[1:-1] if c[:1] == c[-1:] == '"' else c for c in cells] if '"' in line else cells
 
 
 def _split(path: Path, lines: list[str], separator: str) -> Iterator[tuple[int, list[str]]]:
@@ -163,25 +166,24 @@ def _reader(lines: Iterable[str], separator: str) -> csv.Reader:  # type: ignore
 
 
 def _separator(lines: list[str]) -> str:
-    """The separator that splits most lines and leaves the largest share of numbers.
+    """Of the separators that split most lines: tabs, or one that fits a header, or leaves numbers.
 
-    csv.Sniffer counts characters only, so it takes decimal commas for separators.
+    csv.Sniffer counts characters only, so it is misled by decimal commas and by lists in cells.
     """
-    filled = [line for line in lines if line.strip() and not line.startswith(("!", "#"))]
-    sample = filled[:: max(1, len(filled) // 20)]
-
-    def merit(separator: str) -> float:
-        # The start of a long line shows as much as all of it.
-        rows = [next(_reader([line[:2000]], separator)) for line in sample]
-        if 2 * sum(len(row) > 1 for row in rows) <= len(rows):
-            return -1
-        cells = Counter(bool(_NUMERAL.fullmatch(cell)) for row in rows for cell in row if cell)
-        share = cells[True] / max(1, cells.total())
-        # Names often hold spaces, so a space must do clearly better to be the separator.
-        return share if separator != " " else share - 0.3
-
-    best = max(_SEPARATORS, key=merit)
-    return best if merit(best) > -1 else JOINER
+    filled = [line.strip() for line in lines if line.strip() and not line.startswith(("!", "#"))]
+    # The start of a long line shows as much as all of it.
+    sample = [line[:2000] for line in filled[:10] + filled[10 :: len(filled) // 20 + 1]]
+    merits = {JOINER: (False, False, -1.0)}
+    for separator in _SEPARATORS:
+        rows = [next(_reader([line], separator)) for line in sample]
+        if 2 * sum(len(row) > 1 for row in rows) > len(rows):
+            numbers = [sum(bool(_NUMERAL.fullmatch(cell)) for cell in row) for row in rows]
+            titles = max(len(row) * (n == 0) for row, n in zip(rows, numbers, strict=True))
+            headed = titles >= max(mode(map(len, reversed(rows))) - 1, 2)  # R's is one short.
+            # Names often hold spaces, so a space must do clearly better to be the separator.
+            share = sum(numbers) / sum(map(len, rows)) - 0.3 * (separator == " ")
+            merits[separator] = separator == "\t", headed and share > 0, share
+    return max(merits, key=merits.__getitem__)
 
 
 def _workbook(path: Path, sheet: str | None) -> Rows:
@@ -191,17 +193,17 @@ def _workbook(path: Path, sheet: str | None) -> Rows:
         with closing(load_workbook(path, read_only=True, data_only=True, keep_links=False)) as book:
             pages = sorted(book.worksheets, key=lambda page: page.sheet_state != "visible")
             names = [page.title for page in pages]
-            name, others = _choose_sheet(path, names, sheet), len(names) - 1
-            more = f"; --sheet chooses among {others} more" if others else ""
+            if sheet is not None and sheet not in names:
+                raise InputError(f"{path} has no sheet {sheet!r}. It has {', '.join(names)}.")
+            name = sheet or names[0]
+            more = f"; --sheet chooses among {len(names) - 1} more" if names[1:] else ""
             rows = _collect(path, f"sheet {name!r}{more}", _sheet_rows(path, book[name]))
     except InputError:
         raise
     except (LookupError, SyntaxError, TypeError, ValueError) as error:
         raise InputError(f"cannot read {path}: it is not a sound workbook ({error}).") from error
-    widths = list(map(rows.width, range(len(rows))))
-    widest = max(widths)
-    padded = [text + JOINER * (widest - n) for text, n in zip(rows.joined, widths, strict=True)]
-    return replace(rows, joined=padded)
+    gaps = max(text.count(JOINER) for text in rows.joined)
+    return replace(rows, joined=[t + JOINER * (gaps - t.count(JOINER)) for t in rows.joined])
 
 
 def _sheet_rows(path: Path, sheet: Any) -> Iterator[tuple[int, list[str]]]:
@@ -222,12 +224,6 @@ def _cell_text(value: object) -> str:
     if type(value) in (int, float):
         return TYPED + str(value).removesuffix(".0")  # Some programs store the name 7 as 7.0.
     return "" if value is None else str(value)
-
-
-def _choose_sheet(path: Path, names: list[str], sheet: str | None) -> str:
-    if sheet is not None and sheet not in names:
-        raise InputError(f"{path} has no sheet {sheet!r}. Its sheets are {', '.join(names)}.")
-    return sheet or names[0]
 
 
 def _collect(path: Path, name: str, numbered: Iterable[tuple[int, list[str]]]) -> Rows:

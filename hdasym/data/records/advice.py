@@ -185,6 +185,8 @@ class Advice(Result, frozen=True):
             else "All this holds only if the labels were not found by clustering these data."
         )
         return [
+            *self.source.steps,
+            *self._few_note(),
             *self._linear_note(),
             "The starts in the second table are chosen with the labels. hdasym cluster has none "
             "and restarts at random, so its error can be far higher or lower: go by the first.",
@@ -196,6 +198,15 @@ class Advice(Result, frozen=True):
             "of guessing, and fails if it is over. The chance of exact recovery is rough, and "
             "cannot allow for outliers of a kind that the pilot lacks.",
             *self.skipped,
+        ]
+
+    def _few_note(self) -> list[str]:
+        """A note if some class is too small for the estimates to be distribution-free."""
+        if min(fit.n for fit in self.classes) > 3:
+            return []
+        return [
+            "With three samples in a class, the intervals are wide and rough, and tr Σ² assumes a "
+            "normal law. About ten in each class are needed to tell much."
         ]
 
     def _linear_note(self) -> list[str]:

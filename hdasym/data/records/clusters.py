@@ -43,6 +43,7 @@ class Clustering(Result, frozen=True):
 
     `objective` is the within-cluster sum of squares in kernel space, and `hits` of the `starts`
     reached it. `coordinates` are the samples' first two principal components in that space.
+    An outlier has the label 0, and no part in `sizes` or `objective`.
     """
 
     source: Provenance
@@ -75,10 +76,16 @@ class Clustering(Result, frozen=True):
             return f"The {self.samples} samples form one cluster."
         *others, last = self.sizes
         sizes = f", of {', '.join(map(str, others))} and {last}" if len(others) < 12 else ""
+        if outliers := len(self.outliers()):
+            sizes += f", and {outliers} outlier{'s' * (outliers > 1)}"
         return (
             f"The {self.samples} samples fall into {len(self.sizes)} clusters{sizes} "
             f"({self.algorithm}, kernel {self.kernel})."
         )
+
+    def outliers(self) -> list[str]:
+        """The names of the samples that belong to no cluster."""
+        return [name for name, label in zip(self.names, self.labels, strict=True) if not label]
 
     def label_table(self) -> Table:
         """Each sample's cluster, and its known class if there are labels."""
@@ -91,7 +98,8 @@ class Clustering(Result, frozen=True):
     def tables(self) -> list[Table]:
         members: list[list[str]] = [[] for _ in self.sizes]
         for name, label in zip(self.names, self.labels, strict=True):
-            members[label - 1].append(name)
+            if label:
+                members[label - 1].append(name)
         rows = tuple(
             (number, len(names), ", ".join(names[:6]) + (", …" if len(names) > 6 else ""))
             for number, names in enumerate(members, 1)
@@ -104,7 +112,9 @@ class Clustering(Result, frozen=True):
         return tables
 
     def notes(self) -> list[str]:
-        notes = []
+        notes = list(self.source.steps)
+        if outliers := self.outliers():
+            notes.append(f"Outliers, in no cluster and labelled 0: {', '.join(outliers)}.")
         if self.agreement:
             notes.append(
                 f"Against the known classes, {self.agreement.misclustered:.1%} are misclustered; "
@@ -123,7 +133,10 @@ class Clustering(Result, frozen=True):
         if self.cycled:
             notes.append("The steps cycled and were stopped, as an indefinite kernel can cause.")
         if len(self.sizes) > 1 and min(self.sizes) <= max(1, self.samples / len(self.sizes) / 10):
-            notes.append("A cluster this small is often an outlier, or a sign of unlogged values.")
+            notes.append(
+                "A cluster this small is often an outlier, which --ignore NAME leaves out, or a "
+                "sign of unlogged values."
+            )
         if len(self.sizes) > 1:
             notes.append(
                 "Any table can be split, pure noise too: clusters are no proof of classes."

@@ -52,7 +52,37 @@ class ValleyCount(Count, frozen=True, kw_only=True):
         )
 
     def notes(self) -> list[str]:
-        return [self.rule(), *self.remarks]
+        return [self.rule(), *super().notes()]
+
+
+class RotationCount(Count, frozen=True, kw_only=True):
+    """The default count for a few rows, which are split if `p_value` is at most `level`.
+
+    `p_value` tests whether the rows come from one normal law. `view` is as in `ValleyCount`.
+    """
+
+    p_value: float
+    level: float
+    view: tuple[tuple[float, float, int], ...]
+    view_axes: tuple[str, str]
+    # No count is scored here, but scripts may look for the key in any default count.
+    candidates: tuple[Candidate, ...] = ()
+
+    def headline(self) -> str:
+        if self.clusters == 1:
+            return f"1 cluster, but {self.used} rows can show only very distinct groups."
+        return f"{self.clusters} clusters, from only {self.used} rows (p = {self.p_value:.2g})."
+
+    def rule(self) -> str:
+        """The test and its outcome, in words."""
+        return (
+            f"Rows of one normal law, with any covariance, fall into groups as tight as the best "
+            f"here with probability {self.p_value:.2g}. They are split if that is at most "
+            f"{self.level:g}. The number of groups is less sure than that there are some."
+        )
+
+    def notes(self) -> list[str]:
+        return [self.rule(), *super().notes()]
 
 
 def _rounded(value: float | None) -> float | None:

@@ -31,7 +31,10 @@ class Bulk(Record, frozen=True):
 
 
 class Count(Result, frozen=True, kw_only=True):
-    """The number of clusters by either method. `used` of the `samples` rows were examined."""
+    """The number of clusters by either method. `used` of the `samples` rows were examined.
+
+    `steps` records what was done to the values beforehand.
+    """
 
     clusters: int
     method: str
@@ -43,6 +46,7 @@ class Count(Result, frozen=True, kw_only=True):
     seed: int
     bulk: Bulk | None
     remarks: tuple[str, ...]
+    steps: tuple[str, ...] = ()
 
     def headline(self) -> str:
         found = "1 cluster" if self.clusters == 1 else f"{self.clusters} clusters"
@@ -53,7 +57,7 @@ class Count(Result, frozen=True, kw_only=True):
         return f"{found}, but it is a close choice: {self.runners_up[0]} is nearly as good."
 
     def notes(self) -> list[str]:
-        return list(self.remarks)
+        return [*self.steps, *self.remarks]
 
 
 class Transition(Record, frozen=True):
@@ -107,9 +111,9 @@ class CatalanCount(Count, frozen=True, kw_only=True):
     def notes(self) -> list[str]:
         fit = self.regression
         if fit is None:
-            return list(self.remarks)
+            return super().notes()
         slope = (
             f"Over the first {fit.points} transitions, log merge radius against log β has slope "
             f"{fit.slope:.3f} (standard error {fit.error:.3f}). Hirota proposes −1/2."
         ).replace(" -", " −")
-        return [slope, *self.remarks]
+        return [slope, *super().notes()]

@@ -57,6 +57,9 @@ KINDS = {
     "rounded": (lambda rng: blobs(rng, 3).round(), 3),
     "every row twice": (lambda rng: blobs(rng, 3).repeat(2, axis=0), 3),
     "wide": (lambda rng: wide(rng, 4), 4),
+    "wide, with a wild row": (lambda rng: np.r_[wide(rng, 2), 9 * rng.normal(size=(1, 600))], 2),
+    "two triplicates": (lambda rng: wide(rng, 2, shift=1.5)[::5], 2),
+    "four triplicates": (lambda rng: wide(rng, 4, shift=1.5)[::5], 4),
     "variance only": (lambda rng: wide(rng, 2, shift=0), 2),
     "one normal": (lambda rng: rng.normal(size=(100, 2)) * [4, 1], 1),
     "one uniform": (lambda rng: rng.random((100, 2)), 1),
@@ -126,15 +129,15 @@ def test_equally_spaced_rows(points, method):
 @pytest.mark.parametrize(
     ("data", "message"),
     [
-        (np.eye(9), "at least 10 samples, got 9"),
+        (np.eye(3), "at least 4 samples, got 3"),
         ([0, 5] * 10, "the 20 rows hold only 2 distinct points"),
-        (np.diag([*range(11), np.nan]), "got nan in row 12, column 12"),
-        (np.diag([np.inf, *range(11)]), "got inf in row 1, column 1"),
-        (np.ma.masked_equal(np.arange(12), 3), "got nan in row 4"),
+        (np.diag([*range(11), np.nan]), "1 missing cell.*feature '12' of sample '12'"),
+        (np.diag([np.inf, *range(11)]), "infinite.*feature '1' of sample '1'"),
+        (np.ma.masked_equal(np.arange(12), 3), "of sample '4'"),
         ([["a", 1]] * 12, "real numbers"),
         (np.arange(12) * 1j, "complex"),
-        (np.ones((12, 2, 2)), "one row per sample"),
-        (np.ones((12, 0)), "one row per sample"),
+        (np.ones((12, 2, 2)), "samples × features"),
+        (np.ones((12, 0)), "samples × features"),
     ],
 )
 def test_bad_data(data, message):

@@ -5,7 +5,7 @@ from hdasym.data.counting import spikes
 from hdasym.data.counting.depth import CURVATURE, RIDGE, UNIT_ERROR, _log_ratios, _projections
 from hdasym.data.counting.diffusion import anisotropic_squares
 from hdasym.data.counting.evidence import Proposal, rank, thresholds
-from hdasym.data.counting.samples import prepare, squared_distances
+from hdasym.data.counting.samples import squared_distances, standard_form
 from hdasym.data.counting.valleys import Valleys, noise_level
 from hdasym.hirota.bulk import FittedLaw
 from hdasym.spectrum.marchenko_pastur import marchenko_pastur
@@ -106,7 +106,7 @@ def test_the_fitted_law_recovers_its_parameters():
 def test_pure_noise_seldom_has_a_spike_and_two_classes_do(n, d, most, rng):
     def n_spikes(shift):
         points = rng.normal(size=(n, d)) + shift * (np.arange(n) % 2)[:, None]
-        return spikes.denoise(prepare(points, n, rng).points)[1].leading
+        return spikes.denoise(standard_form(points, 4, n, rng).points)[1].leading
 
     # Of 1,000 samples of noise, 60 and 5 had a spike. `most` is then passed once in 3,000 runs.
     assert sum(n_spikes(0) > 0 for _ in range(100)) <= most

@@ -77,7 +77,7 @@ def test_gzip_and_workbooks_give_the_clean_table():
         frame.to_excel(book, sheet_name="Data", index=False, startrow=2, startcol=1)
     table = read_table("t.xlsx", sheet="Data")
     assert (table.values.tolist(), table.names) == (VALUES, ["Ann", "Bo", "007"])
-    with pytest.raises(InputError, match=r"no sheet 'data2'. Its sheets are About, Data"):
+    with pytest.raises(InputError, match=r"no sheet 'data2'. It has About, Data"):
         read_table("t.xlsx", sheet="data2")
 
 
