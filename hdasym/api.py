@@ -97,6 +97,8 @@ def simulate(
     seed: int = 0,
     sampler: str = "auto",
     clusterer: Clusterer | None = None,
+    rare: bool = False,
+    target: float | None = None,
     jobs: int | None = None,
     executor: Any = None,
     resume: Folder = None,
@@ -104,10 +106,12 @@ def simulate(
     """The probability of failing exact recovery at each dimension.
 
     `clusterer`, a function from data to labels or a scikit-learn estimator, replaces the
-    scenario's algorithm. It must depend on inner products alone.
+    scenario's algorithm. It must depend on inner products alone. `rare` measures tiny errors by
+    splitting. `target`, an error such as 1e-9, does so too, and finds the d needed for it.
     """
     with _workers(jobs, executor, resume, seed) as workers:
         options: dict[str, Any] = {"sampler": sampler, "clusterer": clusterer, "seed": seed}
+        options |= {"rare": rare, "target": target}
         return run.simulate(load(scenario), workers, dims=dims, replicates=replicates, **options)
 
 

@@ -18,6 +18,10 @@ def configure(parser: ArgumentParser) -> None:
         help="auto (default); exact, which rules out the approximate one; or one of block, "
         "patterns, direct and matched",
     )
+    parser.add_argument("--rare", action="store_true", help="measure tiny errors by splitting")
+    parser.add_argument(
+        "--target", type=float, metavar="ERROR", help="find the d for this error; implies --rare"
+    )
     add_workers(parser)
     add_out(parser, default=None)
 
@@ -28,6 +32,7 @@ def run(args: Namespace) -> Status:
     dims = None if args.dims is None else [d for d in args.dims.split(",") if d.strip()]
     with workers_for(args) as workers:
         options = {"replicates": args.replicates, "seed": args.seed, "sampler": args.sampler}
+        options |= {"rare": args.rare, "target": args.target}
         result, page = simulate(case, workers, dims=dims, **options), None
         if args.out:
             page = write_simulation(args.out, result, command_line(args))

@@ -6,11 +6,11 @@ from typing import ClassVar
 
 import numpy as np
 import sympy as sp
-from numpy.random import Generator
 
 from hdasym.model.blocks import Blocks
 from hdasym.model.expressions import Expr, d
 from hdasym.model.fields import Field, Value, Vector, constant
+from hdasym.model.latent import Randomness
 from hdasym.model.laws import Law, Requirement
 from hdasym.model.noise import Noise
 from hdasym.model.numbers import mp
@@ -32,7 +32,7 @@ class Correlation(Law):
         """The pairs (weight, q)."""
 
     @abstractmethod
-    def draw(self, rng: Generator, noise: Noise, count: int, span: range, d: int) -> Floats:
+    def draw(self, rng: Randomness, noise: Noise, count: int, span: range, d: int) -> Floats:
         """`count` vectors A z over the coordinates in `span`, independent of any before them."""
 
     def simplified(self) -> Correlation:
@@ -68,7 +68,7 @@ class Independent(Correlation):
     def mixture(self) -> list[tuple[Expr, Expr]]:
         return [(_ONE, _ZERO)]
 
-    def draw(self, rng: Generator, noise: Noise, count: int, span: range, d: int) -> Floats:
+    def draw(self, rng: Randomness, noise: Noise, count: int, span: range, d: int) -> Floats:
         return noise.draw(rng, count, len(span))
 
 
@@ -82,7 +82,7 @@ class Phi(Correlation):
     def mixture(self) -> list[tuple[Expr, Expr]]:
         return [(_ONE, _ONE)]
 
-    def draw(self, rng: Generator, noise: Noise, count: int, span: range, d: int) -> Floats:
+    def draw(self, rng: Randomness, noise: Noise, count: int, span: range, d: int) -> Floats:
         return draw_phi(rng, noise, count, span, d)
 
 
@@ -99,7 +99,7 @@ class Autoregressive(Correlation):
     def mixture(self) -> list[tuple[Expr, Expr]]:
         return [(_ONE, self.argument)]
 
-    def draw(self, rng: Generator, noise: Noise, count: int, span: range, d: int) -> Floats:
+    def draw(self, rng: Randomness, noise: Noise, count: int, span: range, d: int) -> Floats:
         z = noise.draw(rng, count, len(span))
         autoregress(z, self.value)
         return z
@@ -119,7 +119,7 @@ class Equicorrelated(Correlation):
     def mixture(self) -> list[tuple[Expr, Expr]]:
         return [(self.argument, _ONE), (1 - self.argument, _ZERO)]
 
-    def draw(self, rng: Generator, noise: Noise, count: int, span: range, d: int) -> Floats:
+    def draw(self, rng: Randomness, noise: Noise, count: int, span: range, d: int) -> Floats:
         return self.correlate(noise.draw(rng, count, len(span)))
 
     def correlate(self, z: Floats) -> Floats:

@@ -8,9 +8,11 @@ from typing import ClassVar
 import numpy as np
 import sympy as sp
 from numpy.random import Generator
+lazy from scipy.special import ndtri
 
 from hdasym.model.expressions import Expr
 from hdasym.model.fields import Field
+from hdasym.model.latent import Latent, Randomness, t_quantiles
 from hdasym.model.laws import Law, Requirement
 from hdasym.model.variates import Floats, ParetoTail, centred_chi_squares, normals, standardised_ts
 
@@ -50,11 +52,21 @@ class Noise(Law):
         """Whether E|z|^order is finite."""
         return self.tail_index is None or field.sign(self.tail_index - order) > 0
 
-    @abstractmethod
-    def draw(self, rng: Generator, count: int, m: int) -> Floats:
+    def draw(self, rng: Randomness, count: int, m: int) -> Floats:
         """`count` rows of m independent coordinates, before any shared scale."""
+        if isinstance(rng, Latent):
+            heavy = self.tail_index is not None and not self.gaussian
+            return self.quantiles(rng.coordinates(count, m, heavy_tails=heavy))
+        return self._draw(rng, count, m)
 
-    def draw_scale_excess(self, rng: Generator, count: int, m: int) -> Floats:
+    @abstractmethod
+    def _draw(self, rng: Generator, count: int, m: int) -> Floats: ...
+
+    @abstractmethod
+    def quantiles(self, z: Floats) -> Floats:
+        """A coordinate's values at the same quantiles as the standard normals z."""
+
+    def draw_scale_excess(self, rng: Randomness, count: int, m: int) -> Floats:
         """A `count` × m array of the shared scale's square less 1, which keeps its small digits."""
         return np.zeros((count, m))
 
@@ -87,8 +99,11 @@ class Normal(Noise):
     name = "normal"
     gaussian = True
 
-    def draw(self, rng: Generator, count: int, m: int) -> Floats:
+    def _draw(self, rng: Generator, count: int, m: int) -> Floats:
         return normals(rng, count, m)
+
+    def quantiles(self, z: Floats) -> Floats:
+        return z
 
     @property
     def matched_size(self) -> float:
@@ -118,8 +133,11 @@ class StudentT(_Student):
     def excess_kurtosis(self) -> Expr:
         return 6 / (self.argument - 4)
 
-    def draw(self, rng: Generator, count: int, m: int) -> Floats:
+    def _draw(self, rng: Generator, count: int, m: int) -> Floats:
         return standardised_ts(rng, count, m, self.value)
+
+    def quantiles(self, z: Floats) -> Floats:
+        return t_quantiles(z, self.value) * math.sqrt(1 - 2 / self.value)
 
     @property
     def matched_size(self) -> float:
@@ -142,9 +160,12 @@ class EllipticalT(_Student, Normal):
     def scale_variance(self) -> Expr:
         return 2 / (self.argument - 4)
 
-    def draw_scale_excess(self, rng: Generator, count: int, m: int) -> Floats:
+    def draw_scale_excess(self, rng: Randomness, count: int, m: int) -> Floats:
         nu = self.value
-        excess = centred_chi_squares(rng, np.full(m, nu), count)
+        if isinstance(rng, Latent):
+            excess = rng.centred_chi_squares(np.full(m, nu), count)
+        else:
+            excess = centred_chi_squares(rng, np.full(m, nu), count)
         return -(2 + excess) / (nu + excess)
 
 
@@ -168,9 +189,13 @@ class TwoPoint(Noise):
         p = self.argument
         return 1 / (p * (1 - p)) - 6
 
-    def draw(self, rng: Generator, count: int, m: int) -> Floats:
+    def _draw(self, rng: Generator, count: int, m: int) -> Floats:
         p = self.value
         return np.asarray(((rng.random((count, m)) < p) - p) / np.sqrt(p * (1 - p)))
+
+    def quantiles(self, z: Floats) -> Floats:
+        p = self.value
+        return np.asarray(((z > -ndtri(p)) - p) / np.sqrt(p * (1 - p)))
 
     @property
     def matched_size(self) -> float:

@@ -3,11 +3,11 @@
 from functools import lru_cache
 
 import numpy as np
-from numpy.random import Generator
 lazy from scipy.linalg import cholesky, toeplitz
 lazy from scipy.signal import fftconvolve
 
 from hdasym.model.blocks import phi_decay
+from hdasym.model.latent import Randomness
 from hdasym.model.noise import Noise
 from hdasym.model.variates import Floats
 
@@ -17,7 +17,7 @@ _FACTOR_ROWS = 4096
 _FASTER_BY_FFT = 256
 
 
-def draw_phi(rng: Generator, noise: Noise, count: int, span: range, d: int) -> Floats:
+def draw_phi(rng: Randomness, noise: Noise, count: int, span: range, d: int) -> Floats:
     """`count` stationary series over the coordinates in `span`, with coordinate i scaled by b_i."""
     m = span.stop - span.start
     if noise.gaussian and m > _FASTER_BY_FFT:

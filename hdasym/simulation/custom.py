@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from hdasym.algorithms.base import Floats
 from hdasym.common.errors import InputError
+from hdasym.model.latent import Randomness
 from hdasym.model.numbers import mp
 from hdasym.simulation.draws import Draw, Sampler
 
@@ -107,7 +108,8 @@ class DataSampler(Sampler):
         self.traces = [mp.mpf(trace) for trace in traces]
         self.numbers = sum(self.sizes) * (self.d + sum(self.sizes))
 
-    def draw(self, rng: Generator, batch: int) -> Draw:
+    def draw(self, rng: Randomness, batch: int) -> Draw:
+        assert isinstance(rng, Generator)  # a user's function cannot be fed latent normals
         data = [np.vstack([s.rows(rng, self.d) for s in self.sources]) for _ in range(batch)]
         e = np.array(data) - self._centres
         return Draw(e @ e.transpose(0, 2, 1) - np.diag(self._traces), e @ self._basis)

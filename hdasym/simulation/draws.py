@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hdasym.algorithms.base import Floats, Ints
+from hdasym.model.latent import Randomness
 from hdasym.model.numbers import Real
 
 
@@ -38,8 +39,16 @@ class Sampler(ABC):
     numbers: int  # how many floats one replicate takes, as a measure of time and memory
 
     @abstractmethod
-    def draw(self, rng: np.random.Generator, batch: int) -> Draw:
+    def draw(self, rng: Randomness, batch: int) -> Draw:
         """`batch` independent replicates."""
+
+    def rescale(self, draw: Draw, excess: Floats) -> None:
+        """Multiply each point's noise by √(1 + excess), in place. `excess` has shape (B, N)."""
+        scales, points = np.sqrt(1 + excess)[:, :, None], np.arange(sum(self.sizes))
+        traces = np.repeat([float(trace / self.unit**2) for trace in self.traces], self.sizes)
+        draw.products[:] *= scales * scales.transpose(0, 2, 1)
+        draw.products[:, points, points] += excess * traces
+        draw.axes[:] *= scales
 
     def empty(self, batch: int) -> Draw:
         """A draw of zeros, for the blocks to add to."""

@@ -17,6 +17,7 @@ from hdasym.common.errors import InputError
 from hdasym.common.workers import Task
 from hdasym.model.claims import Event
 from hdasym.model.finite import at_dimension
+from hdasym.model.latent import Latent, Randomness
 from hdasym.model.numbers import NotReal, precision_for
 from hdasym.model.scenario import Scenario
 from hdasym.simulation.clusterers import Clusterer, OwnClusterer
@@ -129,10 +130,23 @@ class Experiment:
         for index, first in enumerate(range(0, replicates, self.chunk_size)):
             yield Chunk(self, index, min(self.chunk_size, replicates - first))
 
-    def starts(self, rng: Generator, batch: int) -> Ints:
+    @cached_property
+    def n_normals(self) -> int:
+        """How many latent normals make one replicate, under an exact sampler."""
+        counter = Latent()
+        self.draw(counter, 1)
+        return counter.used
+
+    def draw(self, rng: Randomness, batch: int) -> tuple[Draw, Ints]:
+        """`batch` replicates: their noise, and their starts."""
+        return self.drawn_by.draw(rng, batch), self.starts(rng, batch)
+
+    def starts(self, rng: Randomness, batch: int) -> Ints:
         """The points that each replicate starts from; for a user's clusterer, its seed."""
         sizes = np.array(self.case.sizes)
         if self.clusterer is not None:
+            if isinstance(rng, Latent):
+                return (2**31 * rng.random((batch, 1))).astype(np.intp)
             return rng.integers(2**31, size=(batch, 1), dtype=np.intp)
         if self.case.start == "random":
             shuffled = rng.random((batch, sizes.sum())).argsort(axis=1)
@@ -149,13 +163,21 @@ class Experiment:
         parts = (case.kernel.expression, case.algorithm, case.start, case.blocks, case.populations)
         return repr((parts, self.d, self.seed, self.sampler, self.event))
 
+    def shared(self) -> Experiment:
+        """The first copy of this experiment that the process met, so that a worker sets up once."""
+        if not self.identity:
+            return self
+        copies = _prepared(self.identity)
+        copies[:] = copies or [self]
+        return copies[0]
+
     def __getstate__(self) -> dict[str, object]:
         return {k: v for k, v in vars(self).items() if k not in ("drawn_by", "scorer")}
 
 
 @lru_cache(maxsize=4)
 def _prepared(identity: str) -> list[Experiment]:
-    """A place for the first copy of an experiment that a worker meets, so that it sets up once."""
+    """A place for the first copy of an experiment."""
     return []
 
 
@@ -189,11 +211,7 @@ class Chunk(Task[Counts]):
             return sum(map(_count, self.batches()), Counts())
 
     def batches(self) -> Iterator[Batch]:
-        experiment = self.experiment
-        if experiment.identity:
-            copies = _prepared(experiment.identity)
-            copies[:] = copies or [experiment]
-            experiment = copies[0]
+        experiment = self.experiment.shared()
         key = [experiment.seed, experiment.d, self.index]
         rng, jitter_rng = (Generator(SFC64([stream, *key])) for stream in range(2))
         # A chunk may be only a few large replicates, so at most an eighth of one is run again.
@@ -202,7 +220,7 @@ class Chunk(Task[Counts]):
         )
         for first in range(0, self.size, experiment.batch):
             batch = min(experiment.batch, self.size - first)
-            draw, starts = experiment.drawn_by.draw(rng, batch), experiment.starts(rng, batch)
+            draw, starts = experiment.draw(rng, batch)
             outcomes = experiment.scorer(draw, starts, Jitter())
             yield Batch(draw, starts, outcomes, rounding.passed(draw, starts, outcomes))
 

@@ -10,6 +10,7 @@ from numpy.random import Generator
 
 from hdasym.algorithms.base import Floats, Ints
 from hdasym.model.correlations import INDEPENDENT, Correlation
+from hdasym.model.latent import Randomness
 from hdasym.model.moments import Moments
 from hdasym.model.noise import Noise
 from hdasym.model.variates import ParetoTail
@@ -53,7 +54,8 @@ class HeavyTailedBlock:
     def numbers(self) -> int:
         return self.bulk.numbers
 
-    def add_to(self, draw: Draw, rng: Generator) -> None:
+    def add_to(self, draw: Draw, rng: Randomness) -> None:
+        assert isinstance(rng, Generator)  # splitting takes only exact samplers
         part = Draw(*map(np.zeros_like, draw))
         self.bulk.add_to(part, rng)
         lengths, scales = np.einsum("bii->bi", part.products).copy(), np.ones(part.axes.shape[:2])

@@ -1,6 +1,6 @@
 """What the simulation measured."""
 
-from hdasym.common.records import Record, Result, Table, show_dimension
+from hdasym.common.records import Cell, Record, Result, Table, show_dimension
 
 _APPROXIMATE = (
     "The matched sampler is approximate: it has the Gram matrix's first two moments. "
@@ -14,6 +14,11 @@ class Rung(Record, frozen=True):
     `replicates` counts the scored replicates; `unscored` ones changed their answer when the
     rounding was disturbed, or had a kernel entry that is not a number. `lower` and `upper` are
     the exact 95% interval of the failure probability, with unscored replicates counted either way.
+
+    The last five fields are filled only when rare errors are measured. The log10 fields are the
+    error and its 95% interval, with None for 0 or unknown; an `obstacle` says why there are none.
+    `exhibited` counts the distinct replicates, of an exact sampler, that were seen to fail and
+    passed the check for rounding: one shows that the error is positive.
     """
 
     d: int
@@ -28,6 +33,11 @@ class Rung(Record, frozen=True):
     ties: int = 0
     empty_clusters: int = 0
     cycles: int = 0
+    log10_error: float | None = None
+    log10_lower: float | None = None
+    log10_upper: float | None = None
+    exhibited: int | None = None
+    obstacle: str | None = None
 
     @property
     def error(self) -> float | None:
@@ -63,6 +73,14 @@ def rung_table(title: str, rungs: tuple[Rung, ...]) -> Table:
     return Table(title, columns, rows)
 
 
+def _rare_cells(rung: Rung) -> tuple[Cell, ...]:
+    """A row of the table of tiny errors: the estimate, its interval and the failures behind it."""
+    lower, upper = (0 if x is None else 10**x for x in (rung.log10_lower, rung.log10_upper))
+    error = None if rung.log10_error is None else f"{10**rung.log10_error:.2g}"
+    interval = f"{lower:.2g} to {upper:.2g}" if upper else None
+    return show_dimension(rung.d), error, interval, rung.exhibited
+
+
 def rung_notes(rungs: tuple[Rung, ...]) -> list[str]:
     """Everything out of the ordinary that happened at these dimensions."""
     counts = {
@@ -75,6 +93,9 @@ def rung_notes(rungs: tuple[Rung, ...]) -> list[str]:
     notes = [f"{total} replicates {what}." for what, total in totals.items() if total]
     if not all(rung.exact for rung in rungs):
         notes.append(_APPROXIMATE)
+    for obstacle in dict.fromkeys(rung.obstacle for rung in rungs if rung.obstacle):
+        where = ", ".join(show_dimension(rung.d) for rung in rungs if rung.obstacle == obstacle)
+        notes.append(f"No tiny error is given at d = {where}: {obstacle}.")
     return notes
 
 
@@ -94,6 +115,8 @@ class Needed(Record, frozen=True):
     approximate: bool = False
 
     def __str__(self) -> str:
+        if self.too_few and self.approximate:
+            return "unknown, as only the approximate sampler reaches far enough"
         if self.too_few:
             return "too few replicates to tell"
         if self.d is None:
@@ -110,6 +133,11 @@ class Simulation(Result, frozen=True):
     needed: tuple[Needed, ...]
     seed: int
 
+    @property
+    def rare(self) -> bool:
+        """Whether tiny errors were asked for."""
+        return any(rung.exhibited is not None for rung in self.rows)
+
     def headline(self) -> str:
         top = max(self.rows, key=lambda rung: rung.d)
         where = f"At d = {show_dimension(top.d)}"
@@ -120,12 +148,27 @@ class Simulation(Result, frozen=True):
                 f"{where}, {top.unscored} of {top.replicates + top.unscored} replicates could not "
                 f"be scored, so the error may be anywhere from {top.lower:.3g} to {top.upper:.3g}."
             )
+        _, error, interval, _ = _rare_cells(top)
+        if interval:
+            return (
+                f"{where} exact recovery fails with probability {error} (95% interval {interval})."
+                if error
+                else f"{where} exact recovery fails with a probability from {interval}."
+            )
         return f"{where} exact recovery fails in {top.failures} of {top.replicates} replicates."
 
     def tables(self) -> list[Table]:
-        needed = tuple((f"{need.error:.0%}", str(need)) for need in self.needed)
+        needed = tuple(
+            (f"{100 * need.error:g}%" if need.error >= 0.01 else f"{need.error:g}", str(need))
+            for need in self.needed
+        )
+        columns = ("d", "error", "95% interval", "failures exhibited")
+        tiny = Table(
+            "With tiny errors measured by splitting", columns, tuple(map(_rare_cells, self.rows))
+        )
         return [
             rung_table("Probability of failing exact recovery", self.rows),
+            *[tiny] * self.rare,
             Table("Dimension needed", ("error", "d"), needed),
         ]
 

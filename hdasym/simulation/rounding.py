@@ -21,10 +21,13 @@ _PAIRS, _PAIRS_AFTER_A_CHANGE = 2, 6
 
 
 class RoundingCheck:
-    """The check of one chunk, batch after batch. It first tries up to `size` replicates."""
+    """The check of one chunk, batch after batch. It first tries up to `size` replicates.
 
-    def __init__(self, scorer: Scorer, size: int, rng: Generator) -> None:
-        self._scorer, self._rng, self._in_full = scorer, rng, scorer.sensitive
+    With `in_full`, every replicate is run again.
+    """
+
+    def __init__(self, scorer: Scorer, size: int, rng: Generator, *, in_full: bool = False) -> None:
+        self._scorer, self._rng, self._in_full = scorer, rng, in_full or scorer.sensitive
         self._to_sample = self._ties_to_sample = min(_SAMPLED, size)
 
     def passed(self, draw: Draw, starts: Ints, outcomes: Outcomes) -> Bools:

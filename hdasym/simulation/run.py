@@ -1,8 +1,10 @@
 """`simulate`: the error of one case against d."""
 
+import math
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from numbers import Real
 
 from hdasym.algorithms.registry import find_algorithm
 from hdasym.common.errors import InputError
@@ -13,11 +15,13 @@ from hdasym.simulation.clusterers import Clusterer, with_clusterer
 from hdasym.simulation.custom import DataSampler, Source
 from hdasym.simulation.error_rates import dimensions, measure_all, require_replicates
 from hdasym.simulation.experiments import Experiment
-from hdasym.simulation.needed import needed, refined
+from hdasym.simulation.needed import needed, refined, refined_rare
+from hdasym.simulation.rare import FLOOR, measure_all_rare
 from hdasym.simulation.records import Simulation
 from hdasym.simulation.samplers import SAMPLERS
 
 _USUAL_DIMENSIONS = [4**k for k in range(2, 13)]
+_LEAST_TARGET = 1e-80  # the search looks as far as its square, which the latent normals must reach
 
 
 def simulate(
@@ -29,8 +33,17 @@ def simulate(
     seed: int,
     sampler: str = "auto",
     clusterer: Clusterer | None = None,
+    rare: bool = False,
+    target: float | None = None,
 ) -> Simulation:
-    """The error of a case at each of `dims`, and the dimension needed for a small one."""
+    """The error of a case at each of `dims`, and the dimension needed for a small one.
+
+    With `rare`, tiny errors are measured by splitting. A `target` error implies that.
+    """
+    if target is not None and not (isinstance(target, Real) and _LEAST_TARGET <= target < 1):
+        raise InputError(
+            f"target: give an error from {_LEAST_TARGET:g} to under 1, as in 1e-9, not {target!r}."
+        )
     case.require_fixed("a simulation")
     require_replicates(replicates)
     if sampler not in SAMPLERS:
@@ -45,7 +58,13 @@ def simulate(
         experiments = [replace(template, d=d) for d in given or _drawable(template)]
         for experiment in experiments:
             experiment.prepare()
-    rows = measure_all(experiments, replicates, workers)
+    if target is not None:
+        target = float(target)
+        floor = min(FLOOR, math.log10(target) - 10)
+        rows = measure_all_rare(experiments, replicates, workers, floor=floor)
+        more = refined_rare(template, rows, replicates, target, workers)
+        return Simulation(case.title, case.text, tuple(rows), needed(more, [target]), seed)
+    rows = (measure_all_rare if rare else measure_all)(experiments, replicates, workers)
     # Someone who gives one dimension does not want a search for the dimension needed.
     more = refined(template, rows, replicates) if len(rows) > 1 and clusterer is None else rows
     return Simulation(case.title, case.text, tuple(rows), needed(more), seed)

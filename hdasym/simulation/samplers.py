@@ -3,12 +3,12 @@
 from itertools import accumulate, groupby
 
 import numpy as np
-from numpy.random import Generator
 
 from hdasym.algorithms.base import Floats
 from hdasym.common.errors import InputError
 from hdasym.common.records import show_dimension
 from hdasym.model.correlations import INDEPENDENT
+from hdasym.model.latent import Randomness
 from hdasym.model.moments import Moments
 from hdasym.model.numbers import mp
 from hdasym.simulation.block_samplers import (
@@ -126,7 +126,7 @@ class CaseSampler(Sampler):
             return []
         sums = [moments.block_sums(p.correlation, INDEPENDENT) for p in moments.populations]
         variances = self._variances[:, blocks]
-        traces = (variances * [[float(own[b, b]) for b in blocks] for own in sums]).sum(axis=1)
+        traces = variances * [[float(own[b, b]) for b in blocks] for own in sums]
         layout = blocks.start, edges, sum(self._lengths), self.sizes
         return [
             ExplicitBlocks(*layout, self._correlations, self._noises, np.sqrt(variances), traces)
@@ -156,7 +156,7 @@ class CaseSampler(Sampler):
                 parts += explicit
         return parts
 
-    def draw(self, rng: Generator, batch: int) -> Draw:
+    def draw(self, rng: Randomness, batch: int) -> Draw:
         draw, part = self.empty(batch), self.parts[0]
         # A non-normal factor is made of the first coordinates, so it draws them with itself.
         by_terms = any(self._factor.terms)
@@ -168,15 +168,6 @@ class CaseSampler(Sampler):
         if self._shares.any():
             self._factor.add_to(draw, rng, first)
         if any(noise.shared_scale for noise in self._noises):
-            self._rescale_points(draw, rng)
+            laws = zip(self._noises, self.sizes, strict=True)
+            self.rescale(draw, np.hstack([law.draw_scale_excess(rng, batch, n) for law, n in laws]))
         return draw
-
-    def _rescale_points(self, draw: Draw, rng: Generator) -> None:
-        """Multiply each point's noise by its law's shared scale."""
-        laws, batch = zip(self._noises, self.sizes, strict=True), len(draw.axes)
-        excess = np.hstack([noise.draw_scale_excess(rng, batch, n) for noise, n in laws])
-        scales, points = np.sqrt(1 + excess)[:, :, None], np.arange(len(self._classes))
-        traces = np.array([float(trace / self.unit**2) for trace in self.traces])[self._classes]
-        draw.products[:] *= scales * scales.transpose(0, 2, 1)
-        draw.products[:, points, points] += excess * traces
-        draw.axes[:] *= scales

@@ -10,10 +10,10 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.random import Generator
 
 from hdasym.algorithms.base import Floats, Ints
 from hdasym.model.correlations import Equicorrelated
+from hdasym.model.latent import Randomness
 from hdasym.model.noise import Noise
 from hdasym.simulation.block_samplers import ExplicitBlocks
 from hdasym.simulation.draws import Draw
@@ -83,7 +83,7 @@ class SharedFactor:
             return True
         return strength >= min(10 * math.sqrt(self._d), 1e6)
 
-    def add_to(self, draw: Draw, rng: Generator, first: ExplicitBlocks | None) -> None:
+    def add_to(self, draw: Draw, rng: Randomness, first: ExplicitBlocks | None) -> None:
         """Add the factors to a draw of the independent parts.
 
         The draw lacks the blocks `first`, if given: the factors are made of their coordinates, so
@@ -107,7 +107,7 @@ class SharedFactor:
         draw.products[:] += cross + cross.transpose(0, 2, 1) - np.diag(expected)
         draw.axes[:] += shift
 
-    def _by_terms(self, rng: Generator, a: int, count: int, length: int) -> tuple[Floats, Floats]:
+    def _by_terms(self, rng: Randomness, a: int, count: int, length: int) -> tuple[Floats, Floats]:
         """The factor, and what is left of the first `length` coordinates without it."""
         p = self._shares[a]
         correlation = Equicorrelated(p)
@@ -116,7 +116,7 @@ class SharedFactor:
         factor = z @ weights + rng.normal(0, np.sqrt(max(p - weights @ weights, 0)), count)
         return factor, (correlation.correlate(z[:, :length]) - factor[:, None]) / np.sqrt(1 - p)
 
-    def _by_mean(self, rng: Generator, a: int, draw: Draw) -> Floats:
+    def _by_mean(self, rng: Randomness, a: int, draw: Draw) -> Floats:
         """The multiple of the coordinates' mean that gives their sum its variance, for any p."""
         p, axes = self._shares[a], draw.axes[:, self._classes == a]
         deviations = np.sqrt(self._variances[a] * (1 - p))

@@ -1,0 +1,154 @@
+"""The logarithm of the error with its interval, however small the error is."""
+
+import math
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import chain, product
+
+import numpy as np
+from msgspec import structs
+lazy from scipy.special import logsumexp, stdtrit
+
+from hdasym.algorithms.base import Floats
+from hdasym.common.workers import Workers
+from hdasym.simulation.error_rates import bounds, measure_all
+from hdasym.simulation.experiments import Experiment
+from hdasym.simulation.records import Rung
+from hdasym.simulation.samplers import OutOfReach
+from hdasym.simulation.splitting import PATHS, STEPS, Estimate, Path, Splitting
+
+FLOOR = -50.0  # by default, a smaller log10 of the error is only bounded
+LEAST_REPLICATES = 250  # fewer buy no less splitting
+_MARGIN = 5  # decades past the floor at which a run stops, so that its own error does not matter
+_ENOUGH_FAILURES = 50  # counting is then good to 0.13 decades
+_LEAST_SCORED = 0.5  # the share of failures that rounding must leave alone, for an estimate
+_LEAST_RUNS, _LEAST_CHAINS = 8, 16  # what the least replicates buy on each path
+_USUAL_RUNS, _MOST_CHAINS = 16, 256
+_MOST_NORMALS = 2**16  # in one replicate
+_STORED_NORMALS = 2**25  # in one task
+_LN10 = math.log(10)
+
+
+def measure_rare(
+    experiment: Experiment, replicates: int = LEAST_REPLICATES, *, floor: float = FLOOR
+) -> Rung:
+    """One experiment's row with its log10 fields and `exhibited`, computed in this process.
+
+    `replicates` are counted as usual. If few fail, splitting follows, with work in proportion.
+    """
+    return measure_all_rare([experiment], replicates, Workers(1), floor=floor)[0]
+
+
+def measure_all_rare(
+    experiments: Sequence[Experiment], replicates: int, workers: Workers, *, floor: float = FLOOR
+) -> list[Rung]:
+    """The same for each experiment, with the work shared among the workers."""
+    experiments = [_exact_if_affordable(experiment) for experiment in experiments]
+    counts = measure_all(experiments, replicates, workers)
+    counted = list(map(_counted, experiments, counts, strict=True))
+
+    def split(
+        jobs: Iterable[tuple[int, Path]], budget: int
+    ) -> dict[tuple[int, Path], list[Estimate]]:
+        tasks = {(i, path): _tasks(experiments[i], path, budget, floor) for i, path in jobs}
+        results = iter(workers.map([*chain.from_iterable(tasks.values())], "splitting"))
+        return {job: [x for _ in own for x in next(results)] for job, own in tasks.items()}
+
+    # A cheap first pass tries both paths, and finds the errors that are below the floor.
+    rare = [
+        i for i, row in enumerate(counted) if not row.obstacle and row.failures < _ENOUGH_FAILURES
+    ]
+    trials, rows, again = split(product(rare, PATHS), LEAST_REPLICATES), counted.copy(), []
+    for i in rare:
+        path = max(PATHS, key=lambda path: _typical(trials[i, path]))
+        rows[i] = _pooled(counted[i], trials[i, path], floor)
+        again += [(i, path)] * (replicates > LEAST_REPLICATES and rows[i].log10_upper != floor)
+    for (i, _), estimates in split(again, replicates).items():
+        rows[i] = _pooled(counted[i], estimates, floor)
+    return rows
+
+
+def _typical(estimates: Sequence[Estimate]) -> float:
+    """The median estimate. Every path is right on average, so the highest median misses least."""
+    return float(np.median([-math.inf if x.log_error is None else x.log_error for x in estimates]))
+
+
+def _exact_if_affordable(experiment: Experiment) -> Experiment:
+    """The experiment with an exact sampler, where `auto` chose the approximate one for speed."""
+    if experiment.sampler == "auto" and experiment.drawn_by.name == "matched":
+        with suppress(OutOfReach):
+            exact = replace(experiment, sampler="exact")
+            if exact.n_normals <= _MOST_NORMALS:
+                return exact
+    return experiment
+
+
+def _counted(experiment: Experiment, row: Rung) -> Rung:
+    """The row with the logarithms of its counts, or with the reason that it can have none."""
+    if not row.exact:
+        obstacle = "the sampler is approximate, and says nothing about tails"
+    elif row.failures < _ENOUGH_FAILURES and experiment.sources:
+        obstacle = "splitting cannot steer populations given from Python"
+    elif row.failures < _ENOUGH_FAILURES and experiment.n_normals > _MOST_NORMALS:
+        obstacle = f"a replicate takes over {_MOST_NORMALS} random numbers, too many for splitting"
+    else:
+        names = ("error", "lower", "upper")
+        logs = {f"log10_{name}": math.log10(x) for name in names if (x := getattr(row, name))}
+        return structs.replace(row, exhibited=row.failures, **logs)
+    return structs.replace(row, exhibited=row.failures * row.exact, obstacle=obstacle)
+
+
+def _tasks(experiment: Experiment, path: Path, replicates: int, floor: float) -> list[Splitting]:
+    """Work goes into more runs up to a usual number, then into their chains, then into runs."""
+    total = _LEAST_RUNS * _LEAST_CHAINS * replicates // LEAST_REPLICATES
+    room = _STORED_NORMALS // (STEPS * experiment.n_normals)
+    chains = min(max(total // _USUAL_RUNS, _LEAST_CHAINS), _MOST_CHAINS, room)
+    together, deepest = min(_LEAST_RUNS, room // chains), (floor - _MARGIN) * _LN10
+    # The first pass keeps its own random numbers, as the choice of a path depends on them.
+    first = int(replicates > LEAST_REPLICATES) * _LEAST_RUNS
+    indices = range(first, first + math.ceil(total // chains / together))
+    return [Splitting(experiment, path, index, together, chains, deepest) for index in indices]
+
+
+def _pooled(row: Rung, estimates: Sequence[Estimate], floor: float) -> Rung:
+    """The counted row, with the runs' estimate in its log10 fields if they found one."""
+    row = structs.replace(row, exhibited=row.failures + sum(x.exhibited for x in estimates))
+    found = [x for x in estimates if x.log_error is not None]
+    if len(found) <= len(estimates) / 2:  # failures are not common at any inflation
+        return row
+    logs = np.array([x.log_error for x in found], float)
+    mean, lower, upper = (min(x / _LN10, 0.0) for x in _mean_with_interval(logs, len(estimates)))
+    if row.log10_lower is not None and upper < row.log10_lower - 1:  # counting saw what they lost
+        return row
+    if mean < floor:
+        return row if row.unscored else structs.replace(row, log10_upper=floor)
+    top = _counted_bound(row)
+    # As in counting, an unscored replicate is a success for the lower end only.
+    scored = float(np.average([x.scored for x in found], weights=np.exp(logs - logs.max())))
+    return structs.replace(
+        row,
+        log10_error=min(mean, top) if scored >= _LEAST_SCORED and not row.unscored else None,
+        log10_lower=min(lower, top) + math.log10(scored) if scored else row.log10_lower,
+        log10_upper=row.log10_upper if row.unscored else min(upper, top),
+    )
+
+
+def _counted_bound(row: Rung) -> float:
+    """log10 of a bound from the counts, so cautious that it takes nothing from the 95%."""
+    return math.log10(bounds(row.failures, row.replicates, row.unscored, 1e-4)[1])
+
+
+def _mean_with_interval(logs: Floats, runs: int) -> tuple[float, float, float]:
+    """The log of the mean of `runs` estimates, and its 95% interval. Those not in `logs` are 0.
+
+    A run's estimate is a product of many factors, so about log-normal. Cox's interval for a
+    log-normal mean allows for the large values that a few runs miss. It is widened to hold the same
+    range around the plain mean.
+    """
+    n, variance = len(logs), float(logs.var(ddof=1))
+    mean = float(logsumexp(logs)) - math.log(runs)
+    fitted = float(logs.mean()) + variance / 2 + math.log(n / runs)
+    spread = variance / n + variance**2 / (2 * (n - 1)) + (1 / n - 1 / runs)
+    half = float(stdtrit(n - 1, 0.975)) * math.sqrt(spread)
+    return mean, min(mean, fitted) - half, max(mean, fitted) + half

@@ -1,0 +1,235 @@
+"""The probability of a rare failure, by multilevel splitting along the size of the noise.
+
+A replicate is a function of standard normals z and a level t. Its noise is inflated by e^t where
+t > 0, and has its true law where t ≤ 0. With t uniform on [−a, T],
+
+    error = P(fails and t ≤ 0) · (T + a)/a.
+
+The events "fails and t < level" are nested, so that probability is a product of conditional ones,
+each about 1/2. Markov chains that start from one stage's survivors make the next stage's sample,
+and all their states count (Dau and Chopin's waste-free scheme). Only the algorithm's yes or no is
+used.
+
+A way of failing is lost if it is rare at high levels, so there are two paths of inflation:
+
+- "normals" multiplies z. That raises the probability of each tail to about the same power, so a
+  heavy tail that dominates at t = 0 does so at every level.
+- "vectors" multiplies each point's noise, which is to bring the means together. That keeps failures
+  that need a near-tie, such as two random starts equally far along the line between the means.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import msgspec
+import numpy as np
+from numpy.random import SFC64, Generator
+
+from hdasym.algorithms.base import Floats, Ints
+from hdasym.common.compiled import compiled
+from hdasym.common.workers import Task
+from hdasym.model.latent import Latent
+from hdasym.simulation.draws import Draw
+from hdasym.simulation.events import Bools, Outcomes
+from hdasym.simulation.experiments import Experiment
+from hdasym.simulation.jitter import Jitter
+from hdasym.simulation.rounding import RoundingCheck
+
+type Path = Literal["normals", "vectors"]
+PATHS: tuple[Path, ...] = ("normals", "vectors")
+
+STEPS = 32  # the length of a chain in one stage; half as many leave the estimate too low
+_KEPT = 0.5  # the share of a stage's states that lie below the next level
+_EXACT_SHARE = 0.01  # a/T: about the range of t over which a probability of 10^-20 changes by e
+_TOPS = 0.2 * 1.3 ** np.arange(29)  # candidates for T; the square of the last inflation is a float
+_TRIALS, _COMMON = 32, 0.25  # T is a step past the first candidate at which this share fails
+_MOST_STAGES = 1000  # each halves the estimate, unless the chains are stuck
+# The moves, their order of use, and by move the acceptance rate to which its step size is tuned.
+_ALL_NORMALS, _LEVEL, _SOME_NORMALS = range(3)
+_MOVES = (
+    _ALL_NORMALS,
+    _LEVEL,
+    _ALL_NORMALS,
+    _SOME_NORMALS,
+    _LEVEL,
+    _ALL_NORMALS,
+    _LEVEL,
+    _ALL_NORMALS,
+)
+_ACCEPTANCE = (0.25, 0.4, 0.25)
+
+
+class Estimate(msgspec.Struct, frozen=True, array_like=True):
+    """What one run found. The runs of an experiment are independent, but for their step sizes.
+
+    `log_error` is the natural logarithm of an estimate that is unbiased up to the tuning, or None
+    if the run met no failure. Of its last states, which have the true noise, the share `scored`
+    failed and passed the check for rounding, and `exhibited` of those are distinct. A run that was
+    stopped early has no such states, and estimates an upper bound.
+    """
+
+    log_error: float | None
+    exhibited: int = 0
+    scored: float = 0.0
+
+
+@dataclass(frozen=True)
+class Splitting(Task[list[Estimate]]):
+    """`runs` runs of `chains` chains each, which stop if the error is under e^`deepest`."""
+
+    experiment: Experiment
+    path: Path
+    index: int
+    runs: int
+    chains: int
+    deepest: float
+    result_type = list[Estimate]
+
+    def identity(self) -> str | None:
+        known = self.experiment.identity
+        return known and f"{known} {self.path, self.index, self.runs, self.chains, self.deepest}"
+
+    def run(self) -> list[Estimate]:
+        experiment = self.experiment.shared()
+        stream = 2 + PATHS.index(self.path)  # counting uses the first two
+        rng = Generator(SFC64([stream, experiment.seed, experiment.d, self.index, self.chains]))
+        with np.errstate(all="ignore"):  # whatever is not a number is counted as unscored
+            return _Runs(experiment, self.path, self.runs, self.chains, rng).estimates(self.deepest)
+
+
+class _Runs:
+    """Several runs, advanced together so that the algorithm gets large batches.
+
+    `z[step, chain]` and `t[step, chain]` are a stage's states. A run's chains are adjacent.
+    """
+
+    def __init__(
+        self, experiment: Experiment, path: Path, runs: int, chains: int, rng: Generator
+    ) -> None:
+        self.experiment, self.path, self.rng = experiment, path, rng
+        self.runs, self.chains = runs, chains
+        self.top = self._top()
+        self.bottom = -_EXACT_SHARE * self.top
+        self.z = rng.standard_normal((STEPS, runs * chains, experiment.n_normals))
+        self.t = rng.uniform(self.bottom, self.top, (STEPS, runs * chains))
+        self.failing = np.array(list(map(self._fails, self.z, self.t, strict=True)))
+        self.sizes = [0.6, self.top / 2, 0.3]  # by move
+
+    def _top(self) -> float:
+        """T: a level at which failures are common, or else the one where they are commonest."""
+        shares = []
+        for t in _TOPS[:-1]:
+            z = self.rng.standard_normal((_TRIALS, self.experiment.n_normals))
+            shares.append(self._fails(z, np.full(_TRIALS, t)).mean())
+            if shares[-1] >= _COMMON:
+                break
+        return float(_TOPS[np.argmax(shares) + 1])
+
+    def _replicates(self, z: Floats, t: Floats) -> tuple[Draw, Ints, Outcomes]:
+        """The draws, starts and outcomes of these states."""
+        t = np.maximum(t, 0)
+        latent = Latent(z, np.exp(t * (self.path == "normals")))
+        draw, starts = self.experiment.draw(latent, len(z))
+        if self.path == "vectors":
+            self.experiment.drawn_by.rescale(draw, np.expm1(2 * t)[:, None])
+        return draw, starts, self.experiment.scorer(draw, starts, Jitter())
+
+    def _fails(self, z: Floats, t: Floats) -> Bools:
+        """A replicate that cannot be computed counts as failing, so the upper bound covers it."""
+        size = self.experiment.batch
+        parts = (slice(first, first + size) for first in range(0, len(z), size))
+        outcomes = (self._replicates(z[part], t[part])[2] for part in parts)
+        return np.concatenate([x.failed | ~x.valid for x in outcomes])
+
+    def estimates(self, deepest: float) -> list[Estimate]:
+        """Lower each run's level, stage by stage, until it is 0."""
+        logs = dict.fromkeys(range(self.runs), math.log(1 + 1 / _EXACT_SHARE))  # of active runs
+        found = {}
+        for stage in range(_MOST_STAGES + 1):
+            seeds, levels = [], []
+            for place, run in enumerate(list(logs)):
+                level, below = self._survivors(place)
+                if not len(below):
+                    found[run] = Estimate(None)
+                else:
+                    logs[run] += math.log(len(below) / (STEPS * self.chains))
+                    if level == 0:
+                        found[run] = self._audited(logs[run], below)
+                    elif logs[run] < deepest or stage == _MOST_STAGES:
+                        found[run] = Estimate(logs[run])
+                if run in found:
+                    del logs[run]
+                else:
+                    seeds.append(self._evenly(below))
+                    levels.append(level)
+            if not logs:
+                break
+            self._extend(np.concatenate(seeds), np.repeat(levels, self.chains))
+        return [found[run] for run in range(self.runs)]
+
+    def _survivors(self, place: int) -> tuple[float, Ints]:
+        """A run's next level, and its failing states below that as flat indices, chain by chain."""
+        first = place * self.chains
+        chain, step = np.nonzero(self.failing[:, first : first + self.chains].T)
+        states = step * self.t.shape[1] + first + chain
+        t, kept = self.t.take(states), int(_KEPT * STEPS * self.chains)
+        if len(t) <= kept:  # only in the first stage, where not every state fails
+            return self.top, states
+        level = max(float(np.partition(t, kept)[kept]), 0.0)
+        return level, states[t < level if max(t.min(), 0) < level else t <= level]
+
+    def _evenly(self, states: Ints) -> Ints:
+        """One seed for each chain, by systematic resampling."""
+        places = (np.arange(self.chains) + self.rng.random()) * len(states) / self.chains
+        return states[np.minimum(places.astype(np.intp), len(states) - 1)]
+
+    def _extend(self, seeds: Ints, levels: Floats) -> None:
+        """Replace the states with Metropolis chains from `seeds`, failing and below `levels`."""
+        n, rng = len(seeds), self.rng
+        z, t = self.z.reshape(self.t.size, -1)[seeds], self.t.take(seeds)
+        if n < self.t.shape[1]:
+            self.z, self.t = np.empty((STEPS, *z.shape)), np.empty((STEPS, n))
+        self.failing = np.ones((STEPS, n), bool)
+        width = levels - self.bottom
+        for step in range(STEPS):
+            move = _MOVES[step % len(_MOVES)]
+            new_z, new_t, size = z, t, self.sizes[move]
+            if move == _LEVEL:  # a random walk, reflected at both ends
+                depth = levels - t + size * rng.standard_normal(n)
+                new_t = levels - np.abs(depth - 2 * width * np.round(depth / (2 * width)))
+            else:
+                new_z = _moved(rng, z, *((size, 1.0) if move == _ALL_NORMALS else (1.0, size)))
+            fails = self._fails(new_z, new_t)
+            z[fails], t[fails] = new_z[fails], new_t[fails]
+            self.z[step], self.t[step] = z, t
+            # Steps are tuned by acceptance alone. Taken from the states' spread, they collapse.
+            largest = float(width.max()) if move == _LEVEL else 1.0
+            self.sizes[move] = min(size * math.exp(fails.mean() - _ACCEPTANCE[move]), largest)
+
+    def _audited(self, log_error: float, states: Ints) -> Estimate:
+        """A finished run's estimate, with each of its failures checked for rounding."""
+        z = self.z.reshape(self.t.size, -1)[states]
+        # A chain that stays put repeats its replicate.
+        _, first, repeats = np.unique(z.sum(axis=1), return_index=True, return_counts=True)
+        check = RoundingCheck(self.experiment.scorer, len(first), self.rng, in_full=True)
+        passed, size = [], self.experiment.batch
+        for part in np.split(first, range(size, len(first), size)):
+            draw, starts, outcomes = self._replicates(z[part], np.zeros(len(part)))
+            passed.append(check.passed(draw, starts, outcomes) & outcomes.failed)
+        exhibited = np.concatenate(passed)
+        return Estimate(log_error, int(exhibited.sum()), float(repeats @ exhibited / len(states)))
+
+
+@compiled
+def _moved(rng: Generator, z: Floats, step: float, share: float) -> Floats:
+    """z with a random `share` of its entries moved to √(1 − step²) z + step · noise.
+
+    That keeps the normal law. Large steps in some entries serve where a failure pins a few others.
+    """
+    out, kept = z.copy(), np.sqrt(1 - step * step)
+    for row in out:
+        for j in range(len(row)):
+            if share == 1 or rng.random() < share:
+                row[j] = kept * row[j] + step * rng.standard_normal()
+    return out
