@@ -17,14 +17,13 @@ from hdasym.simulation.rare import measure_rare
 # As (d, mean, variance, spike). In the last three a spike competes with the other coordinates: it
 # is the rarer way to fail, about as rare, and then the commoner by far.
 EXACT = [
-    (330, 1, 1, None),
-    (720, 1, 1, None),
+    (440, 1, 1, None),
     (1250, 1, 1, None),
-    (1900, 1, 1, None),
+    (2520, 1, 1, None),
     (16_000, 0.7, 1.2, None),
-    (10**6, 0.14, 1, 100),
-    (10**6, 0.14, 1, 450),
-    (10**6, 0.14, 1, 800),
+    (10**6, 0.18, 1, 60),
+    (10**6, 0.18, 1, 200),
+    (10**6, 0.18, 1, 400),
 ]
 
 

@@ -1,10 +1,10 @@
 """The logarithm of the error with its interval, however small the error is."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import chain, product
+from itertools import chain
 
 import numpy as np
 from msgspec import structs
@@ -48,24 +48,27 @@ def measure_all_rare(
     counts = measure_all(experiments, replicates, workers)
     counted = list(map(_counted, experiments, counts, strict=True))
 
-    def split(
-        jobs: Iterable[tuple[int, Path]], budget: int
-    ) -> dict[tuple[int, Path], list[Estimate]]:
-        tasks = {(i, path): _tasks(experiments[i], path, budget, floor) for i, path in jobs}
-        results = iter(workers.map([*chain.from_iterable(tasks.values())], "splitting"))
-        return {job: [x for _ in own for x in next(results)] for job, own in tasks.items()}
+    deepest = (floor - _MARGIN) * _LN10
 
-    # A cheap first pass tries both paths, and finds the errors that are below the floor.
-    rare = [
-        i for i, row in enumerate(counted) if not row.obstacle and row.failures < _ENOUGH_FAILURES
-    ]
-    trials, rows, again = split(product(rare, PATHS), LEAST_REPLICATES), counted.copy(), []
-    for i in rare:
-        path = max(PATHS, key=lambda path: _typical(trials[i, path]))
-        rows[i] = _pooled(counted[i], trials[i, path], floor)
-        again += [(i, path)] * (replicates > LEAST_REPLICATES and rows[i].log10_upper != floor)
-    for (i, _), estimates in split(again, replicates).items():
-        rows[i] = _pooled(counted[i], estimates, floor)
+    def split(plans: Mapping[int, tuple[Path, float]], budget: int) -> dict[int, list[Estimate]]:
+        """The runs of each experiment i, given a path and the depth at which to stop."""
+        tasks = {i: _tasks(experiments[i], budget, *plan) for i, plan in plans.items()}
+        results = iter(workers.map([*chain.from_iterable(tasks.values())], "splitting"))
+        return {i: [x for _ in own for x in next(results)] for i, own in tasks.items()}
+
+    # A cheap first pass tries each path, for as long as it can beat the best one so far.
+    rare = [i for i, x in enumerate(counted) if not x.obstacle and x.failures < _ENOUGH_FAILURES]
+    rows, best, plans = counted.copy(), dict.fromkeys(rare, -math.inf), {}
+    for path in PATHS:
+        trials = {i: (path, max(deepest, best[i] - _LN10)) for i in rare}
+        for i, estimates in split(trials, LEAST_REPLICATES).items():
+            if (typical := _typical(estimates)) > best[i]:
+                best[i], plans[i] = typical, (path, deepest)
+                rows[i] = _pooled(counted[i], estimates, floor)
+    if replicates > LEAST_REPLICATES:
+        above_floor = {i: plan for i, plan in plans.items() if rows[i].log10_upper != floor}
+        for i, estimates in split(above_floor, replicates).items():
+            rows[i] = _pooled(counted[i], estimates, floor)
     return rows
 
 
@@ -99,12 +102,12 @@ def _counted(experiment: Experiment, row: Rung) -> Rung:
     return structs.replace(row, exhibited=row.failures * row.exact, obstacle=obstacle)
 
 
-def _tasks(experiment: Experiment, path: Path, replicates: int, floor: float) -> list[Splitting]:
+def _tasks(experiment: Experiment, replicates: int, path: Path, deepest: float) -> list[Splitting]:
     """Work goes into more runs up to a usual number, then into their chains, then into runs."""
     total = _LEAST_RUNS * _LEAST_CHAINS * replicates // LEAST_REPLICATES
     room = _STORED_NORMALS // (STEPS * experiment.n_normals)
     chains = min(max(total // _USUAL_RUNS, _LEAST_CHAINS), _MOST_CHAINS, room)
-    together, deepest = min(_LEAST_RUNS, room // chains), (floor - _MARGIN) * _LN10
+    together = min(_LEAST_RUNS, room // chains)
     # The first pass keeps its own random numbers, as the choice of a path depends on them.
     first = int(replicates > LEAST_REPLICATES) * _LEAST_RUNS
     indices = range(first, first + math.ceil(total // chains / together))

@@ -64,7 +64,7 @@ class Estimate(msgspec.Struct, frozen=True, array_like=True):
     """What one run found. The runs of an experiment are independent, but for their step sizes.
 
     `log_error` is the natural logarithm of an estimate that is unbiased up to the tuning, or None
-    if the run met no failure. Of its last states, which have the true noise, the share `scored`
+    if the run met no failure or got stuck. Of its last states, which have the true noise, the share `scored`
     failed and passed the check for rounding, and `exhibited` of those are distinct. A run that was
     stopped early has no such states, and estimates an upper bound.
     """
@@ -150,13 +150,13 @@ class _Runs:
             seeds, levels = [], []
             for place, run in enumerate(list(logs)):
                 level, below = self._survivors(place)
-                if not len(below):
+                if not len(below) or stage == _MOST_STAGES:
                     found[run] = Estimate(None)
                 else:
                     logs[run] += math.log(len(below) / (STEPS * self.chains))
                     if level == 0:
                         found[run] = self._audited(logs[run], below)
-                    elif logs[run] < deepest or stage == _MOST_STAGES:
+                    elif logs[run] < deepest:
                         found[run] = Estimate(logs[run])
                 if run in found:
                     del logs[run]

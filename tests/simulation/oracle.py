@@ -4,6 +4,8 @@ It starts from x1 and y, and fails if ‖x2 − x1‖² > ‖x2 − y‖². Step
 one squared distance is four times another, which is far rarer in the cases used here.
 """
 
+from itertools import pairwise
+
 import numpy as np
 from scipy.integrate import quad
 from scipy.optimize import minimize_scalar
@@ -40,6 +42,6 @@ def log10_error(d, mean, variance=1, spike=None):
     edges = np.append(0, saddle * np.geomspace(1e-3, 1e3, 40))
     area = sum(
         quad(lambda y: np.exp(exponent(saddle + 1j * y) - top).real, low, high, limit=200)[0]
-        for low, high in zip(edges, edges[1:], strict=False)
+        for low, high in pairwise(edges)
     )
     return float((top + np.log(area / np.pi)) / np.log(10))
