@@ -84,8 +84,8 @@ FAULTS = {
     "simulation/block_samplers.py": [
         (
             "Wishart: every row has all the freedom",
-            "freedom - np.arange(width, dtype=np.float64)",
-            "np.full(width, freedom)",
+            "self.freedom - np.arange(factor.shape[2], dtype=float)",
+            "np.full(factor.shape[2], self.freedom)",
         ),
         ("Wishart: factor's diagonal too large", "freedom - i + excesses", "freedom + excesses"),
         (
@@ -115,11 +115,6 @@ FAULTS = {
     ],
     "simulation/samplers.py": [
         (
-            "elliptical: one scale on a product",
-            "scales * scales.transpose(0, 2, 1)",
-            "scales * scales",
-        ),
-        (
             "patterns: variances for deviations",
             "np.sqrt(self._variances)[self._classes]",
             "self._variances[self._classes]",
@@ -130,7 +125,6 @@ FAULTS = {
             "np.outer(sigma, sigma)",
             "np.add.outer(v, v) / 2",
         ),
-        ("elliptical: axes not scaled", "draw.axes[:] *= scales", "pass"),
         ("factor: drawn apart from a spike", "any(self._factor.terms)", "False"),
     ],
     "simulation/shared_factor.py": [
@@ -146,6 +140,14 @@ FAULTS = {
             "out=0 * axes",
         ),
         ("factor: skew not reduced", "    if not _from_mean(noise, p):", "    if True:"),
+    ],
+    "simulation/draws.py": [
+        (
+            "elliptical: one scale on a product",
+            "scales * scales.transpose(0, 2, 1)",
+            "scales * scales",
+        ),
+        ("elliptical: axes not scaled", "draw.axes[:] *= scales", "pass"),
     ],
     "simulation/matched.py": [
         (

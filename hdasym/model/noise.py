@@ -194,8 +194,7 @@ class TwoPoint(Noise):
         return np.asarray(((rng.random((count, m)) < p) - p) / np.sqrt(p * (1 - p)))
 
     def quantiles(self, z: Floats) -> Floats:
-        p = self.value
-        return np.asarray(((z > -ndtri(p)) - p) / np.sqrt(p * (1 - p)))
+        return np.asarray(((z > -ndtri(self.value)) - self.value) * math.sqrt(self.rarity))
 
     @property
     def matched_size(self) -> float:

@@ -16,15 +16,16 @@ from hdasym.simulation.error_rates import bounds, measure_all
 from hdasym.simulation.experiments import Experiment
 from hdasym.simulation.records import Rung
 from hdasym.simulation.samplers import OutOfReach
-from hdasym.simulation.splitting import PATHS, STEPS, Estimate, Path, Splitting
+from hdasym.simulation.splitting import PATHS, Estimate, Path, Splitting
 
 FLOOR = -50.0  # by default, a smaller log10 of the error is only bounded
 LEAST_REPLICATES = 250  # fewer buy no less splitting
 _MARGIN = 5  # decades past the floor at which a run stops, so that its own error does not matter
 _ENOUGH_FAILURES = 50  # counting is then good to 0.13 decades
 _LEAST_SCORED = 0.5  # the share of failures that rounding must leave alone, for an estimate
-_LEAST_RUNS, _LEAST_CHAINS = 8, 16  # what the least replicates buy on each path
-_USUAL_RUNS, _MOST_CHAINS = 16, 256
+_LEAST_RUNS, _LEAST_CHAINS, _LEAST_STEPS = 8, 16, 32  # the first pass, on each path
+_USUAL_RUNS, _MOST_CHAINS, _MOST_STEPS = 16, 128, 128
+_USUAL_NORMALS = 2000  # larger replicates get fewer states, so that the time stays bearable
 _MOST_NORMALS = 2**16  # in one replicate
 _STORED_NORMALS = 2**25  # in one task
 _LN10 = math.log(10)
@@ -103,15 +104,19 @@ def _counted(experiment: Experiment, row: Rung) -> Rung:
 
 
 def _tasks(experiment: Experiment, replicates: int, path: Path, deepest: float) -> list[Splitting]:
-    """Work goes into more runs up to a usual number, then into their chains, then into runs."""
-    total = _LEAST_RUNS * _LEAST_CHAINS * replicates // LEAST_REPLICATES
-    room = _STORED_NORMALS // (STEPS * experiment.n_normals)
-    chains = min(max(total // _USUAL_RUNS, _LEAST_CHAINS), _MOST_CHAINS, room)
-    together = min(_LEAST_RUNS, room // chains)
+    """The runs that `replicates` buy. Work goes first into longer chains, which lose less."""
+    n = experiment.n_normals
+    work = max(replicates / LEAST_REPLICATES * min(_USUAL_NORMALS / n, 1), 1)
+    # The states of one stage, over all runs; and the most that a task can store.
+    states, room = int(work * _LEAST_RUNS * _LEAST_CHAINS * _LEAST_STEPS), _STORED_NORMALS // n
+    each = min(states // _USUAL_RUNS, room)
+    steps = min(max(each // _LEAST_CHAINS, _LEAST_STEPS), _MOST_STEPS)
+    chains = min(max(each // steps, _LEAST_CHAINS), _MOST_CHAINS)
+    together = min(_LEAST_RUNS, room // (steps * chains))
     # The first pass keeps its own random numbers, as the choice of a path depends on them.
     first = int(replicates > LEAST_REPLICATES) * _LEAST_RUNS
-    indices = range(first, first + math.ceil(total // chains / together))
-    return [Splitting(experiment, path, index, together, chains, deepest) for index in indices]
+    indices = range(first, first + round(states / (steps * chains * together)))
+    return [Splitting(experiment, path, i, together, chains, steps, deepest) for i in indices]
 
 
 def _pooled(row: Rung, estimates: Sequence[Estimate], floor: float) -> Rung:

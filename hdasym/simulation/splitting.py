@@ -5,7 +5,7 @@ t > 0, and has its true law where t ≤ 0. With t uniform on [−a, T],
 
     error = P(fails and t ≤ 0) · (T + a)/a.
 
-The events "fails and t < level" are nested, so that probability is a product of conditional ones,
+The events "fails and t ≤ level" are nested, so that probability is a product of conditional ones,
 each about 1/2. Markov chains that start from one stage's survivors make the next stage's sample,
 and all their states count (Dau and Chopin's waste-free scheme). Only the algorithm's yes or no is
 used.
@@ -39,7 +39,6 @@ from hdasym.simulation.rounding import RoundingCheck
 type Path = Literal["normals", "vectors"]
 PATHS: tuple[Path, ...] = ("normals", "vectors")
 
-STEPS = 32  # the length of a chain in one stage; half as many leave the estimate too low
 _KEPT = 0.5  # the share of a stage's states that lie below the next level
 _EXACT_SHARE = 0.01  # a/T: about the range of t over which a probability of 10^-20 changes by e
 _TOPS = 0.2 * 1.3 ** np.arange(29)  # candidates for T; the square of the last inflation is a float
@@ -61,12 +60,12 @@ _ACCEPTANCE = (0.25, 0.4, 0.25)
 
 
 class Estimate(msgspec.Struct, frozen=True, array_like=True):
-    """What one run found. The runs of an experiment are independent, but for their step sizes.
+    """What one run found. The runs of an experiment are independent, but for shared tuning.
 
     `log_error` is the natural logarithm of an estimate that is unbiased up to the tuning, or None
-    if the run met no failure or got stuck. Of its last states, which have the true noise, the share `scored`
-    failed and passed the check for rounding, and `exhibited` of those are distinct. A run that was
-    stopped early has no such states, and estimates an upper bound.
+    if the run had no failure left or got stuck. Of its last states, which have the true noise, the
+    share `scored` failed and passed the check for rounding, and `exhibited` of those are distinct.
+    A run that was stopped early has none, and estimates an upper bound.
     """
 
     log_error: float | None
@@ -76,26 +75,27 @@ class Estimate(msgspec.Struct, frozen=True, array_like=True):
 
 @dataclass(frozen=True)
 class Splitting(Task[list[Estimate]]):
-    """`runs` runs of `chains` chains each, which stop if the error is under e^`deepest`."""
+    """`runs` runs of `chains` chains, with `steps` steps a stage. They stop under e^`deepest`."""
 
     experiment: Experiment
     path: Path
     index: int
     runs: int
     chains: int
+    steps: int
     deepest: float
     result_type = list[Estimate]
 
     def identity(self) -> str | None:
-        known = self.experiment.identity
-        return known and f"{known} {self.path, self.index, self.runs, self.chains, self.deepest}"
+        known, sizes = self.experiment.identity, (self.runs, self.chains, self.steps)
+        return known and f"{known} {self.path} {self.index} {sizes} {self.deepest}"
 
     def run(self) -> list[Estimate]:
-        experiment = self.experiment.shared()
+        experiment = self.experiment
         stream = 2 + PATHS.index(self.path)  # counting uses the first two
-        rng = Generator(SFC64([stream, experiment.seed, experiment.d, self.index, self.chains]))
+        rng = Generator(SFC64([stream, experiment.seed, experiment.d, self.index]))
         with np.errstate(all="ignore"):  # whatever is not a number is counted as unscored
-            return _Runs(experiment, self.path, self.runs, self.chains, rng).estimates(self.deepest)
+            return _Runs(self, rng).estimates(self.deepest)
 
 
 class _Runs:
@@ -104,15 +104,15 @@ class _Runs:
     `z[step, chain]` and `t[step, chain]` are a stage's states. A run's chains are adjacent.
     """
 
-    def __init__(
-        self, experiment: Experiment, path: Path, runs: int, chains: int, rng: Generator
-    ) -> None:
-        self.experiment, self.path, self.rng = experiment, path, rng
-        self.runs, self.chains = runs, chains
+    def __init__(self, task: Splitting, rng: Generator) -> None:
+        self.experiment, self.path, self.rng = task.experiment.shared(), task.path, rng
+        self.runs, self.chains, self.steps = task.runs, task.chains, task.steps
         self.top = self._top()
         self.bottom = -_EXACT_SHARE * self.top
-        self.z = rng.standard_normal((STEPS, runs * chains, experiment.n_normals))
-        self.t = rng.uniform(self.bottom, self.top, (STEPS, runs * chains))
+        self.z = rng.standard_normal(
+            (self.steps, self.runs * self.chains, self.experiment.n_normals)
+        )
+        self.t = rng.uniform(self.bottom, self.top, self.z.shape[:2])
         self.failing = np.array(list(map(self._fails, self.z, self.t, strict=True)))
         self.sizes = [0.6, self.top / 2, 0.3]  # by move
 
@@ -143,17 +143,17 @@ class _Runs:
         return np.concatenate([x.failed | ~x.valid for x in outcomes])
 
     def estimates(self, deepest: float) -> list[Estimate]:
-        """Lower each run's level, stage by stage, until it is 0."""
+        """Lower the level, stage by stage, until it is 0."""
         logs = dict.fromkeys(range(self.runs), math.log(1 + 1 / _EXACT_SHARE))  # of active runs
         found = {}
         for stage in range(_MOST_STAGES + 1):
-            seeds, levels = [], []
+            seeds, level = [], self._next_level()
             for place, run in enumerate(list(logs)):
-                level, below = self._survivors(place)
+                below = self._survivors(place, level)
                 if not len(below) or stage == _MOST_STAGES:
                     found[run] = Estimate(None)
                 else:
-                    logs[run] += math.log(len(below) / (STEPS * self.chains))
+                    logs[run] += math.log(len(below) / (self.steps * self.chains))
                     if level == 0:
                         found[run] = self._audited(logs[run], below)
                     elif logs[run] < deepest:
@@ -162,49 +162,55 @@ class _Runs:
                     del logs[run]
                 else:
                     seeds.append(self._evenly(below))
-                    levels.append(level)
             if not logs:
                 break
-            self._extend(np.concatenate(seeds), np.repeat(levels, self.chains))
+            self._extend(np.concatenate(seeds), level)
         return [found[run] for run in range(self.runs)]
 
-    def _survivors(self, place: int) -> tuple[float, Ints]:
-        """A run's next level, and its failing states below that as flat indices, chain by chain."""
-        first = place * self.chains
-        chain, step = np.nonzero(self.failing[:, first : first + self.chains].T)
-        states = step * self.t.shape[1] + first + chain
-        t, kept = self.t.take(states), int(_KEPT * STEPS * self.chains)
+    def _next_level(self) -> float:
+        """The highest level that no more than the kept share of the states reach.
+
+        All runs share it: a level that each took from its own states would bias it upwards.
+        """
+        t, kept = self.t[self.failing], int(_KEPT * self.t.size)
         if len(t) <= kept:  # only in the first stage, where not every state fails
-            return self.top, states
-        level = max(float(np.partition(t, kept)[kept]), 0.0)
-        return level, states[t < level if max(t.min(), 0) < level else t <= level]
+            return self.top
+        return max(math.nextafter(np.partition(t, kept)[kept], 0), 0.0)
+
+    def _survivors(self, place: int, level: float) -> Ints:
+        """A run's failing states up to the level, as flat indices, chain by chain."""
+        own = slice(place * self.chains, (place + 1) * self.chains)
+        chain, step = np.nonzero((self.failing[:, own] & (self.t[:, own] <= level)).T)
+        return np.asarray(step * self.t.shape[1] + own.start + chain)
 
     def _evenly(self, states: Ints) -> Ints:
         """One seed for each chain, by systematic resampling."""
         places = (np.arange(self.chains) + self.rng.random()) * len(states) / self.chains
         return states[np.minimum(places.astype(np.intp), len(states) - 1)]
 
-    def _extend(self, seeds: Ints, levels: Floats) -> None:
-        """Replace the states with Metropolis chains from `seeds`, failing and below `levels`."""
+    def _extend(self, seeds: Ints, level: float) -> None:
+        """Replace the states with Metropolis chains from `seeds`, failing and below `level`."""
         n, rng = len(seeds), self.rng
         z, t = self.z.reshape(self.t.size, -1)[seeds], self.t.take(seeds)
         if n < self.t.shape[1]:
-            self.z, self.t = np.empty((STEPS, *z.shape)), np.empty((STEPS, n))
-        self.failing = np.ones((STEPS, n), bool)
-        width = levels - self.bottom
-        for step in range(STEPS):
+            self.z, self.t = np.empty((self.steps, *z.shape)), np.empty((self.steps, n))
+        self.failing = np.ones((self.steps, n), bool)
+        width = level - self.bottom
+        for step in range(self.steps):
             move = _MOVES[step % len(_MOVES)]
             new_z, new_t, size = z, t, self.sizes[move]
             if move == _LEVEL:  # a random walk, reflected at both ends
-                depth = levels - t + size * rng.standard_normal(n)
-                new_t = levels - np.abs(depth - 2 * width * np.round(depth / (2 * width)))
-            else:
-                new_z = _moved(rng, z, *((size, 1.0) if move == _ALL_NORMALS else (1.0, size)))
+                depth = level - t + size * rng.standard_normal(n)
+                new_t = level - np.abs(depth - 2 * width * np.round(depth / (2 * width)))
+            elif move == _ALL_NORMALS:
+                new_z = _moved(rng, z, np.full(n, size), 1.0)
+            else:  # steps of every order from that of all normals up to 1
+                new_z = _moved(rng, z, self.sizes[_ALL_NORMALS] ** rng.random(n), size)
             fails = self._fails(new_z, new_t)
             z[fails], t[fails] = new_z[fails], new_t[fails]
             self.z[step], self.t[step] = z, t
             # Steps are tuned by acceptance alone. Taken from the states' spread, they collapse.
-            largest = float(width.max()) if move == _LEVEL else 1.0
+            largest = width if move == _LEVEL else 1.0
             self.sizes[move] = min(size * math.exp(fails.mean() - _ACCEPTANCE[move]), largest)
 
     def _audited(self, log_error: float, states: Ints) -> Estimate:
@@ -222,13 +228,14 @@ class _Runs:
 
 
 @compiled
-def _moved(rng: Generator, z: Floats, step: float, share: float) -> Floats:
-    """z with a random `share` of its entries moved to √(1 − step²) z + step · noise.
+def _moved(rng: Generator, z: Floats, steps: Floats, share: float) -> Floats:
+    """z with a random `share` of each row's entries moved to √(1 − step²) z + step · noise.
 
     That keeps the normal law. Large steps in some entries serve where a failure pins a few others.
     """
-    out, kept = z.copy(), np.sqrt(1 - step * step)
-    for row in out:
+    out = z.copy()
+    for i, step in enumerate(steps):
+        row, kept = out[i], np.sqrt(1 - step * step)
         for j in range(len(row)):
             if share == 1 or rng.random() < share:
                 row[j] = kept * row[j] + step * rng.standard_normal()
