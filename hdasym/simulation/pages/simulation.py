@@ -49,7 +49,7 @@ def _chart(result: Simulation) -> Chart:
 
     caption = f"The error on a linear and on a logarithmic scale. {how_to_read([curve])}"
     if result.rare:
-        caption += " On the right, errors too small to count and their approximate intervals come from splitting."
+        caption += " Errors too small to count come from splitting, with approximate intervals."
     return Chart("error-against-d", caption, draw, (7.6, 3.3))
 
 
