@@ -10,6 +10,7 @@ from hdasym.simulation.experiments import Experiment
 from hdasym.studies.records import Figure1, FigureCell, FigureCurve
 from hdasym.theory.analysis import Analysis
 from hdasym.theory.horizon import Horizon
+from hdasym.theory.prediction import predict
 
 _PRINTED, _CONTINUED = range(5, 13), range(13, 21)  # exponents of d
 
@@ -34,9 +35,14 @@ def figure1(workers: Workers, *, seed: int, replicates: int = 2000) -> Figure1:
     )
     curves = []
     for key, analysis in ((key, Analysis(case)) for key, case in cases.items()):
-        finding = analysis.finding()
+        finding = predict(analysis)
         curves.append(
-            FigureCurve(*key, analysis.rho(), finding.prediction, Horizon(finding).dimension())
+            FigureCurve(
+                *key,
+                analysis.rho(),
+                finding.prediction,
+                Horizon(analysis.case, finding.margins).dimension(),
+            )
         )
     printed = tuple(cell for cell in cells if cell.d <= 2 ** _PRINTED[-1])
     return Figure1(printed, cells, tuple(curves), seed)

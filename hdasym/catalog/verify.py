@@ -75,4 +75,5 @@ def check_entries(
     for task, result in workers.each(tasks, len(tasks), "checking claims", heavy=True):
         fault = isinstance(result, Check) and bool(result.faults)
         changes = {"verdict": result.verdict, "reason": result.reason, "fault": fault}
+        changes["proved"] = isinstance(result, Check) and result.proved
         yield msgspec.structs.replace(task.entry, **changes), result

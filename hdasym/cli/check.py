@@ -84,7 +84,7 @@ def run(args: Namespace) -> Status:
 
     page = write_check(args.out, result, command_line(args), save_counterexample=not replayed)
     emit(args, result, page)
-    return Status.FAULT if result.faults else _STATUS[result.verdict]
+    return Status.FAULT if result.faults else _status(args, result.verdict, result.proved)
 
 
 def _conjecture(args: Namespace) -> tuple[Scenario, str]:
@@ -122,4 +122,9 @@ def _check_law(args: Namespace) -> Status:
     require_effort(args.effort)
     result = CLAIMS[args.file].check(seed=args.seed, effort=args.effort, false_alarm=FALSE_ALARM)
     emit(args, result, write_law(args.out, result, command_line(args)))
-    return _STATUS[result.verdict]
+    return _status(args, result.verdict, proved=False)
+
+
+def _status(args: Namespace, verdict: str, proved: bool) -> Status:
+    unproved = args.require_proof and verdict == "supported" and not proved
+    return Status.UNDECIDED if unproved else _STATUS[verdict]

@@ -43,6 +43,11 @@ def add_workers(parser: ArgumentParser) -> None:
 def add_effort(parser: ArgumentParser) -> None:
     """Add --effort."""
     parser.add_argument(
+        "--require-proof",
+        action="store_true",
+        help="exit with status 3 if supported but not proved",
+    )
+    parser.add_argument(
         "--effort", type=float, default=1.0, help="search this many times as long (default: 1)"
     )
 

@@ -54,4 +54,7 @@ def run(args: Namespace) -> Status:
     emit(args, result, page)
     if any(entry.fault for entry in claims):
         return Status.FAULT
-    return Status.REFUTED if result.surprises else Status.DONE
+    if result.surprises:
+        return Status.REFUTED
+    unproved = args.require_proof and any(entry.word == "supported" for entry in claims)
+    return Status.UNDECIDED if unproved else Status.DONE

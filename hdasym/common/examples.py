@@ -5,11 +5,13 @@ import threading
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from random import Random
 
 import hypothesis
 from hypothesis import HealthCheck, Phase, Verbosity
 from hypothesis.configuration import set_hypothesis_home_dir, storage_directory
 from hypothesis.control import _current_build_context
+from hypothesis.errors import NoSuchExample
 from hypothesis.statistics import collector
 from hypothesis.strategies import SearchStrategy
 
@@ -83,3 +85,20 @@ def explore[T](
         own_settings(examples, Phase.generate, Phase.target)(test)()
     if errors:
         raise errors[0]
+
+
+def shrink[T](strategy: SearchStrategy[T], fails: Callable[[T], bool], start: T) -> None:
+    """Have Hypothesis shrink the example `start`, which the strategy must often draw.
+
+    The caller sees the simpler examples through its function `fails`.
+    """
+    started = False
+
+    def wanted(example: T) -> bool:
+        nonlocal started
+        started = started or example == start
+        return started and fails(example)
+
+    settings = own_settings(500, Phase.generate, Phase.shrink)
+    with apart_from_users_tests(), suppress(NoSuchExample):
+        hypothesis.find(strategy, wanted, settings=settings, random=Random(0))

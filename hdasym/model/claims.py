@@ -19,7 +19,7 @@ Event = Literal["recovery", "concentration", "thresholds"]
 CONCENTRATION_TOLERANCE = Fraction(1, 20)  # the share of Δ_k by which a simulated entry may stray
 
 
-class Form(NamedTuple):
+class ClaimForm(NamedTuple):
     """A kind of claim: its event, and whether it speaks where its condition is true, and false."""
 
     event: Event | None
@@ -30,20 +30,20 @@ class Form(NamedTuple):
 
 _RECOVERS = "the true partition is recovered with probability tending to 1"
 FORMS = {
-    "consistent_if": Form("recovery", True, False, f"{_RECOVERS} if"),
-    "consistent_only_if": Form("recovery", False, True, f"{_RECOVERS} only if"),
-    "consistent_iff": Form("recovery", True, True, f"{_RECOVERS} exactly when"),
-    "concentrates_if": Form(
+    "consistent_if": ClaimForm("recovery", True, False, f"{_RECOVERS} if"),
+    "consistent_only_if": ClaimForm("recovery", False, True, f"{_RECOVERS} only if"),
+    "consistent_iff": ClaimForm("recovery", True, True, f"{_RECOVERS} exactly when"),
+    "concentrates_if": ClaimForm(
         "concentration", True, False, "every kernel entry is its κ + o_P(Δ_k) if"
     ),
-    "thresholds_separate_if": Form(
+    "thresholds_separate_if": ClaimForm(
         "thresholds",
         True,
         False,
         "the thresholds t_K1 to t_K3 separate the distances of steps 2 and 3, with probability "
         "tending to 1, if",
     ),
-    "holds": Form(None, True, True, "for all large d,"),
+    "holds": ClaimForm(None, True, True, "for all large d,"),
 }
 
 OF_A_CLASS = ("n", "tr", "tr2", "L", "kappa_star", "beta", "norm2", "mu_Sigma_mu")
@@ -84,6 +84,8 @@ class Comparison(NamedTuple):
 
 
 class Junction(NamedTuple):
+    """Conditions joined by "and" or "or", or one denied by "not"."""
+
     word: Literal["and", "or", "not"]
     parts: tuple[Condition, ...]
 
@@ -94,37 +96,24 @@ ALWAYS = Junction("and", ())
 
 @dataclass(frozen=True)
 class Claim:
+    """A statement of the form `key` about `condition`, made wherever `assume` holds."""
+
     key: str
     condition: Condition
     assume: Condition
 
     @property
-    def form(self) -> Form:
+    def form(self) -> ClaimForm:
         return FORMS[self.key]
 
 
 def comparisons(condition: Condition) -> Iterator[Comparison]:
+    """Every comparison in a condition."""
     if isinstance(condition, Comparison):
         yield condition
     else:
         for part in condition.parts:
             yield from comparisons(part)
-
-
-def truth(condition: Condition, decide: Callable[[Comparison], bool | None]) -> bool | None:
-    """Three-valued logic: None is a truth value that was not established."""
-    if isinstance(condition, Comparison):
-        return decide(condition)
-    if condition.word == "not":
-        inner = truth(condition.parts[0], decide)
-        return None if inner is None else not inner
-    decisive, unknown = condition.word == "or", False
-    for part in condition.parts:
-        value = truth(part, decide)
-        if value is decisive:
-            return decisive
-        unknown |= value is None
-    return None if unknown else not decisive
 
 
 def quantity(kind: str, *classes: int) -> Expr:
@@ -141,6 +130,7 @@ def meaning(symbol: Expr) -> tuple[str, tuple[int, ...]] | None:
 
 @cache
 def quantity_names(n_classes: int) -> dict[str, Expr]:
+    """The symbol of each quantity that a condition can name without brackets."""
     names = {f"{kind}_{i + 1}": quantity(kind, i) for kind in OF_A_CLASS for i in range(n_classes)}
     names |= {f"kappa_{i + 1}": quantity("kappa", i, i) for i in range(2)}
     names |= {"kappa_3": quantity("kappa", 0, 1)}
@@ -148,6 +138,7 @@ def quantity_names(n_classes: int) -> dict[str, Expr]:
 
 
 def is_reserved(name: str, n_classes: int) -> bool:
+    """Whether a parameter may not have this name."""
     taken = {"d", "xy", "xx", "yy", "dist2", "and", "or", "not", "limit", *CONDITION_NAMES}
     return name in taken or (name in quantity_names(n_classes) and not _UNRESERVED.fullmatch(name))
 

@@ -1,7 +1,7 @@
 """The kinds of number in which moments are worked out: formulas, series, or values at one d."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any, cast
 
@@ -36,7 +36,7 @@ class Field(ABC):
         """A block's size, rounded up."""
 
     def rational(self, x: Fraction | int) -> Value:
-        return self.of(sp.Rational(x.numerator, x.denominator))
+        return self.of(sp.Rational(int(x.numerator), int(x.denominator)))
 
     def fixed_size(self, expression: Expr) -> int | None:
         """A block's size, if it does not grow with d."""
@@ -52,6 +52,11 @@ class Field(ABC):
     def key(self, value: Value) -> Hashable:
         """A stand-in for the value in a set or a dict: values with equal keys are equal."""
         return cast(Hashable, value)
+
+    def remember[T](self, memory: dict[Any, Any], key: Hashable, compute: Callable[[], T]) -> T:
+        """Compute a value, and keep it in `memory` for as long as it is right."""
+        memory[key] = value = compute()
+        return value
 
     def leading(self, value: Value) -> Value:
         """Mark a value of which only the leading term is right."""

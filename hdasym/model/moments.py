@@ -22,9 +22,11 @@ def remembered[M: Callable[..., Any]](method: M) -> M:
     @wraps(method)
     def wrapper(self: Any, *args: Any) -> Any:
         memory, key = self.__dict__.setdefault("_memory", {}), (method, args)
-        if key not in memory:
-            memory[key] = method(self, *args)
-        return memory[key]
+        try:
+            return memory[key]
+        except KeyError:
+            pass
+        return self.field.remember(memory, key, lambda: method(self, *args))
 
     return cast(M, wrapper)
 

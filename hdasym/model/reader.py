@@ -6,7 +6,7 @@ import re
 import tomllib
 import unicodedata
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -210,7 +210,9 @@ def _require_small_powers(scenario: Scenario) -> None:
             places += [(f"claim.{key}", x.left - x.right) for x in comparisons(condition)]
     for end in (min, max) if scenario.ranges else ():
         ends = {
-            symbol(name): sp.Rational(end(r.low, r.high)) for name, r in scenario.ranges.items()
+            symbol(name): sp.Rational(x)
+            for name, r in scenario.ranges.items()
+            if math.isfinite(x := end(r.low, r.high))
         }
         for key, expression in places:
             try:
@@ -252,24 +254,29 @@ def _range(table: dict[str, Any], names: Names) -> Range:
     kind, texts = next(iter(table.items()), ("reals", None))
     if len(table) != 1 or not isinstance(texts, list) or len(texts) != 2:
         raise InputError("a range has two ends. Write { reals = [0, 1] } or { integers = [1, 6] }.")
-    ends = [parse(text, names) for text in texts]
-    if not all(end.is_number and abs(end) <= 10**30 for end in ends):
+    ends = [parse(text, {"inf": sp.oo, "oo": sp.oo, **names}) for text in texts]
+    if not all(end.is_number and (end.is_infinite or abs(end) <= 10**30) for end in ends):
         raise InputError(
-            "the ends of a range are numbers, at most 1e30 in size. Multiply by d where the "
-            "parameter is used, and put a relation between parameters in the claim's assume."
+            "the ends of a range are inf, -inf or numbers, at most 1e30 in size. Multiply by d "
+            "where the parameter is used, and put a relation between parameters under assume."
         )
-    # An irrational end moves inward to a decimal.
     low, high = (
-        Fraction(end.p, end.q) if end.is_Rational else Fraction(int(inward(end * 10**12)), 10**12)
+        _end(end, inward, whole=kind == "integers")
         for end, inward in zip(ends, (math.ceil, math.floor), strict=True)
     )
-    if kind == "integers":
-        low, high = Fraction(math.ceil(low)), Fraction(math.floor(high))
-    if low > high:
+    if low > high or math.inf in (low, -high):
         raise InputError(
             f"the range from {texts[0]} to {texts[1]} is empty. Put the low end first."
         )
     return Range(low, high, kind == "integers")
+
+
+def _end(end: Expr, inward: Callable[[Expr], int], *, whole: bool) -> Fraction | float:
+    """An end as a fraction or an infinite float. An irrational one moves inward to a decimal."""
+    if end.is_infinite:
+        return float(end)
+    scale = 1 if whole else int(end.q) if end.is_Rational else 10**12
+    return Fraction(int(inward(end * scale)), scale)
 
 
 def _population(place: str, table: dict[str, Any], names: Names, n_blocks: int) -> Population:

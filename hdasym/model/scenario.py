@@ -1,7 +1,8 @@
 """A scenario: populations, a kernel and an algorithm, with parameters and perhaps a claim."""
 
 import json
-from collections.abc import Collection, Iterable, Iterator, Mapping
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
@@ -19,18 +20,23 @@ from hdasym.model.laws import Requirement
 from hdasym.model.populations import Population
 
 MAX_POINTS = 4000
-Values = Mapping[str, Fraction]
+type Number = Fraction | Expr  # a parameter's exact value: a fraction, or one such as sqrt(2)
 
 
 class Range(NamedTuple):
-    """The values of a parameter, both ends included."""
+    """The values of a parameter, both ends included. An end that is a float is infinite."""
 
-    low: Fraction
-    high: Fraction
+    low: Any
+    high: Any
     integers: bool
 
-    def holds(self, value: Fraction) -> bool:
-        return self.low <= value <= self.high and (value.denominator == 1 or not self.integers)
+    @property
+    def bounded(self) -> bool:
+        return isinstance(self.low + self.high, Fraction | int)
+
+    def holds(self, value: Number) -> bool:
+        whole = isinstance(value, Fraction) and value.denominator == 1
+        return bool(self.low <= value <= self.high) and (whole or not self.integers)
 
 
 @dataclass(frozen=True)
@@ -48,7 +54,7 @@ class Scenario:
     populations: tuple[Population, ...]
     claim: Claim | None = field(compare=False)
     ranges: Mapping[str, Range] = field(compare=False)
-    values: Values = field(compare=False)
+    values: Mapping[str, Number] = field(compare=False)
     document: Mapping[str, Any] = field(compare=False)
     origin: str = field(compare=False)
 
@@ -60,20 +66,22 @@ class Scenario:
     def sizes(self) -> tuple[int, ...]:
         return tuple(int(population.n) for population in self.populations)
 
-    def fix(self, values: Mapping[str, Fraction | int | float | str]) -> Scenario:
-        """The scenario with these parameters given values."""
-        self._require_ranges(values)
-        exact = {name: _fraction(name, value) for name, value in values.items()}
-        table = {symbol(name): sp.Rational(value) for name, value in exact.items()}
-
-        def change(expression: Expr) -> Expr:
-            return substitute(expression, table)
-
-        fixed = replace(
+    def map(self, change: Callable[[Expr], Expr]) -> Scenario:
+        """The scenario with every expression changed, except those of the claim."""
+        return replace(
             self,
             kernel=Kernel(self.kernel.text, change(self.kernel.expression)),
             blocks=tuple(map(change, self.blocks)),
             populations=tuple(population.map(change) for population in self.populations),
+        )
+
+    def fix(self, values: Mapping[str, Number | int | float | str]) -> Scenario:
+        """The scenario with these parameters given values."""
+        self._require_ranges(values)
+        exact = {name: number(value) for name, value in values.items()}
+        table = {symbol(name): sp.S(value) for name, value in exact.items()}
+        fixed = replace(
+            self.map(lambda expression: substitute(expression, table)),
             ranges={name: span for name, span in self.ranges.items() if name not in exact},
             values={**self.values, **exact},
         )
@@ -101,7 +109,7 @@ class Scenario:
             slope, span = expression.diff(name), self.ranges.get(str(name))
             if span is None or not slope.is_Rational:
                 return None
-            corner[name] = sp.Rational(span.low if slope > 0 else span.high)
+            corner[name] = sp.S(span.low if slope > 0 else span.high)
         return expression.xreplace(corner)
 
     def numbers(self) -> Iterator[tuple[str, Expr]]:
@@ -133,12 +141,6 @@ class Scenario:
                     f"population[{i}].n: a sample size is a whole number, 1 or more, but it is "
                     f"{n}. Change it."
                 )
-        total = sum(int(n) for n in counts if n.is_number)
-        if total > MAX_POINTS:
-            raise InputError(
-                f"population.n: the classes may have at most {MAX_POINTS} points in all, but they "
-                f"have {total}. Use fewer."
-            )
 
     def validate_ranges(self) -> None:
         """Refuse ranges that pass a limit, or in which no value keeps a rule."""
@@ -149,12 +151,10 @@ class Scenario:
         for i, population in enumerate(self.populations, 1):
             if (least := self.least(-population.n)) is not None and -least < 1:
                 raise InputError(f"population[{i}].n: a sample size is 1 or more. Raise its range.")
-        least = self.least(-sp.Add(*(population.n for population in self.populations)))
-        if least is not None and -least > MAX_POINTS:
-            raise InputError(
-                f"population.n: the classes may have at most {MAX_POINTS} points in all, but the "
-                f"ranges allow {-least}. Narrow them."
-            )
+        total = sp.Add(*(population.n for population in self.populations))
+        most = self.least(-total)
+        # A range without an end is for proofs, and only its smaller cases are simulated.
+        require_few_points(self.least(total) if most is None or most.is_infinite else -most)
 
     @property
     def statement(self) -> str:
@@ -170,7 +170,7 @@ class Scenario:
     @cached_property
     def text(self) -> str:
         """A file that describes this scenario."""
-        fixed = {name: str(value) for name, value in self.values.items()}
+        fixed = {name: number_text(value) for name, value in self.values.items()}
         parameters = {**self.document.get("parameters", {}), **fixed}
         document = without_unused({**self.document, "parameters": parameters})
         sections = [
@@ -185,13 +185,26 @@ class Scenario:
         return self.text
 
 
-def _fraction(name: str, value: Fraction | int | float | str) -> Fraction:
+def require_few_points(total: Expr | int | None) -> None:
+    """Refuse a total sample size, if it is known, that is too large to simulate."""
+    if total is not None and total > MAX_POINTS:
+        raise InputError(
+            f"population.n: the classes may have at most {MAX_POINTS} points in all, not {total}. "
+            "Use fewer, or end a range at inf."
+        )
+
+
+def number(value: Number | int | float | str) -> Number:
+    """A parameter's exact value, from a number or from text such as "5/3" or "sqrt(2)"."""
     if isinstance(value, Fraction | int):
         return Fraction(value)
-    number = parse(str(value), {})
-    if not number.is_Rational:
-        raise InputError(f"{name}: {value!r} is not a decimal or a fraction. Round it.")
-    return Fraction(number.p, number.q)
+    exact = value if isinstance(value, sp.Expr) else parse(str(value), {})
+    return Fraction(int(exact.p), int(exact.q)) if exact.is_Rational else exact
+
+
+def number_text(value: Number) -> str:
+    """The value as a scenario file writes it."""
+    return re.sub(r"\bE\b", "exp(1)", str(value))
 
 
 def _lines(table: Mapping[str, Any]) -> str:
@@ -203,6 +216,8 @@ def _toml(value: Any) -> str:
         return f"[{', '.join(map(_toml, value))}]"
     if isinstance(value, dict):
         return f"{{ {_lines(value).strip()} }}"
+    if value in ("inf", "-inf"):
+        return str(value)
     if value.removeprefix("-").isdecimal() and len(value) < 19 and str(int(value)) == value:
         return str(value)
     return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

@@ -19,7 +19,7 @@ from hdasym.model.claims import Event
 from hdasym.model.finite import at_dimension
 from hdasym.model.latent import Latent, Randomness
 from hdasym.model.numbers import NotReal, precision_for
-from hdasym.model.scenario import Scenario
+from hdasym.model.scenario import Scenario, require_few_points
 from hdasym.simulation.clusterers import Clusterer, OwnClusterer
 from hdasym.simulation.custom import DataSampler, Source
 from hdasym.simulation.draws import Draw, Sampler
@@ -76,6 +76,7 @@ class Experiment:
     @cached_property
     def drawn_by(self) -> Sampler:
         """The sampler."""
+        require_few_points(sum(self.case.sizes))
         with self._precision():
             if self.sources:
                 return DataSampler(self.sources)

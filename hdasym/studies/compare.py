@@ -14,7 +14,7 @@ from hdasym.simulation.error_rates import require_replicates
 from hdasym.simulation.experiments import Experiment
 from hdasym.simulation.needed import needed, refined
 from hdasym.studies.records import MethodComparison, RankedMethod
-from hdasym.theory.prediction import predict, require_algorithm
+from hdasym.theory.prediction import prediction_and_rho, require_algorithm
 
 KERNELS = ("linear", "polynomial(2)", "polynomial(3)", "polynomial(4)", "gaussian(1/d)")
 _PREDICTIONS = ("consistent", "undecided", "inconsistent")
@@ -33,7 +33,7 @@ class _MethodTask(Task[RankedMethod]):
         return repr(self)
 
     def run(self) -> RankedMethod:
-        prediction, rho = predict(self.case)
+        prediction, rho = prediction_and_rho(self.case)
         # One seed for all: every method meets the same data, which sharpens the ranking.
         rungs = refined(Experiment(self.case, 1, self.seed), [], self.replicates, thorough=True)
         return RankedMethod(

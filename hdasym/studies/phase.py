@@ -11,7 +11,7 @@ from hdasym.model.scenario import Range, Scenario
 from hdasym.simulation.error_rates import dimensions, measure, require_replicates
 from hdasym.simulation.experiments import Experiment
 from hdasym.studies.records import BoundaryPoint, Phase, PhaseCell
-from hdasym.theory.prediction import predict, require_algorithm
+from hdasym.theory.prediction import prediction_and_rho, require_algorithm
 from hdasym.theory.records import Prediction
 
 MAX_GRID = 201
@@ -34,7 +34,7 @@ class _Plane:
 
     def prediction(self, point: Point) -> Prediction:
         try:
-            return predict(self.case(point))[0]
+            return prediction_and_rho(self.case(point))[0]
         except InputError:
             return "undecided"
 
@@ -103,6 +103,8 @@ def phase(
         raise InputError(f"x and y: they must be two different parameters, but both are {x!r}.")
     scenario.require_fixed("a phase diagram", varying=(x, y))
     require_algorithm(scenario)
+    for name in (name for name in (x, y) if not scenario.ranges[name].bounded):
+        raise InputError(f"parameters.{name}: a phase diagram needs a range with two finite ends.")
     plane, spans = _Plane(scenario, x, y), (scenario.ranges[x], scenario.ranges[y])
     xs, ys = (_steps(span, grid) for span in spans)
     points = list(product(xs, ys))

@@ -1,90 +1,98 @@
-"""The analysis of one case: its limits, the truth of conditions, and the prediction."""
+"""The analysis of one scenario: the signs of its margins, and the truth of conditions on it."""
 
-import operator
 from collections.abc import Callable
-from typing import NamedTuple, TypeVar
 
 import sympy as sp
 
 from hdasym.common.errors import InputError
-from hdasym.model.claims import Comparison, Condition, Event, meaning, quantity, truth
+from hdasym.model.claims import Comparison, Condition, meaning, quantity
 from hdasym.model.expressions import Expr, d, symbol
-from hdasym.model.moments import Moments, remembered
+from hdasym.model.moments import remembered
 from hdasym.model.numbers import mp
 from hdasym.model.scenario import Scenario
-from hdasym.theory.asymptotic import Asymptotic, Extended, Infinite, limit_of
-from hdasym.theory.constants import NoValue, Undecided, approximate, to_sympy
-from hdasym.theory.findings import Finding
-from hdasym.theory.judge import Judge
-from hdasym.theory.rules import Predictor
-from hdasym.theory.series import Shallow, deepening
+from hdasym.theory.errors import NoValue, TermsCancel, Undecided
+from hdasym.theory.limits import Limits, SeriesMoments
+from hdasym.theory.series.constants import approximate, to_sympy
+from hdasym.theory.series.field import Asymptotic, Extended, Infinite, limit_of
+from hdasym.theory.series.terms import Series, deepening, depth
+from hdasym.theory.signs import Formula, HasSign, Question, Sign, all_of, any_of, grounds
 from hdasym.theory.symbolic import is_identically_zero
 
-T = TypeVar("T")
-RELATIONS: dict[str, Callable[[float, float], bool]] = {
-    "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge,
-    "==": operator.eq, "!=": operator.ne,
-}  # fmt: skip
-
-
-class Gap(NamedTuple):
-    """The two sides of a comparison, for large d.
-
-    `sign` is that of left − right. `distance` falls as they approach each other, for a search to
-    follow. `relative` is their relative difference, or the difference of their exponents of d.
-    Where their leading terms are equal, `rest` is the size of the first coefficient that differs.
-    """
-
-    sign: int
-    distance: float
-    relative: float | None
-    rest: float | None = None
+_ORDERED = frozenset({Sign.NEGATIVE, Sign.ZERO, Sign.POSITIVE})
+_RELATIONS = frozendict(
+    {"<": (-1,), "<=": (-1, 0), "==": (0,), "!=": (-1, 1), ">=": (0, 1), ">": (1,)}
+)
 
 
 class Analysis:
-    """Everything is worked out when first asked for. `Undecided` is raised rather than a guess."""
+    """The answers to questions about one scenario as d → ∞, each worked out when first asked.
 
-    def __init__(self, case: Scenario) -> None:
-        self.case, self.field = case, Asymptotic()
-        self.undefined = False  # whether some comparison had a side such as 0/0
-        self._parameters = {symbol(name): sp.Rational(v) for name, v in case.values.items()}
+    By default every parameter has a value. A `field` with symbolic coefficients lifts that.
+    """
+
+    def __init__(self, case: Scenario, field: Asymptotic | None = None) -> None:
+        self.case, self.field = case, field or Asymptotic()
+        self.obstacle: str | None = None  # why the first unanswered question had no answer
+        self._values = {symbol(name): sp.S(value) for name, value in case.values.items()}
+
+    @property
+    def limits(self) -> Limits:
+        """The quantities and margins, as series of the present number of terms."""
+        return self._limits(depth.get())
+
+    @remembered
+    def _limits(self, terms: int) -> Limits:
+        return Limits(SeriesMoments(self.case, self.field), self.case.kernel)
+
+    @remembered
+    def answer(self, question: Question) -> Sign:
+        try:
+            return self.expanding(lambda: question.function(self, *question.arguments))
+        except Undecided as error:
+            self.obstacle = self.obstacle or str(error)
+            return Sign.UNDEFINED if isinstance(error, NoValue) else Sign.UNKNOWN
+
+    def holds(self, formula: Formula) -> bool:
+        return grounds(formula, lambda x: self.answer(x.question) in x.signs) is not None
+
+    def truth(self, condition: Condition) -> bool | None:
+        """Whether a condition holds for all large d; None if that is not established."""
+        return next((x for x in (True, False) if self.holds(as_formula(condition, x))), None)
+
+    def expanding[T](self, attempt: Callable[[], T]) -> T:
+        """The result of `attempt`, with as many terms in each series as it needs."""
+        try:
+            return deepening(attempt, self.field.depths)
+        except NotImplementedError as error:
+            raise Undecided(f"it does not cover {error}") from None
+        except OverflowError:  # sympy's, on the root of a number of hundreds of digits
+            raise Undecided("a number is too large for an exact root") from None
 
     def validate(self) -> None:
         """Refuse a case that describes no populations once d is large."""
-        self._require_values()
-        rooms = [(r.room, r) for r in self.case.requirements() if not r.room.is_Rational]
-        for room, requirement in rooms:
-            requirement.enforce(self._sign(room), " for large d")
-        if self.case.blocks and self._sign(d - sp.Add(*self.case.blocks)) < 0:
-            raise InputError("blocks: they must fit in d, but outgrow it. Make them smaller.")
-
-    def _require_values(self) -> None:
-        for key, value in self.case.numbers():
+        for key, value in (x for x in self.case.numbers() if not x[1].is_Rational):
             try:
-                if not value.is_Rational:
-                    self.field.of(value)
+                if isinstance(self.field.of(value), Infinite):
+                    raise NoValue("an expression divides by zero")
             except NoValue as error:
                 raise InputError(f"{key}: {error} for large d, in {value}. Change it.") from None
             except Undecided:
                 continue
+        for requirement in (x for x in self.case.requirements() if not x.room.is_Rational):
+            requirement.enforce(self._sign(requirement.room), " for large d")
+        if self.case.blocks and self._sign(d - sp.Add(*self.case.blocks)) < 0:
+            raise InputError("blocks: they must fit in d, but outgrow it. Make them smaller.")
 
     def _sign(self, expression: Expr) -> int:
-        return deepening(lambda _: self.field.sign(expression))
-
-    @remembered
-    def finding(self, event: Event = "recovery") -> Finding:
-        try:
-            return self._deeply(lambda judge: Predictor(judge).predict(event))
-        except Undecided as error:
-            return Finding("undecided", f"The analysis stops because {error}.")
+        return self.expanding(lambda: self.field.sign(expression))
 
     def series(self, expression: Expr) -> Extended:
         """An expression in the quantities, as a series in d."""
-        return self._deeply(lambda judge: self._value(judge, expression))
+        return self.expanding(lambda: self._value(expression))
 
     def limit(self, expression: Expr) -> Expr:
         """The exact limit of an expression in the quantities."""
-        value = self._deeply(lambda judge: limit_of(self._value(judge, expression)))
+        value = self.expanding(lambda: limit_of(self._value(expression)))
         return value.side * sp.oo if isinstance(value, Infinite) else to_sympy(value.as_constant())
 
     def rho(self) -> float | None:
@@ -96,84 +104,67 @@ class Analysis:
             return None
         return float(size) if size < 1e300 else None
 
-    def truth(self, condition: Condition) -> bool | None:
-        return truth(condition, self.decide)
-
-    def decide(self, comparison: Comparison) -> bool | None:
-        gap = self.gap(comparison)
-        return None if gap is None else RELATIONS[comparison.relation](gap.sign, 0)
-
-    @remembered
-    def gap(self, comparison: Comparison) -> Gap | None:
-        left, _, right = comparison
-
-        def attempt(judge: Judge) -> Gap:
-            try:
-                return _gap(self._value(judge, left), self._value(judge, right))
-            except Shallow:
-                if self._equal(left, right):
-                    return Gap(0, 0.0, 0.0)
-                raise
-
+    def nearness(self, comparison: Comparison) -> float | None:
+        """The relative difference of two sides' leading terms, or that of their powers of d."""
         try:
-            return self._deeply(attempt)
-        except Undecided as error:
-            self.undefined |= isinstance(error, NoValue)
+            sides = [self.series(side) for side in (comparison.left, comparison.right)]
+            leads = [lead for x in sides if isinstance(x, Series) and (lead := x.lead())]
+            if len(leads) < 2:
+                return 0.0 if self.answer(comparing(comparison)) is Sign.ZERO else None
+            (one, a), (other, b) = ((order, approximate(c)) for order, c in leads)
+        except Undecided:
             return None
+        if one != other:
+            return abs(float(one.power - other.power)) or None
+        return float(abs(a - b) / max(abs(a), abs(b)))
+
+    def sign_of_difference(self, left: Expr, right: Expr) -> Sign:
+        one, other = self._value(left), self._value(right)
+        if isinstance(one, Infinite) or isinstance(other, Infinite):
+            a, b = (x.side if isinstance(x, Infinite) else 0 for x in (one, other))
+            return Sign((a > b) - (a < b))
+        try:
+            return Sign((one - other).sign())
+        except TermsCancel:
+            if self._equal(left, right):
+                return Sign.ZERO
+            raise
 
     @remembered
     def _equal(self, left: Expr, right: Expr) -> bool:
         """No truncated series can show that two quantities are the same; their formulas can."""
-        return is_identically_zero(self.case, (left - right).xreplace(self._parameters))
+        return is_identically_zero(self.case, (left - right).xreplace(self._values))
 
-    def _deeply(self, attempt: Callable[[Judge], T]) -> T:
-        try:
-            return deepening(lambda terms: attempt(self._judge(terms)))
-        except NotImplementedError as error:
-            raise Undecided(f"it does not cover {error}") from None
-        except OverflowError:  # sympy's, on the root of a number of hundreds of digits
-            raise Undecided("a number is too large for an exact root") from None
+    def _value(self, expression: Expr) -> Extended:
+        names = sorted(expression.free_symbols - {d}, key=lambda name: name.name)
+        return self.field.of(expression, {name: self._named(name, depth.get()) for name in names})
 
     @remembered
-    def _judge(self, terms: int) -> Judge:
-        return Judge(Moments(self.case, self.field), self.case.kernel)
-
-    def _value(self, judge: Judge, expression: Expr) -> Extended:
-        names = expression.free_symbols - {d}
-        return self.field.of(expression, {name: self._named(judge, name) for name in names})
-
-    @remembered
-    def _named(self, judge: Judge, name: Expr) -> Extended:
-        known = meaning(name)
-        if known is None:
-            return self.field.of(self._parameters[name])
+    def _named(self, name: Expr, terms: int) -> Extended:
+        """A quantity or a parameter. `terms` only keeps the values at each depth apart."""
+        if (known := meaning(name)) is None:
+            return self.field.of(self._values.get(name, name))
         kind, classes = known
-        if kind == "rho":
-            gap = judge.delta_k(*classes)
-            if (not gap.terms and self._equal(quantity("Delta_k", *classes), sp.S.Zero)) or (
-                gap.sign() <= 0
-            ):
+        if kind == "rho":  # infinite unless Δ_k > 0
+            gap, formula = self.limits.delta_k(*classes), quantity("Delta_k", *classes)
+            if (gap.order() is None and self._equal(formula, sp.S.Zero)) or gap.sign() <= 0:
                 return Infinite(1)
-        value: Extended = judge.quantity(kind, classes)
+        value: Extended = self.limits.quantity(kind, classes)
         return value
 
 
-def _gap(left: Extended, right: Extended) -> Gap:
-    if isinstance(left, Infinite) or isinstance(right, Infinite):
-        a, b = (x.side if isinstance(x, Infinite) else 0 for x in (left, right))
-        return Gap((a > b) - (a < b), 0.0 if a == b else 10.0, None)
-    difference = (left - right).lead()
-    if difference is None:
-        return Gap(0, 0.0, 0.0)
-    order, size = difference[0], approximate(difference[1])
-    side = 1 if size > 0 else -1
-    squashed = float(abs(size) / (1 + abs(size)))
-    if not (left.terms and right.terms):
-        return Gap(side, squashed, None)
-    (one, a), (other, b) = left.terms[0], right.terms[0]
-    if one != other:
-        apart = abs(float(one.power - other.power))
-        return Gap(side, 1 + apart, apart or None)
-    if order != one:
-        return Gap(side, 0.0, 0.0, squashed)
-    return Gap(side, squashed, float(abs(size) / max(abs(approximate(a)), abs(approximate(b)))))
+def comparing(comparison: Comparison) -> Question:
+    """The question of which side of a comparison is the larger."""
+    return Question(Analysis.sign_of_difference, (comparison.left, comparison.right))
+
+
+def as_formula(condition: Condition, value: bool = True, *, or_undefined: bool = False) -> Formula:
+    """The formula that says that a condition has this truth value, or perhaps none at all."""
+    if isinstance(condition, Comparison):
+        signs = frozenset(map(Sign, _RELATIONS[condition.relation]))
+        signs = signs if value else _ORDERED - signs
+        return HasSign(comparing(condition), signs | {Sign.UNDEFINED} if or_undefined else signs)
+    if condition.word == "not":
+        return as_formula(condition.parts[0], not value, or_undefined=or_undefined)
+    parts = (as_formula(part, value, or_undefined=or_undefined) for part in condition.parts)
+    return all_of(parts) if (condition.word == "and") == value else any_of(parts)

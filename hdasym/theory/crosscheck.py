@@ -7,8 +7,9 @@ from hdasym.model.claims import Condition, comparisons, limit
 from hdasym.model.expressions import Expr, d
 from hdasym.model.numbers import Real, mp, precision_for
 from hdasym.theory.analysis import Analysis
-from hdasym.theory.constants import Undecided, approximate
-from hdasym.theory.series import Order, Series
+from hdasym.theory.errors import Undecided
+from hdasym.theory.series.constants import approximate
+from hdasym.theory.series.terms import Order, Series
 from hdasym.theory.symbolic import Formulas, leading_term, order_of
 
 _D = 2**600

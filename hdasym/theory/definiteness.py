@@ -1,6 +1,8 @@
 """Whether a kernel is positive definite, read from the way that it is built."""
 
+import math
 from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache
 
 import numpy as np
@@ -8,6 +10,9 @@ import sympy as sp
 
 from hdasym.model.expressions import Expr, d
 from hdasym.model.kernels import ARGUMENTS, Kernel, dist2, xx, xy, yy
+from hdasym.theory.errors import Undecided
+from hdasym.theory.series.field import Asymptotic
+from hdasym.theory.series.terms import DEPTHS, deepening
 
 
 @lru_cache(maxsize=1024)
@@ -16,11 +21,14 @@ def gives_distances(kernel: Kernel) -> bool:
     return all(_positive(term) or _bernstein(-term) for term in _coupling_terms(kernel))
 
 
+@lru_cache(maxsize=1024)
 def decreases_with_distance(kernel: Kernel) -> bool:
     """Whether it is shown to order pairs of points just as their Euclidean distance does."""
     terms = _coupling_terms(kernel)
     radial = bool(terms) and not any(term.has(xy, xx, yy) for term in terms)
-    return radial and (gives_distances(kernel) or _falls(sp.Add(*terms)))
+    # A definite kernel falls strictly unless it is constant, which a parameter could make it.
+    fixed = kernel.expression.free_symbols <= {dist2, xx, yy, d}
+    return radial and ((fixed and gives_distances(kernel)) or _falls(sp.Add(*terms)))
 
 
 def is_a_norm_power(kernel: Kernel) -> bool:
@@ -32,6 +40,7 @@ def is_a_norm_power(kernel: Kernel) -> bool:
 
 
 def describe(kernel: Kernel) -> str:
+    """The kernel's definiteness for all large d, in words."""
     if _positive(kernel.expression):
         return "positive definite"
     if gives_distances(kernel):
@@ -54,16 +63,25 @@ def _is_constant(x: Expr) -> bool:
     return not x.has(*ARGUMENTS)
 
 
+def _eventual_sign(x: Expr) -> int | None:
+    """For a constant: −1 if it is negative for all large d, 1 if it is not, None if not known."""
+    if x.free_symbols == {d}:
+        with suppress(Undecided):
+            return deepening(lambda: Asymptotic().sign(x), DEPTHS) or 1
+    return -1 if x.is_negative else 1 if x.is_nonnegative else None
+
+
 def _in_cone(x: Expr, member: Callable[[Expr], bool]) -> bool:
     """Whether x is a sum of members and constants, with weights that are not negative."""
+    if _is_constant(x):
+        return _eventual_sign(x) == 1
     weight, rest = x.as_independent(*ARGUMENTS, as_Add=False)
-    if weight.is_negative:
-        weight, rest = -weight, -rest
-        if not rest.is_Add:
-            return False
-    if _is_constant(rest) or not weight.is_nonnegative:
-        return _is_constant(rest) and bool(weight.is_nonnegative)
-    return all(_in_cone(term, member) for term in rest.args) if rest.is_Add else member(rest)
+    side = _eventual_sign(weight)
+    if not rest.is_Add:
+        return side == 1 and member(rest)
+    constant, varying = rest.as_independent(*ARGUMENTS, as_Add=True)
+    terms = (constant, *sp.Add.make_args(varying))
+    return side is not None and all(_in_cone(side * term, member) for term in terms)
 
 
 def _bernstein(x: Expr) -> bool:
@@ -103,14 +121,17 @@ def _has_negative_direction(kernel: Kernel) -> bool:
     """Look for a few points whose centred kernel matrix has a clearly negative eigenvalue."""
     if kernel.expression.free_symbols - {*ARGUMENTS, d}:
         return False
+    # This d is far above the kernel's own numbers, so that it stands for all large d.
+    largest = max(max(abs(x.p), x.q) for x in (sp.S.One, *kernel.expression.atoms(sp.Rational)))
+    dimension = float(min(largest**2, 2**200) * 2**20)
     points = np.sin(np.arange(1, 25)[:, None] ** 2 * np.sqrt([2, 3, 5]))
-    for scale in 2.0 ** np.arange(-6, 10):
+    for scale in 2.0 ** np.arange(-6, 10 + math.log2(dimension)):
         gram = scale**2 * points @ points.T
         norms = np.diag(gram)[:, None]
         with np.errstate(all="ignore"):
-            k = kernel.on_arrays(gram, norms, norms.T, np.abs(norms + norms.T - 2 * gram), 64)
-        if np.isfinite(k).all():
+            k = kernel.on_arrays(gram, norms, norms.T, abs(norms + norms.T - 2 * gram), dimension)
             centred = k - k.mean(0) - k.mean(1, keepdims=True) + k.mean()
-            if np.linalg.eigvalsh(centred)[0] < -1e-6 * np.abs(k).max():  # far above rounding
-                return True
+        # The threshold is far above rounding.
+        if np.isfinite(centred).all() and np.linalg.eigvalsh(centred)[0] < -1e-6 * abs(k).max():
+            return True
     return False

@@ -19,18 +19,20 @@ from hdasym.model.claims import (
     quantity_names,
 )
 from hdasym.model.expressions import Expr, d
+from hdasym.model.kernels import ARGUMENTS, Kernel
 from hdasym.model.reader import at
 from hdasym.model.scenario import Scenario
 from hdasym.theory import notation
 from hdasym.theory.analysis import Analysis
-from hdasym.theory.constants import Undecided, approximate
-from hdasym.theory.criteria import consistency_rule
+from hdasym.theory.criterion import consistency_rule
 from hdasym.theory.crosscheck import series_agrees
 from hdasym.theory.definiteness import describe, gives_distances
-from hdasym.theory.findings import Finding
-from hdasym.theory.generic import GenericLimit
+from hdasym.theory.errors import Undecided
 from hdasym.theory.horizon import Horizon
+from hdasym.theory.prediction import Finding, predict
+from hdasym.theory.ranges.generic import generic_limit
 from hdasym.theory.records import SYMBOLS_REMAIN, Derivation
+from hdasym.theory.series.constants import approximate
 from hdasym.theory.symbolic import Formulas
 
 T = TypeVar("T")
@@ -69,12 +71,14 @@ def claim_formulas(scenario: Scenario) -> tuple[str, ...]:
 
 @dataclass
 class _Work:
+    """A derivation under way. Each step is tried apart, so a hard formula spoils no other."""
+
     scenario: Scenario
     abstract: bool
     limits: dict[str, Expr | None] = field(default_factory=dict)
     limit_formulas: dict[str, Expr] = field(default_factory=dict)
     truths: dict[str, Expr | bool | None] = field(default_factory=dict)
-    provisos: list[Expr] = field(default_factory=list)
+    provisos: dict[Expr, None] = field(default_factory=dict)
     caveats: list[str] = field(default_factory=list)
     horizon: int | None = None
     timeouts: int = 0
@@ -103,46 +107,48 @@ class _Work:
         return sp.oo if formula.has(sp.zoo, sp.nan) else formula  # ρ where Δ_k is 0
 
     def decide(self) -> None:
+        """Fill in the exact limits, conditions and prediction of one case."""
         analysis = Analysis(self.scenario)
 
-        def predict() -> Finding:
+        def checked_finding() -> Finding:
             with at(self.scenario.origin):
                 analysis.validate()
-            return analysis.finding()
+            return predict(analysis)
 
         def checked_limit(name: Expr) -> Expr | None:
             value = analysis.limit(name)
             return value if series_agrees(analysis, self.formulas, name) else None
 
-        self.finding = self.attempt(predict) or Finding(
+        self.finding = self.attempt(checked_finding) or Finding(
             "undecided", "The analysis ran out of time, or cannot tell if the populations exist."
         )
         self.limits = {name: self.attempt(checked_limit, q) for name, q in self.names.items()}
         self.truths = {n: c and self.attempt(analysis.truth, c) for n, c in self.conditions.items()}
         if self.finding.prediction != "undecided":
-            self.horizon = self.attempt(Horizon(self.finding).dimension)
+            self.horizon = self.attempt(Horizon(self.scenario, self.finding.margins).dimension)
         for name in (name for name in self.names if name.startswith("rho")):
             gap = self.names[name.replace("rho", "Delta_k")]
-            if self.attempt(analysis.decide, _POSITIVE_GAP._replace(left=gap)) is False:
+            if self.attempt(analysis.truth, _POSITIVE_GAP._replace(left=gap)) is False:
                 self.shown[name] = sp.oo
 
     def keep_symbols(self) -> None:
+        """Fill in the limits and conditions as formulas."""
         self.truths = {n: c and self.attempt(self._formula, c) for n, c in self.conditions.items()}
         self._allow_for_heavy_tails()
+        self.caveats += _parameters_assumed(self.formulas.kernel) if self.abstract else []
         definite = gives_distances(self.formulas.kernel)
         if not definite:
             self.caveats.append("rho is infinite unless Delta_k > 0.")
         for name, formula in self.shown.items() if not self.abstract else ():
-            generic = GenericLimit()
-            value = self.attempt(generic.of, formula)
+            value, provisos = self.attempt(generic_limit, formula) or (None, [])
             unsure = name.startswith("L_") and any(c.startswith(name) for c in self.caveats)
             if value is None or unsure or (name.startswith("rho") and not definite):
                 continue
-            if value.is_number and not generic.provisos:
+            if value.is_number and not provisos:
                 self.limits[name] = value
             elif not value.has(sp.oo, -sp.oo) and value != formula:
                 self.limit_formulas[name] = value
-                self._note(generic)
+                self.provisos |= dict.fromkeys(provisos)
 
     def _allow_for_heavy_tails(self) -> None:
         """The formula for L needs a fourth moment. Where a range allows none, say so."""
@@ -157,39 +163,41 @@ class _Work:
                 if self.truths[key] is not None:
                     self.truths[key] = sp.And(self.truths[key], finite)
 
-    def _note(self, generic: GenericLimit) -> None:
-        self.provisos += [x for x in generic.provisos if x not in self.provisos]
-
     def _formula(self, condition: Condition) -> Expr:
         """The condition with its limits worked out where possible, and left standing if not."""
         if not isinstance(condition, Comparison):
             return sp.And(*map(self._formula, condition.parts))  # the paper's are all conjunctions
         if condition == _DISTINCT_MEANS:  # the next comparison divides by Δ, and so shows it
             return sp.false if self.formulas.of(condition.left) == 0 else sp.true
-        generic = GenericLimit()
         standing = [
             notation.tidy(self.formulas.of(side)) for side in (condition.left, condition.right)
         ]
-        if any(side.has(sp.nan, sp.zoo, sp.oo) for side in standing[:1]):  # L or ρ is infinite
+        if standing[0].has(sp.nan, sp.zoo, sp.oo):  # L or ρ is infinite
             return sp.false
-        sides = [side.replace(limit, lambda x: self._limit(x, generic)) for side in standing]
-        unknown = any(side.has(limit, sp.sign) for side in sides)
-        relation = sp.Rel(*sides, condition.relation, evaluate=not unknown)
-        if relation in (sp.true, sp.false) and generic.provisos:
+        provisos: list[Expr] = []
+        sides = [side.replace(limit, lambda x: self._limit(x, provisos)) for side in standing]
+        relation = sp.Rel(*sides, condition.relation, evaluate=not sp.Tuple(*sides).has(limit))
+        if relation is sp.false:  # it also fails wherever it would divide by zero
+            divisor = sp.denom(sp.together(standing[0].replace(limit, sp.Id)))
+            provisos = [x for x in provisos if not _divides(x, divisor)]
+        if relation in (sp.true, sp.false) and provisos:
             # True or false for most values only, which a bare truth value would hide.
-            usual = sp.And(*(sp.Ne(x, 0) for x in generic.provisos))
+            usual = sp.And(*(sp.Ne(x, 0) for x in provisos))
             exact = sp.Rel(*standing, condition.relation, evaluate=False)
             relation = usual if relation is sp.true else sp.And(~usual, exact)
-        self._note(generic)
+        self.provisos |= dict.fromkeys(provisos)
         if condition.left.has(_RHO) and not gives_distances(self.formulas.kernel):
             gap = notation.tidy(self.formulas.of(_POSITIVE_GAP.left))
             return sp.And(sp.Gt(gap, 0, evaluate=False), relation)
         return relation
 
-    def _limit(self, x: Expr, generic: GenericLimit) -> Expr:
+    def _limit(self, x: Expr, provisos: list[Expr]) -> Expr:
+        """The limit of x, or failing that `limit(x)`. Its provisos are added to the list."""
         moving = self.abstract and x.free_symbols - {d}  # any of these may depend on d
-        value = None if moving else self.attempt(generic.of, x)
-        return limit(notation.tidy(x)) if value is None else value
+        found = None if moving else self.attempt(generic_limit, x)
+        value, own = found or (limit(notation.tidy(x)), [])
+        provisos += own
+        return value
 
     def record(self) -> Derivation:
         kernel = self.formulas.kernel
@@ -211,6 +219,20 @@ class _Work:
             consistent_when=self.attempt(consistency_rule, self.scenario),
             inapplicable=tuple(name for name in self.truths if name not in applicable),
         )
+
+
+def _divides(factor: Expr, formula: Expr) -> bool:
+    return bool(sp.denom(sp.cancel(formula / factor)).is_number)
+
+
+def _parameters_assumed(kernel: Kernel) -> list[str]:
+    """A sentence for each name in the kernel, which may be a slip for something else."""
+    names = sorted(kernel.expression.free_symbols - {*ARGUMENTS, d}, key=str)
+    kinds = ("a whole number, 1 or more" if x.is_integer else "a number, 0 or more" for x in names)
+    return [
+        f"{x} is taken as a parameter: {kind}, that does not depend on the data."
+        for x, kind in zip(names, kinds, strict=True)
+    ]
 
 
 def _names(n_classes: int, abstract: bool) -> dict[str, Expr]:

@@ -1,7 +1,6 @@
 """The pattern that the kernel matrix tends to, derived from the kernel's expression."""
 
 from collections.abc import Callable, Hashable, Iterable
-from fractions import Fraction
 from functools import cache
 from typing import NamedTuple
 
@@ -33,9 +32,9 @@ class Geometry:
 
     def __init__(self, moments: Moments, kernel: Kernel) -> None:
         self.moments, self.kernel, self.field = moments, kernel, moments.field
-        self._first_with: dict[Hashable, Entry] = {}
 
     def formula(self, entry: Entry) -> Expr:
+        """The entry as an expression in the kernel's arguments."""
         return self.kernel.diagonal if entry.b is None else self.kernel.expression
 
     @remembered
@@ -57,25 +56,26 @@ class Geometry:
 
     @remembered
     def kappa(self, entry: Entry) -> Value:
+        """κ: the entry at the expected values of its arguments."""
         return self.at(self.formula(entry), entry)
 
     @remembered
     def slope(self, entry: Entry, argument: Expr) -> Value:
+        """The entry's derivative in one argument, at their expected values."""
         return self.at(derivative(self.formula(entry), argument), entry)
 
     @remembered
-    def _twin(self, entry: Entry) -> Entry:
-        """The first entry met that has the same formula and arguments, and so the same κ."""
-        values = map(self.field.key, self.arguments(entry).values())
-        return self._first_with.setdefault((self.formula(entry), *values), entry)
+    def _key(self, entry: Entry) -> Hashable:
+        """Entries with one key have the same formula and arguments, and so the same κ."""
+        return self.formula(entry), *map(self.field.key, self.arguments(entry).values())
 
-    def combination(self, terms: Iterable[tuple[Entry, Fraction | int]]) -> Value:
+    def combination(self, terms: Iterable[tuple[Entry, Value]]) -> Value:
         """Σ weight · κ. Equal κs cancel first, as truncated or rounded ones would not."""
-        weights: dict[Entry, Fraction | int] = {}
-        for entry, weight in terms:
-            twin = self._twin(entry)
-            weights[twin] = weights[twin] + weight if twin in weights else weight
-        parts = (self.kappa(entry) * self.field.rational(w) for entry, w in weights.items() if w)
+        alike: dict[Hashable, list[tuple[Entry, Value]]] = {}
+        for term in terms:
+            alike.setdefault(self._key(term[0]), []).append(term)
+        weights = ((group[0][0], sum(w for _, w in group)) for group in alike.values())
+        parts = (self.kappa(entry) * self.field.rational(w) for entry, w in weights if w)
         return sum(parts, self.moments.zero)
 
     @remembered

@@ -9,7 +9,7 @@ from sympy.printing.latex import LatexPrinter, translate
 from sympy.printing.str import StrPrinter
 
 from hdasym.model.arithmetic import MAX_DIGITS
-from hdasym.model.claims import meaning
+from hdasym.model.claims import limit, meaning
 from hdasym.model.expressions import Expr, d
 from hdasym.model.kernels import Kernel
 from hdasym.theory.symbolic import leading_term
@@ -89,6 +89,7 @@ def _readable(formula: Expr) -> Expr:
 
 
 def text(formula: Expr) -> str:
+    """The formula in the language of scenario files."""
     return str(_Text().doprint(_readable(formula)))
 
 
@@ -115,6 +116,7 @@ def equations(
 
 
 def definition(condition: str) -> str:
+    """One of the paper's conditions in LaTeX, as the paper states it."""
     return _labelled(condition, _CONDITIONS[condition][1])
 
 
@@ -201,6 +203,13 @@ class _Latex(LatexPrinter):  # type: ignore[misc]
 
     def _print_limit(self, x: Expr, exp: str | None = None) -> str:
         return _raised(rf"\lim_{{d\to\infty}} {self.parenthesize(x.args[0], 45)}", exp)
+
+    def _print_Relational(self, x: Expr) -> str:
+        """As in the paper, a limit bounded above is a limsup, and one bounded below a liminf."""
+        text = str(super()._print_Relational(x))
+        if x.rel_op in ("==", "!="):
+            return text
+        return text.replace(r"\lim_", r"\limsup_" if x.lts.has(limit) else r"\liminf_")
 
     def _print_leading_term(self, x: Expr, exp: str | None = None) -> str:
         return _raised(rf"\left({self._print(x.args[0])}\right)(1 + o(1))", exp)

@@ -1,15 +1,148 @@
-"""What the studies ask of a scenario before they simulate it."""
+"""The prediction for one case: from the algorithm's rule, or else from its limiting matrix."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import cast
 
 from hdasym.common.deadline import OutOfTime, time_limit
+from hdasym.model.claims import Event
 from hdasym.model.reader import at
 from hdasym.model.scenario import Scenario
 from hdasym.theory.analysis import Analysis
-from hdasym.theory.constants import Undecided
+from hdasym.theory.definiteness import decreases_with_distance, gives_distances
+from hdasym.theory.errors import Undecided
+from hdasym.theory.horizon import Horizon, SignedMargin
+from hdasym.theory.margins import Margin, Size, mean_gap
 from hdasym.theory.records import Prediction
-from hdasym.theory.rules import RULES
+from hdasym.theory.rules import EVENT_RULES, RULES, hartigan, lloyd
+from hdasym.theory.rules.base import Rule, Setting, margin_sign
+from hdasym.theory.signs import FALSE, HasSign, Question, Sign, grounds
 lazy from hdasym.algorithms.registry import find_algorithm
+lazy from hdasym.theory.limiting_matrix import run_on_limit
 
-_SECONDS = 10.0
+# Only an expression on which sympy all but hangs takes this long. A usual case takes milliseconds.
+MOST_SECONDS = 60.0
+
+UNKNOWN_NOISE = (
+    "A margin does not outgrow the bound on its noise, and the noise's limiting law is not known."
+)
+CRITICAL = (
+    "No formula decides this case, and a margin is of the order of its noise, so the error may "
+    "tend to a number too small to see."
+)
+NO_RULE = "No rule is known for this algorithm."
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A prediction with its reason, and the margins whose signs it rests on.
+
+    `certain` says that a rule shows the error to tend to 0 or to 1. `settled` marks a case that no
+    rule decides, but in which the kernel matrix settles to a pattern: there a simulated error that
+    has stopped changing is evidence.
+    """
+
+    prediction: Prediction
+    reason: str
+    margins: tuple[SignedMargin, ...] = ()
+    certain: bool = False
+    settled: bool = False
+
+
+def setting_of(case: Scenario, sizes: Iterable[Size]) -> Setting:
+    """What the rule needs to know of a scenario, whose sample sizes are written as `sizes`."""
+    counts = [(p.n, case.least(p.n)) for p in case.populations]
+    return Setting(
+        tuple(sizes),
+        tuple(True if n == 1 else False if least and least > 1 else None for n, least in counts),
+        gives_distances(case.kernel),
+        decreases_with_distance(case.kernel),
+        case.start == "random",
+    )
+
+
+def _setting(analysis: Analysis) -> Setting:
+    case = analysis.case
+    return setting_of(case, (analysis.field.constant(p.n) for p in case.populations))
+
+
+def rule_for(analysis: Analysis, event: Event = "recovery") -> Rule:
+    """The rule for the scenario's algorithm, or for an event that does not depend on it."""
+    return _rule(analysis.case.algorithm, event, _setting(analysis))
+
+
+@lru_cache(maxsize=512)
+def _rule(algorithm: str, event: Event, setting: Setting) -> Rule:
+    build = RULES.get(algorithm) if event == "recovery" else EVENT_RULES[event]
+    return build(setting) if build else Rule(FALSE, FALSE)
+
+
+def predict(analysis: Analysis, event: Event = "recovery") -> Finding:
+    """Whether the event's probability tends to 1, in a case whose parameters all have values."""
+    rule = rule_for(analysis, event)
+
+    def is_true(x: HasSign) -> bool:
+        return analysis.answer(x.question) in x.signs
+
+    def is_sure(x: HasSign) -> bool:
+        return is_true(x) and analysis.answer(x.question) is not Sign.RANDOM
+
+    if (found := grounds(rule.success, is_true)) is not None:
+        reason = _sentence(rule.because, "tends to 0")
+        return Finding("consistent", reason, _signed(analysis, found), certain=True)
+    for test, ending in ((is_sure, "tends to 1"), (is_true, "stays positive")):
+        if (found := grounds(rule.failure, test)) is not None:
+            cause = next(x for x in found if x.reason)
+            by_noise = cause.question.function is margin_sign and not is_sure(cause)
+            reason = _sentence(cause.reason + _BY_NOISE * by_noise, ending)
+            return Finding("inconsistent", reason, _signed(analysis, found), test is is_sure)
+    return _without_formula(analysis) if event == "recovery" else _undecided(analysis)
+
+
+_BY_NOISE = ". That happens by chance, as the margin does not outgrow its noise"
+
+
+def _sentence(cause: str, ending: str) -> str:
+    return f"{cause[0].upper()}{cause[1:]}, so the error {ending}."
+
+
+def _signed(analysis: Analysis, found: list[HasSign]) -> tuple[SignedMargin, ...]:
+    asked = dict.fromkeys(x.question for x in found if x.question.function is margin_sign)
+    return tuple((cast(Margin, x.arguments[0]), analysis.answer(x)) for x in asked)
+
+
+def _undecided(analysis: Analysis) -> Finding:
+    stop = analysis.obstacle and f"The analysis stops because {analysis.obstacle}."
+    return Finding("undecided", stop or UNKNOWN_NOISE)
+
+
+def contrasts(s: Setting) -> list[Margin]:
+    """The margins on which the usual algorithms turn: step 2's, a single move's, and each Δ_k."""
+    margins = [lloyd.step_two(s, a, a, b)._replace(euclidean=False) for a, b in s.rivals]
+    margins += [hartigan.single_move(s, a, b) for a, b in s.rivals]
+    return margins + [Margin(gap, (gap,)) for gap in (mean_gap(a, b) for a, b in s.pairs)]
+
+
+def _without_formula(analysis: Analysis) -> Finding:
+    """If every contrast has a sign or is random, run the algorithm on the limiting matrix."""
+    case = analysis.case
+    asked = {x: Question(margin_sign, (x,)) for x in contrasts(_setting(analysis))}
+    margins = tuple((x, analysis.answer(question)) for x, question in asked.items())
+    if any(sign in (Sign.UNKNOWN, Sign.UNDEFINED) for _, sign in margins):
+        return _undecided(analysis)
+    try:
+        random = [x for x, sign in margins if sign is Sign.RANDOM]
+        critical = analysis.expanding(lambda: any(map(analysis.limits.is_critical, random)))
+        prediction: Prediction = "undecided"
+        reason = NO_RULE
+        if case.algorithm != "own":
+            prediction, reason = run_on_limit(analysis, Horizon(case, margins))
+    except Undecided as error:
+        return Finding("undecided", f"No formula decides this case, and {error}.")
+    if critical and prediction != "inconsistent":
+        return Finding("undecided", CRITICAL, margins)
+    return Finding(prediction, reason, margins, settled=True)
 
 
 def require_algorithm(scenario: Scenario) -> None:
@@ -20,12 +153,12 @@ def require_algorithm(scenario: Scenario) -> None:
             find_algorithm(name, n_classes)
 
 
-def predict(case: Scenario) -> tuple[Prediction, float | None]:
-    """The prediction and the limit of ρ, as far as the analysis finds them in good time."""
+def prediction_and_rho(case: Scenario) -> tuple[Prediction, float | None]:
+    """The prediction and the limit of ρ, as far as the analysis finds them."""
     try:
-        with time_limit(_SECONDS), at(case.origin):
+        with time_limit(MOST_SECONDS), at(case.origin):
             analysis = Analysis(case)
             analysis.validate()
-            return analysis.finding().prediction, analysis.rho()
+            return predict(analysis).prediction, analysis.rho()
     except Undecided, OutOfTime:
         return "undecided", None

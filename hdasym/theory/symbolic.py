@@ -1,14 +1,12 @@
 """The quantities as sympy formulas."""
 
 from collections.abc import Mapping
-from dataclasses import replace
-from functools import cache
 
 import sympy as sp
 
 from hdasym.model.claims import limit, meaning
 from hdasym.model.expressions import Expr, d, symbol
-from hdasym.model.fields import Field, Value, Vector
+from hdasym.model.fields import Field, Value
 from hdasym.model.moments import Moments
 from hdasym.model.scenario import Scenario
 from hdasym.theory.geometry import Geometry
@@ -51,62 +49,56 @@ class Symbolic(Field):
         return order_of(value.replace(leading_term, sp.Id))
 
 
-class AbstractMoments(Moments):
-    """Any two populations, described by symbols."""
+def _abstract_moment(kind: str, classes: tuple[int, ...]) -> Expr:
+    """The symbol that stands for a moment of any populations."""
+    a, b = classes[0] + 1, classes[-1] + 1
+    if kind == "dot" and a != b:
+        return sp.Symbol("dot" if max(a, b) == 2 else f"dot_{a}_{b}", real=True)
+    return sp.Symbol(f"{'norm2' if kind == 'dot' else kind}_{a}", positive=True)
 
-    @staticmethod
-    @cache
-    def named(name: str, signed: bool = False) -> Expr:
-        return sp.Symbol(name, real=True) if signed else sp.Symbol(name, positive=True)
+
+class AbstractMoments(Moments):
+    """Any populations, as far as the κs depend on them."""
 
     def dot(self, a: int, b: int) -> Expr:
-        if a == b:
-            return self.named(f"norm2_{a + 1}")
-        return self.named("dot" if max(a, b) == 1 else f"dot_{a + 1}_{b + 1}", True)
+        return _abstract_moment("dot", (a, b))
 
     def delta(self, a: int, b: int) -> Expr:
         return self.dot(a, a) + self.dot(b, b) - 2 * self.dot(a, b)
 
     def trace(self, a: int) -> Expr:
-        return self.named(f"tr_{a + 1}")
+        return _abstract_moment("tr", (a,))
 
-    def trace_product(self, a: int, b: int) -> Expr:
-        return self.named(f"tr2_{a + 1}")
 
-    def norm_variance(self, a: int) -> Expr:
-        return self.named(f"L_{a + 1}")
-
-    def quadratic(self, a: int, vector: Vector) -> Expr:
-        return self.named(f"mu_Sigma_mu_{a + 1}")
+def with_known_signs(scenario: Scenario) -> tuple[Scenario, dict[Expr, Expr]]:
+    """The scenario in symbols that know what their ranges imply, and what replaces each symbol."""
+    symbols = {symbol(name): sp.S(value) for name, value in scenario.values.items()}
+    for name, (low, high, integers) in scenario.ranges.items():
+        known = {"positive": low > 0, "nonnegative": low >= 0, "negative": high < 0}
+        facts = {fact: True for fact, holds in {**known, "integer": integers}.items() if holds}
+        symbols[symbol(name)] = sp.Symbol(name, real=True, **facts)
+    return scenario.map(lambda expression: expression.xreplace(symbols)), symbols
 
 
 class Formulas:
-    """Formulas for a scenario. Its parameters' symbols know what their ranges imply."""
+    """A scenario's quantities as formulas, or with `abstract` those of any populations."""
 
     def __init__(self, scenario: Scenario, *, abstract: bool = False) -> None:
-        self.symbols = {symbol(name): sp.Rational(v) for name, v in scenario.values.items()}
-        for name, (low, high, integers) in scenario.ranges.items():
-            known = {"positive": low > 0, "nonnegative": low >= 0, "negative": high < 0}
-            facts = {fact: True for fact, holds in {**known, "integer": integers}.items() if holds}
-            self.symbols[symbol(name)] = sp.Symbol(name, real=True, **facts)
-
-        def change(expression: Expr) -> Expr:
-            return expression.xreplace(self.symbols)
-
-        self.kernel = replace(scenario.kernel, expression=change(scenario.kernel.expression))
-        informed = replace(
-            scenario,
-            blocks=tuple(map(change, scenario.blocks)),
-            populations=tuple(population.map(change) for population in scenario.populations),
-        )
+        informed, self.symbols = with_known_signs(scenario)
+        self.kernel, self._abstract = informed.kernel, abstract
         moments = (AbstractMoments if abstract else Moments)(informed, Symbolic())
         self.geometry = Geometry(moments, self.kernel)
 
     def of(self, expression: Expr) -> Expr:
         """An expression in the quantities, written out."""
         named = {name: meaning(name) for name in expression.free_symbols}
-        values = {name: self.geometry.quantity(*known) for name, known in named.items() if known}
+        values = {name: self._quantity(*known) for name, known in named.items() if known}
         return expression.xreplace({**self.symbols, **values})
+
+    def _quantity(self, kind: str, classes: tuple[int, ...]) -> Expr:
+        if self._abstract and kind in ("tr2", "L", "mu_Sigma_mu"):
+            return _abstract_moment(kind, classes)
+        return self.geometry.quantity(kind, classes)
 
 
 def is_identically_zero(case: Scenario, expression: Expr) -> bool:

@@ -1,10 +1,9 @@
-"""The search for a counterexample: screen many cases by analysis, then simulate a few."""
+"""The check of one claim: prove or search it by analysis, and then simulate a few cases."""
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from fractions import Fraction
-from itertools import count, product
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from typing import cast
 
@@ -13,21 +12,22 @@ from hdasym.common.files import ReportFiles
 from hdasym.common.records import Verdict
 from hdasym.common.workers import Workers
 from hdasym.model.reader import at, read
-from hdasym.model.scenario import Scenario
+from hdasym.model.scenario import Scenario, number
 from hdasym.simulation.clusterers import Clusterer, with_clusterer
 from hdasym.theory.derive import claim_formulas
 from hdasym.theory.prediction import require_algorithm
-from hdasym.verification import refutation, selection, wording
+from hdasym.verification import selection, shrinking, wording
 from hdasym.verification.evidence import Evidence
+from hdasym.verification.parts import parts, range_text
 from hdasym.verification.records import FALSE_ALARM, Case, Check
-from hdasym.verification.screening import Screen
+from hdasym.verification.search import AnalysePoints, ExaminePart
+from hdasym.verification.simulated import STRICT_READINGS, SimulateCase
 from hdasym.verification.values import Point
-from hdasym.verification.witness import STRICT_READINGS, Hearing
 
 MAX_EFFORT = 1000
-_FIRST_LOOK, _SHARD, _SHARDS = 120, 500, 2  # probes; shards grow in number with the effort
-_THIN_SHARE = 0.25  # more probes, for coincidences; as many again where nothing is simulated
-_FULL_ROUNDS, _AMPLE = 3, 90  # the most rounds, and the cases that make another needless
+# At effort 1: the points that Hypothesis draws, first and in all, and the most to list in full.
+_FIRST_DRAWN, _DRAWN, _EVERY_POINT = 12, 40, 500
+_SUSPECT_ROUNDS = 5
 _EVENTS = {
     "recovery": "failing exact recovery",
     "concentration": "an entry straying from its κ by Δ_k/20",
@@ -68,19 +68,22 @@ class Search:
         self._curves: list[Case] = []
 
     def run(self, workers: Workers) -> Check:
-        evidence, screening = self._evidence, self._evidence.screening
-        for tasks in self._rounds():
-            for found in workers.map(tasks, "screening", heavy=True):
-                screening.add(found)
-            self._hear_suspects()
-            if evidence.conclusive or screening.out_of_time:
-                break
-        if screening.problem and len(screening.skipped) == 1 and not screening.found:
-            raise InputError(f"{self.scenario.origin}: {screening.problem}")
+        evidence, findings = self._evidence, self._evidence.findings
+        given = self.earlier if self._every_point is None else self._every_point
+        count = max(round(_DRAWN * self.effort), _FIRST_DRAWN) * (self._every_point is None)
+        # Most false claims fail at one of the first few points, before any process is started.
+        self._analyse(AnalysePoints(self.scenario, tuple(given)), workers)
+        self._analyse(
+            AnalysePoints(self.scenario, (), min(count, _FIRST_DRAWN), self.seed), workers
+        )
+        self._examine_parts(workers)
+        self._analyse(AnalysePoints(self.scenario, (), count, self.seed + 2**32), workers)
+        if findings.complaint and len(findings.skipped) == 1 and not findings.cases:
+            raise InputError(f"{self.scenario.origin}: {findings.complaint}")
         if not evidence.conclusive:
-            self._hear_others(workers)
+            self._simulate_others(workers)
         if case := evidence.counterexample:
-            simplest = refutation.simplified(self._hearing(case.parameters), case)
+            simplest = shrinking.simplified(self._simulation(case.parameters), case)
             evidence.cases = [c for c in evidence.cases if c.parameters != simplest.parameters]
             evidence.cases.append(simplest)
         evidence.finished = True
@@ -93,52 +96,52 @@ class Search:
         except KeyboardInterrupt:
             return self._result()
 
-    def _rounds(self) -> Iterator[list[Screen]]:
-        if self._every_point is not None:
-            yield [Screen(self.scenario, self.seed, 0, tuple(self._every_point))]
-            return
-        if self.earlier:
-            yield [Screen(self.scenario, self.seed, 0, tuple(self.earlier))]
-        # Most false claims fall to a first short look, before any process is started.
-        seeds = count(self.seed * 2**20)
-        yield [Screen(self.scenario, next(seeds), _FIRST_LOOK)]
-        shards, screening = math.ceil(_SHARDS * self.effort), self._evidence.screening
-        budget = max(_FIRST_LOOK // 2, round(_SHARD * _SHARDS * self.effort / shards))
-        thin = round(budget * _THIN_SHARE) if self._evidence.form.event else budget
-        for _ in range(_FULL_ROUNDS):
-            wide = [Screen(self.scenario, next(seeds), budget) for _ in range(shards)]
-            yield wide
-            yield [replace(x, budget=thin, thin=True) for x in wide]
-            # Narrow assumptions use up the probes on getting there, and so earn another round.
-            if len(screening.found) >= min(_AMPLE * self.effort, sum(screening.skipped.values())):
+    def _analyse(self, task: AnalysePoints, workers: Workers) -> None:
+        if not self._evidence.conclusive:
+            self._evidence.findings.add(*workers.map([task], "analysing"))
+            self._simulate_suspects()
+
+    def _examine_parts(self, workers: Workers) -> None:
+        """Prove or search each part of the ranges. The first goes ahead, in case it refutes."""
+        every, results = parts(self.scenario), []
+        tasks = [
+            ExaminePart(self.scenario, x, self.seed, self.effort, 1 / len(every)) for x in every
+        ]
+        for batch in (tasks[:1], tasks[1:]):
+            if self._evidence.conclusive:
                 return
+            for result in workers.map(batch, "proving and searching", heavy=True):
+                self._evidence.findings.add(result.findings)
+                results.append(result)
+            self._simulate_suspects()
+        self._evidence.proof = wording.proof(self.scenario, every, results)
 
-    def _hearing(self, parameters: dict[str, str], *, curve: bool = False) -> Hearing:
-        """The false-alarm budget is shared over the most hearings that a search can hold."""
-        hearings = (_FULL_ROUNDS + 2) * selection.most_cases(self.effort) + refutation.MOST_HEARINGS
-        tail = self.false_alarm / (hearings * STRICT_READINGS)
-        point = {name: Fraction(value) for name, value in parameters.items()}
-        return Hearing(self.scenario, point, 2 * self.seed, tail, self.clusterer, curve)
+    def _simulation(self, parameters: dict[str, str], *, curve: bool = False) -> SimulateCase:
+        """The false-alarm budget is shared over the most cases that a check can simulate."""
+        most = (_SUSPECT_ROUNDS + 1) * selection.most_cases(self.effort)
+        tail = self.false_alarm / ((most + shrinking.MOST_CONFIRMATIONS) * STRICT_READINGS)
+        point = {name: number(value) for name, value in parameters.items()}
+        return SimulateCase(self.scenario, point, 2 * self.seed, tail, self.clusterer, curve)
 
-    def _hear_suspects(self) -> None:
-        for suspect in selection.suspects(self._evidence.unheard(), self.effort):
+    def _simulate_suspects(self) -> None:
+        for suspect in selection.suspects(self._evidence.not_simulated(), self.effort):
             if not self._evidence.conclusive:
-                self._evidence.cases.append(self._hearing(suspect.parameters).run())
+                self._evidence.cases.append(self._simulation(suspect.parameters).run())
 
-    def _hear_others(self, workers: Workers) -> None:
-        chosen = selection.evidence(self._evidence.unheard(), self.effort, self.seed)
+    def _simulate_others(self, workers: Workers) -> None:
+        chosen = selection.evidence(self._evidence.not_simulated(), self.effort, self.seed)
         drawn = selection.to_draw(chosen)
         if self.clusterer is not None:  # its replicates cost a thousand times ours
             chosen, drawn = selection.thinned(chosen, self.effort), []
-        hearings = [self._hearing(case.parameters, curve=case in drawn) for case in chosen]
+        tasks = [self._simulation(case.parameters, curve=case in drawn) for case in chosen]
         done: dict[int, Case] = {}
         try:
-            for hearing, heard in workers.each(hearings, len(hearings), "simulating", heavy=True):
-                done[id(hearing)] = heard
+            for task, case in workers.each(tasks, len(tasks), "simulating", heavy=True):
+                done[id(task)] = case
         finally:  # in a fixed order, and even if interrupted
-            ordered = [(hearing, done[id(hearing)]) for hearing in hearings if id(hearing) in done]
-            self._evidence.cases += [heard for _, heard in ordered]
-            self._curves = [heard for hearing, heard in ordered if hearing.curve and heard.rungs]
+            ordered = [(task, done[id(task)]) for task in tasks if id(task) in done]
+            self._evidence.cases += [case for _, case in ordered]
+            self._curves = [case for task, case in ordered if task.curve and case.rungs]
 
     def _result(self) -> Check:
         scenario, evidence = self.scenario, self._evidence
@@ -159,7 +162,7 @@ class Search:
             scenario=scenario.text,
             formulas=claim_formulas(scenario),
             event=_EVENTS[evidence.form.event],
-            screened=len(evidence.screening.found) + sum(evidence.screening.skipped.values()),
+            screened=len(evidence.findings.cases) + sum(evidence.findings.skipped.values()),
             skipped=evidence.skipped(),
             cases=tuple(evidence.cases),
             curves=tuple(curves),
@@ -167,6 +170,10 @@ class Search:
             false_alarm=self.false_alarm,
             seed=self.seed,
             effort=self.effort,
+            proved=verdict == "supported" and evidence.has_proof,
+            proof=None if counterexample else evidence.proof,
+            ranges={name: range_text(span) for name, span in scenario.ranges.items()},
+            read_in_floats=evidence.findings.screened,
         )
 
 
@@ -176,6 +183,7 @@ def require_effort(effort: float) -> None:
 
 
 def counterexample_path(folder: Path, name: str) -> Path:
+    """Where the check of this name saves its counterexample."""
     return folder / ReportFiles(folder, name).free_name(f"{name}-counterexample.toml")
 
 
@@ -183,7 +191,7 @@ def earlier_points(scenario: Scenario, saved: Path) -> list[Point]:
     """The parameters of a counterexample saved before, if they still lie within the ranges."""
     try:
         values = read(saved).document["parameters"]
-        point = {name: Fraction(values[name]) for name in scenario.ranges}
+        point = {name: number(values[name]) for name in scenario.ranges}
     except ValueError, KeyError, TypeError:
         return []
     within = all(span.holds(point[name]) for name, span in scenario.ranges.items())
@@ -195,8 +203,8 @@ def _every_point(scenario: Scenario, effort: float) -> list[Point] | None:
     spans = scenario.ranges.values()
     if not all(span.integers or span.low == span.high for span in spans):
         return None
-    counts = [int(span.high - span.low) + 1 for span in spans]
-    if math.prod(counts) > max(_SHARD * effort, 1):
+    counts = [int(min(span.high - span.low, _EVERY_POINT * MAX_EFFORT)) + 1 for span in spans]
+    if math.prod(counts) > max(_EVERY_POINT * effort, 1):
         return None
     values = ([span.low + k for k in range(n)] for span, n in zip(spans, counts, strict=True))
     return [dict(zip(scenario.ranges, point, strict=True)) for point in product(*values)]

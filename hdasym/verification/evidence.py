@@ -1,18 +1,18 @@
-"""What a search has found so far, and the verdict that this allows."""
+"""What a check has found so far, and the verdict that this allows."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from hdasym.common.records import Verdict
-from hdasym.model.claims import Form
-from hdasym.verification.probes import UNDEFINED, UNKNOWN, UNSURE, Screened
-from hdasym.verification.records import Case
-from hdasym.verification.screening import Screening
+from hdasym.model.claims import ClaimForm
+from hdasym.verification.cases import NOT_JUDGED, UNDEFINED, Summary
+from hdasym.verification.records import Case, Proof
+from hdasym.verification.search import Findings
 from hdasym.verification.selection import ENOUGH_A_SIDE
-from hdasym.verification.witness import PLATEAU
+from hdasym.verification.simulated import PLATEAU
 
 _NOT_SIMULATED = "The analysis left it undecided, and it was not simulated."
-_STRAYS = 0.02  # a few cases beyond the analysis are exact ties; more are a part of the ranges
 _TRY = "A higher --effort or other ranges may help."
 _NO_CASE = (
     "No case was found that meets the claim's assumptions and condition. Do the ranges allow one? "
@@ -22,12 +22,16 @@ _NO_CASE = (
 
 @dataclass
 class Evidence:
-    """`exhaustive` says that every point of the parameter space was screened."""
+    """`findings` come from the analysis, and `cases` have been simulated too.
 
-    form: Form
+    `exhaustive` says that every point of the ranges was analysed.
+    """
+
+    form: ClaimForm
     exhaustive: bool
-    screening: Screening = field(default_factory=Screening)
+    findings: Findings = field(default_factory=Findings)
     cases: list[Case] = field(default_factory=list)
+    proof: Proof | None = None
     finished: bool = False
 
     def with_outcome(self, outcome: str) -> list[Case]:
@@ -35,6 +39,7 @@ class Evidence:
 
     @property
     def conclusive(self) -> bool:
+        """Whether no further case could change the verdict."""
         return any(case.outcome in ("counterexample", "fault") for case in self.cases)
 
     @property
@@ -43,93 +48,141 @@ class Evidence:
         found = self.with_outcome("counterexample")
         return found[-1] if found and not self.with_outcome("fault") else None
 
-    def unheard(self) -> list[Screened]:
-        heard = {str(case.parameters) for case in self.cases}
-        return [case for case in self.screening.found if str(case.parameters) not in heard]
+    @property
+    def has_proof(self) -> bool:
+        """Whether the solver showed the rule to agree with the claim over the whole ranges."""
+        return self.proof is not None and self.proof.complete
+
+    def not_simulated(self) -> list[Summary]:
+        simulated = {str(case.parameters) for case in self.cases}
+        return [case for case in self.findings.cases if str(case.parameters) not in simulated]
 
     def skipped(self) -> dict[str, int]:
-        undecided = (_NOT_SIMULATED for case in self.unheard() if case.prediction == "undecided")
-        return dict(Counter(self.screening.skipped) + Counter(undecided))
+        """The points that decide nothing and were not simulated, counted by reason."""
+        left = (_NOT_SIMULATED for x in self.not_simulated() if x.prediction == "undecided")
+        return dict(Counter(self.findings.skipped) + Counter(left))
 
     def verdict(self) -> tuple[Verdict, str]:
+        """The verdict and its reason. A supported claim is proved if it also `has_proof`."""
         if self.counterexample:
-            return "refuted", f"The claim fails {_where(self.counterexample)}."
-        if doubt := self._doubt() or self._shortfall():
+            return "refuted", f"The claim fails {_where(self.counterexample.parameters)}."
+        if doubt := self._doubt() or self._gap() or self._shortfall():
             return "undecided", doubt
-        found, confirmed = len(self.screening.found), len(self.with_outcome("confirmed"))
+        analysed, confirmed = len(self.findings.cases), len(self.with_outcome("confirmed"))
         second = "by simulation" if self.form.event else "numerically"
-        if found == 1:
-            return "supported", f"The claim holds {_where(self.cases[0])}, as confirmed {second}."
+        if not self.cases[0].parameters:
+            return "supported", f"The claim holds {_where({})}, as confirmed {second}."
+        if self.has_proof:
+            return "supported", (
+                f"The claim holds at every point of the ranges, and {_cases(confirmed)} "
+                f"confirmed {second}."
+            )
+        scope = f" It is {self.proof.scope}." if self.proof and self.proof.scope else ""
         return "supported", (
-            f"No counterexample among {found} cases that the claim speaks of; "
-            f"{confirmed} of them were confirmed {second}."
+            f"No counterexample was found. {_cases(analysed)} analysed exactly, and "
+            f"{confirmed} of them confirmed {second}.{scope}"
         )
 
     def _doubt(self) -> str | None:
+        """What speaks against the claim, without refuting it."""
         for case in self.with_outcome("fault"):
-            return f"The analysis and the simulation disagree {_where(case)}. {case.reason}"
+            return (
+                f"The analysis and the simulation disagree {_where(case.parameters)}. {case.reason}"
+            )
         for case in self.with_outcome("undecided"):
-            against = ("inconsistent", "persists") if case.claimed else ("consistent", "vanishes")
-            unopposed = case.prediction == "undecided" and case.reading in against
-            if case.prediction in against or unopposed:
+            by_analysis = case.prediction == ("inconsistent" if case.claimed else "consistent")
+            # Seeing no failure is expected where the analysis predicts an error too small to see.
+            unexpected = case.claimed or case.prediction == "undecided"
+            against = "persists" if case.claimed else "vanishes"
+            if by_analysis or (unexpected and case.reading == against):
+                one, other = ("analysis", "simulation")[:: 1 if by_analysis else -1]
                 return (
-                    f"The {'simulation' if unopposed else 'analysis'} speaks against the claim "
-                    f"{_where(case)}, but the other witness cannot confirm it. {case.reason}"
+                    f"The {one} speaks against the claim {_where(case.parameters)}, but the "
+                    f"{other} cannot confirm it. {case.reason}"
                 )
-        if tie := self.screening.doubt:
+        if tie := self.findings.tie:
             values = ", ".join(f"{name} = {value:.8g}" for name, value in tie.items())
             return (
-                f"The claim seems to fail exactly at a tie near {values}, which no simple fraction "
-                "meets. Give the exact value with --set, or rule the tie out with assume."
+                f"The claim seems to fail exactly at a tie near {values}, which could not be "
+                "written exactly. Give the exact value with --set, or rule the tie out with assume."
             )
-        if not self.finished:
-            return "The search was interrupted."
-        if self.screening.out_of_time:
-            return "The analysis ran out of time on these expressions."
+        return None if self.finished else "The search was interrupted."
+
+    def _gap(self) -> str | None:
+        """A case that nothing decides. However rare, it withholds support unless there is a proof.
+
+        A simulation can agree that an error persists. It cannot show that one vanishes.
+        """
+        if self.has_proof:
+            return None
+        for reason in (reason for reason in NOT_JUDGED if reason in self.findings.skipped):
+            where = _where(self.findings.first[reason]) if reason in self.findings.first else "yet"
+            return f"The claim could not be judged {where}. {reason} Narrow the ranges."
+        readings = {str(case.parameters): case.reading for case in self.cases}
+        undecided = [
+            x for x in self.findings.cases if x.prediction == "undecided" and not x.settled
+        ]
+        for case in undecided:
+            alike = (x for x in undecided if (x.reason, x.claimed) == (case.reason, case.claimed))
+            seen = {readings.get(str(x.parameters)) for x in alike} - {None}
+            if case.claimed or seen != {"persists"}:
+                return f"The claim could not be judged {_where(case.parameters)}. {case.reason}"
         return None
 
     def _shortfall(self) -> str | None:
         """Why the confirmed cases are too few, if they are."""
-        found, skipped, form = self.screening.found, self.screening.skipped, self.form
+        found = self.findings.cases
         if not found:
-            return next((r for r in (UNKNOWN, UNSURE, UNDEFINED) if r in skipped), _NO_CASE)
-        sides = {True: form.when_true, False: form.when_false and form.event is not None}
-        for side in (side for side, spoken_of in sides.items() if spoken_of):
-            where = f"where the claim says that the error {'vanishes' if side else 'persists'}"
+            return next(
+                (x for x in (*NOT_JUDGED, UNDEFINED) if x in self.findings.skipped), _NO_CASE
+            )
+        for side in self._sides():
             met = sum(case.claimed == side for case in found)
-            if not met and not self.exhaustive:
-                return f"No case was found {where}. Widen the ranges, or claim one direction only."
+            if not (met or self.exhaustive or self.has_proof):
+                return (
+                    f"No case was found {_on(side)}. Widen the ranges, or claim one direction only."
+                )
             confirmed = sum(case.claimed == side for case in self.with_outcome("confirmed"))
             if confirmed < min(met, ENOUGH_A_SIDE):
                 reasons = [c.reason for c in self.with_outcome("undecided") if c.claimed == side]
                 commonest = "".join(f" {reason}" for reason, _ in Counter(reasons).most_common(1))
-                return f"Only {confirmed} cases were confirmed {where}.{commonest} {_TRY}"
-        for reason, share in ((UNKNOWN, _STRAYS), (UNSURE, _STRAYS), (UNDEFINED, 1)):
-            if skipped.get(reason, 0) > share * len(found):
-                return f"{skipped[reason]} cases could not be judged. {reason} Narrow the ranges."
+                return f"Only {_cases(confirmed)} confirmed {_on(side)}.{commonest} {_TRY}"
         return None
 
+    def _sides(self) -> list[bool]:
+        """What the claim says of its event somewhere: that it happens, or that it does not."""
+        form = self.form
+        return [True] * form.when_true + [False] * (form.when_false and form.event is not None)
+
     def caveats(self) -> tuple[str, ...]:
+        """What the verdict rests on that a reader might not expect."""
         deciding = [self.counterexample] if self.counterexample else self.with_outcome("confirmed")
         rests_on = {
             "the matched sampler alone. It is approximate, and shares its moments with the "
             "analysis.": sum(not case.rungs[-1].exact for case in deciding if case.rungs),
-            "a simulated error that has stopped changing, as no rule is known.": sum(
-                case.reason == PLATEAU for case in deciding
+            "a simulated error that has stopped changing, as no formula decides them.": sum(
+                case.reason.endswith(PLATEAU) for case in deciding
             ),
         }
         caveats = [
-            f"In {count} of {len(deciding)} deciding cases the verdict rests on {what}"
+            f"In {count} of {len(deciding)} deciding cases the simulation rests on {what}"
             for what, count in rests_on.items()
             if count
         ]
-        found = self.screening.found
-        beyond = sum(case.prediction == "undecided" and not case.settles for case in found)
-        if beyond and self.verdict()[0] == "supported":
-            caveats.append(f"The analysis cannot decide {beyond} of the {len(found)} cases.")
+        if self.verdict()[0] == "supported":
+            met = {case.claimed for case in self.findings.cases}
+            caveats += [f"No case was found {_on(x)}." for x in self._sides() if x not in met]
         return tuple(caveats)
 
 
-def _where(case: Case) -> str:
-    values = ", ".join(f"{name} = {value}" for name, value in case.parameters.items())
+def _on(side: bool) -> str:
+    return f"where the claim says that the error {'vanishes' if side else 'persists'}"
+
+
+def _cases(count: int) -> str:
+    return f"{count} case was" if count == 1 else f"{count} cases were"
+
+
+def _where(parameters: Mapping[str, str]) -> str:
+    values = ", ".join(f"{name} = {value}" for name, value in parameters.items())
     return f"at {values}" if values else "in the one case that it describes"

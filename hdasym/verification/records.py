@@ -3,6 +3,8 @@
 from collections import Counter
 from typing import Literal
 
+import msgspec
+
 from hdasym.common.records import Record, Result, Table, Verdict, show_dimension
 from hdasym.simulation.records import Rung, rung_notes, rung_table
 from hdasym.theory.records import Derivation, Prediction
@@ -22,7 +24,7 @@ STANDINGS: dict[Origin | None, str] = {
 
 
 class Case(Record, frozen=True):
-    """One set of parameters and what the three witnesses said of it.
+    """One set of parameters and what the claim, the analysis and the simulation said of it.
 
     `claimed` is True where the claim says that the error vanishes (for `holds`, always) and False
     where it says that it does not. `rho` is the limit of ρ, None if infinite or unknown. `nearness`
@@ -61,11 +63,49 @@ class Counterexample(Record, frozen=True):
     rule: str | None = None
     equations: tuple[str, ...] = ()
 
+    def tables(self) -> list[Table]:
+        """Its parameters, and its error against d. Either may have no rows."""
+        values = (tuple(self.parameters.values()),) if self.parameters else ()
+        errors = rung_table("Its error", self.case.rungs)
+        return [Table("Counterexample", tuple(self.parameters), values), errors]
+
+
+class ProofPart(Record, frozen=True):
+    """One part of the ranges, such as "r = 2". `where` is empty if it is the only one.
+
+    If it is proved, `queries` are SMT-LIB texts with no solution, the main one last. A part with
+    no populations needs none. If it is not proved they are None, and `reason` says why.
+    """
+
+    where: str
+    queries: tuple[str, ...] | None
+    reason: str
+
+
+class Proof(Record, frozen=True):
+    """The attempt to prove a claim. `scope` says which parts were proved, if only some were."""
+
+    parts: tuple[ProofPart, ...]
+    scope: str
+    rests_on: tuple[str, ...]
+
+    @property
+    def complete(self) -> bool:
+        return all(part.queries is not None for part in self.parts)
+
+    def table(self) -> Table:
+        rows = tuple(
+            (x.where or "all", "proved" if x.queries is not None else f"searched. {x.reason}")
+            for x in self.parts
+        )
+        return Table("Parts of the ranges", ("part", "result"), rows)
+
 
 class Check(Result, frozen=True):
-    """The search for a counterexample to one claim.
+    """The verdict on one claim. A supported one is `proved` if it was shown for all its `ranges`.
 
-    `screened` cases went to the analysis; `skipped` counts by reason those that said nothing.
+    The rule was read in floating point at `read_in_floats` points.
+    `screened` cases went to the exact analysis; `skipped` counts by reason those that said nothing.
     `cases` went on to the simulation. `curves` are a few of them over a whole ladder of d, with
     `event` naming what their error counts. `formulas` are whole equations in LaTeX.
     """
@@ -89,18 +129,38 @@ class Check(Result, frozen=True):
     false_alarm: float
     seed: int
     effort: float
+    proved: bool = False
+    proof: Proof | None = None
+    ranges: dict[str, str] = msgspec.field(default_factory=dict)
+    read_in_floats: int = 0
 
     @property
     def faults(self) -> tuple[Case, ...]:
         return tuple(case for case in self.cases if case.outcome == "fault")
 
     def headline(self) -> str:
-        return f"{self.verdict.capitalize()}. {self.reason}"
+        return f"{'Proved' if self.proved else self.verdict.capitalize()}. {self.reason}"
 
     def tables(self) -> list[Table]:
         if self.counterexample:
-            return _counterexample_tables(self.counterexample)
-        return [table for table in (self.strength(), self.left_open()) if table.rows]
+            tables = self.counterexample.tables()
+        elif self.proved:
+            tables = [self.strength()]
+        else:
+            tables = [
+                *([self.proof.table()] if self.proof else []),
+                self.strength(),
+                self.left_open(),
+            ]
+        return [table for table in (self.range_table(), *tables) if table.rows]
+
+    def range_table(self) -> Table:
+        """The parameters' ranges, with equal ones in one row."""
+        names: dict[str, list[str]] = {}
+        for name, span in self.ranges.items():
+            names.setdefault(span, []).append(name)
+        rows = tuple((", ".join(alike), span) for span, alike in names.items())
+        return Table("Ranges", ("parameters", "range"), rows)
 
     def strength(self) -> Table:
         """Confirmed cases on each side of the claim, and how near its boundary they came."""
@@ -127,21 +187,15 @@ class Check(Result, frozen=True):
     def notes(self) -> list[str]:
         found = self.counterexample
         if found is None:
-            return list(self.caveats)
+            rests_on = self.proof.rests_on if self.proof and self.proved else ()
+            basis = "\n- ".join(["The proof rests on:", *rests_on])
+            return [basis] * bool(rests_on) + list(self.caveats)
         notes = [f"The claim: {found.claimed}", f"In fact: {found.found}"]
         if found.instead:
             notes.append(f"The analysis derives instead: {found.instead}")
         if found.file:
             notes.append(f"Replay it with: hdasym check {found.file}")
         return [*notes, *rung_notes(found.case.rungs), *self.caveats]
-
-
-def _counterexample_tables(found: Counterexample) -> list[Table]:
-    values = Table("Counterexample", tuple(found.parameters), (tuple(found.parameters.values()),))
-    tables = [values] if found.parameters else []
-    if found.case.rungs:
-        tables.append(rung_table("Its error", found.case.rungs))
-    return tables
 
 
 class Entry(Record, frozen=True):
@@ -158,6 +212,12 @@ class Entry(Record, frozen=True):
     reason: str = ""
     fault: bool = False
     origin: Origin | None = None
+    proved: bool = False
+
+    @property
+    def word(self) -> str | None:
+        """The verdict in a word: proved, supported, refuted or undecided."""
+        return "proved" if self.proved else self.verdict
 
     @property
     def standing(self) -> str:
@@ -194,12 +254,13 @@ class Verification(Result, frozen=True):
         if self.surprises:
             names = ", ".join(entry.name for entry in self.surprises)
             return f"These claims did not get their expected verdict: {names}."
-        counts = Counter(entry.verdict for entry in self.claims)
+        counts = Counter(entry.word for entry in self.claims)
         return (
             f"All {len(self.claims)} claims got their expected verdict: "
-            f"{counts['supported']} supported and {counts['refuted']} refuted."
+            f"{counts['proved']} proved, {counts['supported']} supported "
+            f"and {counts['refuted']} refuted."
         )
 
     def tables(self) -> list[Table]:
-        rows = tuple((e.name, e.verdict, e.expected, e.title) for e in self.claims)
+        rows = tuple((e.name, e.word, e.expected, e.title) for e in self.claims)
         return [Table("Verdicts", ("name", "verdict", "expected", "title"), rows)]

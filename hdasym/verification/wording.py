@@ -1,6 +1,7 @@
-"""A claim and its counterexample, in words."""
+"""A claim, its proof and its counterexample, in words."""
 
 import re
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
@@ -10,9 +11,24 @@ from hdasym.model.scenario import Scenario
 from hdasym.theory.analysis import Analysis
 from hdasym.theory.derive import derive
 from hdasym.theory.notation import text
+from hdasym.theory.prediction import predict
 from hdasym.theory.records import Derivation, beside_whole
-from hdasym.verification.records import Case, Counterexample
+from hdasym.verification.parts import Part, parts_text
+from hdasym.verification.records import Case, Counterexample, Proof, ProofPart
+from hdasym.verification.search import PartResult
 
+_RULE = (
+    "The rule for {}, which says from the signs of its margins whether the error tends to 0. The "
+    "manual's page on the mathematics derives it, and the simulated cases test it."
+)
+_RESTS_ON = (
+    "The expansions in d, with exact coefficients and bounded remainders. They turn each sign for "
+    "large d into conditions on the parameters.",
+    "The Cauchy-Schwarz inequality; that β and Δ_k are not negative under a positive definite "
+    "kernel; and the facts about roots and other functions that each query lists.",
+    "z3's answer that no point of the ranges fails. Each query is saved as SMT-LIB, so that any "
+    "solver can repeat it.",
+)
 _LONGEST_FORMULA = 240
 _PARTS_OF_RHO = ("beta_1", "Delta_k")
 _RHO = r"\rho = \left|\beta_1 - \beta_2\right|/\Delta_k"
@@ -24,6 +40,7 @@ _NOISE_CONDITIONS = {
 
 
 def statement(scenario: Scenario) -> str:
+    """The claim as a sentence."""
     return _as_printed(scenario.statement)
 
 
@@ -33,7 +50,30 @@ def _as_printed(words: str) -> str:
     return re.sub(r"\b(A_ii?|C_i{1,3})\b", lambda name: f"({name[0].replace('_', '-')})", numbered)
 
 
+def proof(scenario: Scenario, parts: Sequence[Part], results: Sequence[PartResult]) -> Proof:
+    """The record of what was proved in each part of the ranges."""
+    assert scenario.claim
+    pairs = list(zip(parts, results, strict=True))
+    records = tuple(
+        ProofPart(parts_text([part] * bool(part), scenario.ranges), x.queries, x.reason)
+        for part, x in pairs
+    )
+    proved, searched = (
+        [p for p, x in pairs if (x.queries is None) == side] for side in (False, True)
+    )
+    scope = ""
+    if proved and searched:
+        one, other = (parts_text(chosen, scenario.ranges) for chosen in (proved, searched))
+        scope = f"proved for {one}; searched for {other}"
+    subject = {None: None, "recovery": scenario.algorithm}.get(
+        scenario.claim.form.event, "this event"
+    )
+    rule = [_RULE.format(subject)] if subject else []
+    return Proof(records, scope, (*rule, *_RESTS_ON) if proved else ())
+
+
 def explained(scenario: Scenario, case: Case, file: str | None) -> Counterexample:
+    """A counterexample with what the claim says there, what is so instead, and its populations."""
     fixed, claim = scenario.fix(case.parameters), scenario.claim
     assert claim
     condition, derivation = _as_printed(scenario.document["claim"][claim.key]), derive(fixed)
@@ -49,7 +89,7 @@ def explained(scenario: Scenario, case: Case, file: str | None) -> Counterexampl
     example = Counterexample(
         case.parameters, file, fixed.text, claimed, found, None, derivation, case, classes
     )
-    return _with_rule(example, scenario, Analysis(fixed).finding().certain) if by_rule else example
+    return _with_rule(example, scenario, predict(Analysis(fixed)).certain) if by_rule else example
 
 
 def _classes(scenario: Scenario, fixed: Scenario) -> Table:

@@ -11,7 +11,8 @@ import hdasym
 from hdasym.model.claims import parse_condition
 from hdasym.model.expressions import d, parse, symbol
 from hdasym.theory.analysis import Analysis
-from hdasym.theory.criteria import consistency_rule
+from hdasym.theory.criterion import consistency_rule
+from hdasym.theory.prediction import predict
 
 SYMBOLIC = {
     "kernel": "polynomial(r, xi)",
@@ -104,7 +105,7 @@ def test_the_stated_rule_matches_the_prediction(algorithm, kernel):
         analysis = Analysis(case)
         for rule in map(consistency_rule, (scenario, case)):
             said = analysis.truth(parse_condition(rule, {}, 2, case.kernel))
-            assert said == (analysis.finding().prediction == "consistent"), (rule, case.text)
+            assert said == (predict(analysis).prediction == "consistent"), (rule, case.text)
 
 
 @pytest.mark.parametrize(

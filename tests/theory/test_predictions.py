@@ -14,6 +14,7 @@ from hdasym.simulation.error_rates import measure
 from hdasym.simulation.experiments import Experiment
 from hdasym.theory.analysis import Analysis
 from hdasym.theory.horizon import Horizon
+from hdasym.theory.prediction import predict
 
 
 def scenario(*classes, **keys):
@@ -33,9 +34,9 @@ def test_certain_predictions_match_the_simulation_far_past_the_horizon(rng, seed
         case = hdasym.load(random_document(rng, plain=i % 2))
         with suppress(OutOfTime, hdasym.InputError):  # too slow, or out of the samplers' reach
             with time_limit(1):
-                finding = Analysis(case).finding()
+                finding = predict(Analysis(case))
             # At 100,000 deviations, Chebyshev leaves luck no part.
-            far = finding.certain and Horizon(finding).dimension(1e5, resolution=16)
+            far = finding.certain and Horizon(case, finding.margins).dimension(1e5, resolution=16)
             if far:
                 rung = measure(Experiment(case, max(2**60, 2 ** far.bit_length()), seed), 30)
                 wanted = 0 if finding.prediction == "consistent" else rung.replicates
@@ -93,7 +94,7 @@ CASES = {
 def test_ordinary_cases_are_decided_and_right(name, seed):
     consistent, classes, keys = CASES[name]
     case = scenario(*classes, **keys)
-    finding = Analysis(case).finding()
+    finding = predict(Analysis(case))
     assert finding.prediction == ("consistent" if consistent else "inconsistent")
     far = 2**400 if name == "a slow gap" else 2**60
     assert (
@@ -114,7 +115,7 @@ def test_ordinary_cases_are_decided_and_right(name, seed):
 def test_noise_that_can_only_help_is_not_called_chance(classes, keys, seed):
     case = scenario(*classes, **keys)
     assert error(case, 2**80, seed) == 0
-    assert Analysis(case).finding().prediction != "inconsistent"
+    assert predict(Analysis(case)).prediction != "inconsistent"
 
 
 @pytest.mark.parametrize("algorithm", [name for name in ALGORITHMS if name != "madd"])
@@ -122,7 +123,7 @@ def test_each_threshold_is_sharp(algorithm):
     threshold = 4 if algorithm in ("ward", "hartigan", "kernel_pca") else 1
     for factor, prediction in (("0.999", "consistent"), (1, "inconsistent"), (2, "inconsistent")):
         case = scenario((4, 0, 1), (3, 1, f"1 + {factor}*{threshold}"), algorithm=algorithm)
-        finding = Analysis(case).finding()
+        finding = predict(Analysis(case))
         assert (finding.prediction, finding.certain) == (prediction, factor != 1)
 
 
@@ -161,7 +162,7 @@ def test_random_starts_are_called_inconsistent_only_if_a_wrong_partition_is_stab
                 first = np.r_[np.arange(n) < i, np.arange(m) < j]
                 near, far = (((limit - limit[x].mean(0)) ** 2).sum(1) for x in (first, ~first))
                 stable |= ((near < far) == first).all()
-        finding = Analysis(scenario((n, 0, "1.21"), (m, gap, 1), start="random")).finding()
+        finding = predict(Analysis(scenario((n, 0, "1.21"), (m, gap, 1), start="random")))
         assert finding.prediction in ("undecided", "inconsistent" if stable else "undecided")
         called += finding.prediction == "inconsistent"
     assert called >= 35
@@ -172,7 +173,7 @@ def test_random_starts_are_called_inconsistent_only_if_a_wrong_partition_is_stab
 )
 def test_the_error_falls_around_the_horizon(keys, seed):
     case = scenario((4, "0.1", 1), (4, "-0.1", 1), **keys)
-    horizon = Horizon(Analysis(case).finding()).dimension()
+    horizon = Horizon(case, predict(Analysis(case)).margins).dimension()
     assert error(case, horizon, seed, 2000) < 0.02
     assert error(case, horizon // 64, seed, 2000) > 0.1
 
@@ -188,6 +189,6 @@ def test_the_error_falls_around_the_horizon(keys, seed):
 )
 def test_the_other_events_match_the_simulation(event, mean, prediction, seed):
     case = scenario((3, 0, 1), (3, mean, 2))
-    assert Analysis(case).finding(event).prediction == prediction
+    assert predict(Analysis(case), event).prediction == prediction
     failures = measure(Experiment(case, 2**50, seed, event=event), 100).failures
     assert failures == 0 if prediction == "consistent" else failures > 50

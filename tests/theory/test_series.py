@@ -8,7 +8,9 @@ import hdasym
 from hdasym.model.arithmetic import TooLarge
 from hdasym.model.expressions import d, parse
 from hdasym.theory.analysis import Analysis
-from hdasym.theory.constants import Undecided, to_sympy
+from hdasym.theory.errors import Undecided
+from hdasym.theory.prediction import predict
+from hdasym.theory.series.constants import to_sympy
 
 CLASSES = [{"n": 2}, {"n": 2}]
 ANALYSIS = Analysis(hdasym.load({"population": CLASSES}))
@@ -107,7 +109,7 @@ def test_a_transcendental_tie_and_its_neighbours(nudge, sign):
         {"kernel": "gaussian", "population": populations, "claim": {"holds": f"rho {sign} 1"}}
     )
     assert Analysis(case).truth(case.claim.condition) is True
-    assert (Analysis(case).finding().prediction == "consistent") == (sign == "<")
+    assert (predict(Analysis(case)).prediction == "consistent") == (sign == "<")
 
 
 def test_equal_numbers_written_differently_are_never_called_unequal():

@@ -4,15 +4,15 @@ import re
 from fractions import Fraction
 
 import pytest
+from hdasym.verification.probes import UNDEFINED, Probe
+from hdasym.verification.ties import conflict_at_tie
 
 import hdasym
 from hdasym.catalog.files import CLAIM_FILES
 from hdasym.simulation.records import Rung
 from hdasym.verification import witness
-from hdasym.verification.probes import UNDEFINED, Probe
 from hdasym.verification.records import Check
 from hdasym.verification.screening import Screen
-from hdasym.verification.ties import conflict_at_tie
 
 BRIEF = 0.12
 ALWAYS, NEVER = {"consistent_if": "true"}, {"consistent_only_if": "false"}

@@ -9,6 +9,7 @@ from hdasym.common.pages.page import (
     SIMULATED,
     Code,
     Facts,
+    Files,
     Folded,
     Formulas,
     Section,
@@ -28,6 +29,7 @@ from hdasym.verification.pages.cases import (
 )
 from hdasym.verification.records import Check, Counterexample
 
+_PROVED = "The proof is for these ranges, and as d → ∞. What it rests on is listed below."
 _TYPESET = ("kernel", "Delta", "Delta_Sigma", "beta_1", "beta_2", "Delta_k", "rho")
 _SYMBOLS = {
     r"\bDelta_Sigma\b": "Δ_Σ",
@@ -55,6 +57,7 @@ def write_check(
         _faults(result),
         _claim(result),
         *(_counterexample(result, found) if found else ()),
+        _proof(result),
         _curves(result),
         _search(result),
     ]
@@ -67,7 +70,7 @@ def write_check(
         sections=sections,
         notes=[*rung_notes(found.case.rungs if found else ()), *result.caveats],
         verdict="undecided" if result.faults else result.verdict,
-        caution=SIMULATED if _simulated(result) else SEARCHED,
+        caution=_PROVED if result.proved else SIMULATED if _simulated(result) else SEARCHED,
         rerun=_rerun(found) if save_counterexample and command.startswith("hdasym check") else "",
         beside=beside,
     )
@@ -100,7 +103,10 @@ def _claim(check: Check) -> Section:
     if _simulated(check):
         lines["Error counted"] = check.event
     source = Code(check.scenario, "The claim's file")
-    return Section("The claim", [Facts(lines), check.about, Formulas(check.formulas), source])
+    return Section(
+        "The claim",
+        [Facts(lines), check.range_table(), check.about, Formulas(check.formulas), source],
+    )
 
 
 def _faults(check: Check) -> Section:
@@ -119,15 +125,14 @@ def _counterexample(check: Check, found: Counterexample) -> list[Section]:
     said = Facts({label: _in_symbols(text) for label, text in lines.items()})
     curves = [case_curve(found.case, "")] if found.case.rungs else []
     chart = panels("counterexample", "The counterexample's error as d grows.", curves)
-    values = check.tables()[:1] if found.parameters else []
-    errors = [Folded(table) for table in check.tables()[len(values) :]]
+    values, errors = found.tables()
     derivation = found.derivation
     formulas = Formulas([derivation.latex[name] for name in _TYPESET if name in derivation.latex])
     replay = f"saved as {found.file}" if found.file else "once saved"
     return [
         Section(
             "The counterexample",
-            [*values, found.populations, said, Formulas(found.equations), chart, *errors],
+            [values, found.populations, said, Formulas(found.equations), chart, Folded(errors)],
         ),
         Section(
             "Its derived quantities",
@@ -138,6 +143,21 @@ def _counterexample(check: Check, found: Counterexample) -> list[Section]:
             [f"The command hdasym check replays this file, {replay}.", Code(found.scenario)],
         ),
     ]
+
+
+def _proof(check: Check) -> Section:
+    proof = check.proof
+    if proof is None:
+        return Section("The proof", [])
+    basis = Facts({f"It rests on ({i})": text for i, text in enumerate(proof.rests_on, 1)})
+    queries: dict[str, str] = {}
+    for part in proof.parts:
+        *sides, main = part.queries or [""]
+        stem = "-".join(["proof", *re.findall(r"\w+", part.where)])
+        queries |= {f"{stem}.smt2": main} if main else {}
+        queries |= {f"{stem}-side-{i}.smt2": text for i, text in enumerate(sides, 1)}
+    title = "The proof" if check.proved else "The attempt at a proof"
+    return Section(title, [proof.table(), basis if proof.rests_on else None, Files(queries)])
 
 
 def _curves(check: Check) -> Section:
@@ -153,8 +173,9 @@ def _search(check: Check) -> Section:
     cases = every_case(check)
     outcomes = Counter(case.outcome for case in cases)
     lines = {
-        "Cases screened": str(check.screened),
-        "Examined in full": str(len(cases)),
+        "Points read in floating point": f"{check.read_in_floats:,}",
+        "Points analysed exactly": f"{check.screened:,}",
+        "Cases examined in full": str(len(cases)),
         "Outcomes": ", ".join(f"{kind}: {n}" for kind, n in outcomes.most_common()) or "none",
         "Effort": show(check.effort),
         "Error budget": error_budget(check.false_alarm),

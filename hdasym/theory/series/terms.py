@@ -7,54 +7,59 @@ silently, so a sign or a limit is either established or refused.
 
 from collections.abc import Callable, Iterable
 from contextvars import ContextVar
-from typing import Any, NamedTuple, TypeVar
+from operator import itemgetter
+from typing import Any, NamedTuple
 
 from gmpy2 import mpq
 
-from hdasym.theory.constants import Constant, Undecided, plus, sign, times
+from hdasym.theory.errors import TermsCancel
+from hdasym.theory.series.coefficients import Constant, Exponent
+from hdasym.theory.series.constants import is_zero, plus, sign, times
 
-T = TypeVar("T")
-_DEPTHS = (4, 12, 40)
-depth: ContextVar[int] = ContextVar("terms kept in a series", default=_DEPTHS[0])
-
-
-class Shallow(Undecided):
-    """Every known term cancelled, and only the remainder is left."""
-
-    def __init__(self) -> None:
-        super().__init__("a quantity oscillates, or its terms cancel as far as they were expanded")
+DEPTHS = (4, 12, 40)
+depth: ContextVar[int] = ContextVar("terms kept in a series", default=DEPTHS[0])
 
 
-def deepening[T](attempt: Callable[[int], T]) -> T:
-    """Call `attempt(terms)`, and again with more terms while they all cancel."""
-    for terms in _DEPTHS:
+def deepening[T](attempt: Callable[[], T], depths: Iterable[int]) -> T:
+    """Call `attempt`, and again with more terms while they all cancel."""
+    for terms in depths:
         token = depth.set(terms)
         try:
-            return attempt(terms)
-        except Shallow:
+            return attempt()
+        except TermsCancel:
             continue
         finally:
             depth.reset(token)
-    raise Shallow
+    raise TermsCancel
+
+
+def _collected[K](terms: list[tuple[K, Constant]]) -> list[tuple[K, Constant]]:
+    """The terms from the largest down, with those of one order added up."""
+    collected: list[tuple[K, Constant]] = []
+    for order, c in sorted(terms, key=itemgetter(0), reverse=True):
+        if collected and collected[-1][0] == order:
+            c = plus(collected.pop()[1], c)
+        collected.append((order, c))
+    return [term for term in collected if term[1] != 0]
 
 
 class Growth(tuple[tuple[tuple[Any, Any], Constant], ...]):
-    """P in exp(P(d)): terms ((p, q), c) that outgrow log d, the largest first."""
+    """P in exp(P(d)): terms ((p, q), c) for c·d^p·log(d)^q that outgrow log d, largest first."""
 
     def joined(self, other: Growth, factor: Constant) -> Growth:
         """self + factor · other."""
         if not other:
             return self
-        terms = dict(self)
-        for key, c in other:
-            terms[key] = plus(terms.get(key, mpq(0)), times(factor, c))
-        return Growth((key, terms[key]) for key in sorted(terms, reverse=True) if terms[key] != 0)
+        return Growth(_collected([*self, *((key, times(factor, c)) for key, c in other)])) or FLAT
 
     def _compare(self, other: Any) -> int:
-        direction = sign(self.joined(other, mpq(-1))[0][1])
-        if not direction:
-            raise Undecided("two exponents are equal but written differently")
-        return direction
+        return next(filter(None, (sign(c) for _, c in self.joined(other, mpq(-1)))), 0)
+
+    def __eq__(self, other: object) -> bool:
+        return self._compare(other) == 0
+
+    def __ne__(self, other: object) -> bool:
+        return self._compare(other) != 0
 
     # An Order compares these only where they differ.
     def __lt__(self, other: Any) -> bool:
@@ -63,7 +68,7 @@ class Growth(tuple[tuple[tuple[Any, Any], Constant], ...]):
     def __gt__(self, other: Any) -> bool:
         return self._compare(other) > 0
 
-    __le__, __ge__ = __lt__, __gt__
+    __le__, __ge__, __hash__ = __lt__, __gt__, tuple.__hash__
 
 
 class Order(NamedTuple):
@@ -79,15 +84,16 @@ class Order(NamedTuple):
         growth = self.growth.joined(other.growth, _UNIT)
         return Order(growth, self.power + other.power, self.logs + other.logs)
 
-    def raised(self, p: Any) -> Order:
-        return Order(_FLAT.joined(self.growth, mpq(p)), self.power * p, self.logs * p)
+    def raised(self, p: Constant) -> Order:
+        exponent = Exponent.of(p)
+        return Order(FLAT.joined(self.growth, p), self.power * exponent, self.logs * exponent)
 
 
-_FLAT, _UNIT = Growth(), mpq(1)
-ONE = Order(_FLAT, mpq(0), mpq(0))
-D = Order(_FLAT, mpq(1), mpq(0))
-LOG = Order(_FLAT, mpq(0), mpq(1))
-Term = tuple[Order, Constant]
+FLAT, _UNIT = Growth(), mpq(1)
+ONE = Order(FLAT, mpq(0), mpq(0))
+D = Order(FLAT, mpq(1), mpq(0))
+LOG = Order(FLAT, mpq(0), mpq(1))
+type Term = tuple[Order, Constant]
 
 
 def largest(orders: Iterable[Order | None]) -> Order | None:
@@ -96,6 +102,7 @@ def largest(orders: Iterable[Order | None]) -> Order | None:
 
 
 def outgrows(order: Order | None, other: Order | None) -> bool:
+    """Whether the first order is strictly the larger. None is the order of zero."""
     return order is not None and (other is None or order > other)
 
 
@@ -109,13 +116,9 @@ class Series:
     __slots__ = ("error", "terms")
 
     def __init__(self, terms: Iterable[Term] = (), error: Order | None = None) -> None:
-        merged: dict[Order, Constant] = {}
-        for order, c in terms:
-            if error is None or order > error:
-                merged[order] = plus(merged[order], c) if order in merged else c
-        kept = [term for term in merged.items() if term[1] != 0]
+        kept = [term for term in terms if term[1] != 0 and (error is None or term[0] > error)]
         if len(kept) > 1:
-            kept.sort(key=lambda term: term[0], reverse=True)
+            kept = _collected(kept)
             if len(kept) > (room := depth.get()):
                 kept, error = kept[:room], kept[room][0]
         self.terms: list[Term] = kept
@@ -137,14 +140,30 @@ class Series:
         """An order that the value does not exceed."""
         return self.terms[0][0] if self.terms else self.error
 
+    def trimmed(self) -> Series:
+        """The series from its first coefficient that is not zero, so that `bound` is attained.
+
+        A coefficient that depends on parameters may be zero without being written as 0.
+        """
+        first = next((i for i, (_, c) in enumerate(self.terms) if not is_zero(c)), len(self.terms))
+        return Series._ordered(self.terms[first:], self.error) if first else self
+
+    def is_zero(self) -> bool:
+        """Whether it is shown to be exactly zero."""
+        return self.error is None and not self.trimmed().terms
+
+    def order(self) -> Order | None:
+        """An order that the value attains. None if it is zero, or only a bound is known."""
+        terms = self.trimmed().terms
+        return terms[0][0] if terms else None
+
     def lead(self) -> Term | None:
-        """The first term that is certainly not zero; None if the value is exactly zero."""
-        for term in self.terms:
-            if sign(term[1]):
-                return term
+        """The first term that is not zero; None if the value is exactly zero."""
+        if terms := self.trimmed().terms:
+            return terms[0]
         if self.error is None:
             return None
-        raise Shallow
+        raise TermsCancel
 
     def sign(self) -> int:
         """The sign for all large d."""
@@ -152,11 +171,13 @@ class Series:
         return sign(lead[1]) if lead else 0
 
     def as_constant(self) -> Constant | None:
-        if self.error is not None or any(order != ONE for order, _ in self.terms):
+        """The value, if it does not depend on d."""
+        if self.error is not None or not all(o == ONE or is_zero(c) for o, c in self.terms):
             return None
-        return self.terms[0][1] if self.terms else mpq(0)
+        return next((c for order, c in self.terms if order == ONE), mpq(0))
 
     def scaled(self, c: Constant, by: Order = ONE) -> Series:
+        """The series times one term."""
         if c == 0:
             return Series()
         terms = [(order.times(by), times(c, own)) for order, own in self.terms]

@@ -1,4 +1,4 @@
-"""The verdict on one case, from its three witnesses: the claim, the analysis and the simulation."""
+"""The outcome of one case, from what the claim, the analysis and the simulation each say of it."""
 
 import hashlib
 import math
@@ -7,15 +7,15 @@ from dataclasses import dataclass
 from hdasym.common.deadline import OutOfTime, time_limit
 from hdasym.common.errors import InputError
 from hdasym.common.workers import Task
-from hdasym.model.scenario import Scenario
+from hdasym.model.scenario import MAX_POINTS, Scenario
 from hdasym.simulation.clusterers import Clusterer
 from hdasym.simulation.error_rates import bounds, measure
 from hdasym.simulation.experiments import Experiment
 from hdasym.simulation.records import Rung
 from hdasym.theory.crosscheck import agrees_numerically
-from hdasym.verification.probes import Probe
+from hdasym.theory.prediction import MOST_SECONDS
+from hdasym.verification.cases import OUT_OF_TIME, AnalysedCase
 from hdasym.verification.records import Case, Outcome, Reading
-from hdasym.verification.screening import SECONDS_A_STEP
 from hdasym.verification.values import Point
 
 SMALL_ERROR = 0.01
@@ -23,8 +23,8 @@ SMALL_ERROR = 0.01
 _ORDINARY_TAIL = 1e-3
 STRICT_READINGS = 4  # the most that one case takes
 
-_GLANCE = 128
-_WELL_PAST = 40.0  # deviations; leaves room for heavy tails
+_FIRST_REPLICATES = 128
+_WELL_PAST = 40.0  # a margin's standard deviations; leaves room for heavy tails
 _BEYOND_DOUBT = 3000.0  # by Chebyshev, no law of finite variance errs here 1 time in 100
 _LEAST_DIMENSION = 2**28  # where samplers whose cost is free of d apply
 _NO_HORIZON = (2**40, 2**120)
@@ -35,15 +35,19 @@ TOO_SLOW = "The horizon is past the largest d that can be simulated."
 TOO_SMALL = "The error stays positive but is too small to see."
 UNCLEAR = "The simulated error is neither clearly under nor clearly over 1%."
 ROUNDING = "Rounding, or a kernel entry that is not a number, left too few replicates to score."
-UNSETTLED = "No rule is known, and the simulated error is still changing."
-RARE = "No rule is known, and a few replicates still fail."
-UNSEEN = "No rule is known, and no failure was seen, but the error may tend to a small number."
-PLATEAU = "No rule is known; the simulated error has stopped changing."
+UNSETTLED = "No formula decides it, and the simulated error is still changing."
+RARE = "No formula decides it, and a few replicates still fail."
+UNEXPECTED = "No formula decides it, and the limiting matrix and the simulation differ."
+TOO_MANY = f"It is too large to simulate, with over {MAX_POINTS} points."
+PLATEAU = "The simulated error has stopped changing."
 
 
 @dataclass(frozen=True)
-class Hearing(Task[Case]):
-    """`tail` is the chance of error allowed to each strict reading. `curve` adds lower rungs."""
+class SimulateCase(Task[Case]):
+    """The task of simulating the scenario at one point, past its horizon.
+
+    `tail` is the chance of error allowed to each strict reading. `curve` adds smaller dimensions.
+    """
 
     scenario: Scenario
     point: Point
@@ -54,24 +58,25 @@ class Hearing(Task[Case]):
     result_type = Case
 
     def run(self) -> Case:
-        return self.on(Probe(self.scenario, self.point))
+        return self.on(AnalysedCase(self.scenario, self.point))
 
-    def on(self, probe: Probe) -> Case:
-        return _Court(self, probe).verdict()
+    def on(self, analysed: AnalysedCase) -> Case:
+        return _Simulation(self, analysed).verdict()
 
 
 def reading_of(rung: Rung, tail: float) -> Reading:
+    """Whether the exact bounds put the error under 1%, over it, or neither."""
     lower, upper = bounds(rung.failures, rung.replicates, rung.unscored, tail)
     return "vanishes" if upper < SMALL_ERROR else "persists" if lower > SMALL_ERROR else "unclear"
 
 
-class _Court:
-    def __init__(self, hearing: Hearing, probe: Probe) -> None:
-        assert probe.screened
-        assert probe.analysis
-        self.hearing, self.probe, self.screened = hearing, probe, probe.screened
-        self.analysis, self.finding = probe.analysis, probe.finding
-        self.claims: Reading = "vanishes" if self.screened.claimed else "persists"
+class _Simulation:
+    def __init__(self, task: SimulateCase, analysed: AnalysedCase) -> None:
+        assert analysed.summary
+        assert analysed.analysis
+        self.task, self.analysed, self.summary = task, analysed, analysed.summary
+        self.analysis, self.finding = analysed.analysis, analysed.finding
+        self.claims: Reading = "vanishes" if self.summary.claimed else "persists"
         self.reading: Reading = "unclear"
         self.rungs: dict[int, Rung] = {}
         self.horizon: int | None = None
@@ -80,49 +85,52 @@ class _Court:
     def verdict(self) -> Case:
         try:
             outcome, reason = self._decide()
-            if self.hearing.curve and self.rungs:
-                self._fill_ladder()
+            if self.task.curve and self.rungs:
+                self._add_curve()
         except InputError as error:
             outcome, reason = "undecided", f"It cannot be simulated: {str(error).split('. ')[0]}."
         except OutOfTime:
-            outcome, reason = "undecided", "The analysis ran out of time."
+            outcome, reason = "undecided", OUT_OF_TIME
         return Case(
-            self.screened.parameters,
-            self.screened.claimed,
+            self.summary.parameters,
+            self.summary.claimed,
             self.finding.prediction,
             self.reading,
             outcome,
             reason,
             self.analysis.rho(),
-            self.screened.nearness,
+            self.summary.nearness,
             self.horizon,
             tuple(self.rungs[d] for d in sorted(self.rungs)),
         )
 
     def _decide(self) -> tuple[Outcome, str]:
-        claim, conflict = self.probe.claim, self.screened.conflict
-        with time_limit(SECONDS_A_STEP):
+        claim, conflict = self.analysed.claim, self.summary.conflict
+        with time_limit(MOST_SECONDS):
             checked = conflict or claim.form.event is None
             if checked and not agrees_numerically(self.analysis, claim.assume, claim.condition):
                 return "undecided", "The series and sympy's numerical values disagree."
             if claim.form.event is None:
                 return ("counterexample" if conflict else "confirmed"), self.finding.reason
-            if self.hearing.curve:
-                self.horizon = self.probe.horizon.dimension(resolution=1)
+            if self.summary.total > MAX_POINTS:
+                return "undecided", TOO_MANY
+            if self.task.curve:
+                self.horizon = self.analysed.horizon.dimension(resolution=1)
             top = self._top(_WELL_PAST)
         if top is None:
             return "undecided", TOO_SLOW
-        if self.finding.prediction != "undecided":
-            return self._with_analysis(top)
-        if self.finding.settles:
+        if self.finding.settled:
             return self._by_plateau(top)
+        if self.finding.prediction != "undecided":
+            return self._by_rule(top)
         self._read(top, _ORDINARY_TAIL)
-        self._heed_rare_failures()
+        self._has_rare_failures()
         return "undecided", self.finding.reason
 
-    def _with_analysis(self, top: int) -> tuple[Outcome, str]:
+    def _by_rule(self, top: int) -> tuple[Outcome, str]:
+        """A counterexample needs two strict readings. A fault needs margins beyond all doubt."""
         predicted = "vanishes" if self.finding.prediction == "consistent" else "persists"
-        conflict, strict = self.screened.conflict, self.hearing.tail
+        conflict, strict = self.summary.conflict, self.task.tail
         self._read(top, strict if conflict else _ORDINARY_TAIL)
         if self.reading != predicted and self.finding.certain:
             far = self._top(_BEYOND_DOUBT, strictly=True)
@@ -140,31 +148,33 @@ class _Court:
         return "undecided", TOO_SMALL
 
     def _by_plateau(self, top: int) -> tuple[Outcome, str]:
+        """With no formula, trust the error if it is the same at two dimensions far apart."""
         top = max(top * _PLATEAU_STEP, _NO_HORIZON[0])
-        if self.hearing.clusterer is not None and top > _OWN_CLUSTERER_REACH:
+        if self.task.clusterer is not None and top > _OWN_CLUSTERER_REACH:
             return "undecided", TOO_SLOW
         below = self._read(top // _PLATEAU_STEP, _ORDINARY_TAIL)
         agrees = below == self.claims
-        self._read(top, _ORDINARY_TAIL if agrees else self.hearing.tail)
+        self._read(top, _ORDINARY_TAIL if agrees else self.task.tail)
         low, high = (
             bounds(rung.failures, rung.replicates, rung.unscored, _ORDINARY_TAIL)
             for rung in self.rungs.values()
         )
-        if self._heed_rare_failures():
+        if self._has_rare_failures():
             return "undecided", RARE
         if self.reading == "unclear":
             return "undecided", UNCLEAR
         if self.reading != below or low[0] > high[1] or high[0] > low[1]:
             return "undecided", UNSETTLED
+        if self.finding.prediction == ("inconsistent" if below == "vanishes" else "consistent"):
+            return "undecided", TOO_SMALL if below == "vanishes" else UNEXPECTED
+        reason = f"{self.finding.reason} {PLATEAU}"
         if agrees:
-            return "confirmed", PLATEAU
-        if below == "vanishes" and self.hearing.clusterer is None:
-            return "undecided", UNSEEN  # our algorithms are known to have such errors
+            return "confirmed", reason
         self._experiment(top).prepare()  # tries a user's clusterer on data of this scale
-        again = self._read(top, self.hearing.tail) == below and not self._heed_rare_failures()
-        return ("counterexample", PLATEAU) if again else ("undecided", UNCLEAR)
+        again = self._read(top, self.task.tail) == below and not self._has_rare_failures()
+        return ("counterexample", reason) if again else ("undecided", UNCLEAR)
 
-    def _heed_rare_failures(self) -> bool:
+    def _has_rare_failures(self) -> bool:
         """Without a rule, an error is not taken to vanish while any replicate fails."""
         rare = self.reading != "persists" and any(rung.failures for rung in self.rungs.values())
         if rare:
@@ -174,11 +184,11 @@ class _Court:
 
     def _top(self, deviations: float, *, strictly: bool = False) -> int | None:
         """A power of two at which the margins are this many deviations out, or failing that 4."""
-        if not self.finding.rulings:
+        if not self.finding.margins:
             return next((d for d in _NO_HORIZON if self._can_draw(d)), _NO_HORIZON[0])
-        far = self.probe.horizon.dimension(deviations, 4, _LEAST_DIMENSION)
+        far = self.analysed.horizon.dimension(deviations, 4, _LEAST_DIMENSION)
         if far is None and not strictly:
-            far = self.probe.horizon.dimension(least=_LEAST_DIMENSION)
+            far = self.analysed.horizon.dimension(least=_LEAST_DIMENSION)
         return far and 1 << (far - 1).bit_length()
 
     def _can_draw(self, d: int) -> bool:
@@ -190,25 +200,23 @@ class _Court:
     def _experiment(self, d: int) -> Experiment:
         """Each one has draws of its own, fixed by the case and the seed."""
         self._draws += 1
-        text = f"{self.hearing.seed} {self.screened.parameters} {self._draws}"
+        text = f"{self.task.seed} {self.summary.parameters} {self._draws}"
         seed = int.from_bytes(hashlib.sha256(text.encode()).digest()[:8])
-        event = self.probe.claim.form.event or "recovery"
-        return Experiment(
-            self.analysis.case, d, seed, event=event, clusterer=self.hearing.clusterer
-        )
+        event = self.analysed.claim.form.event or "recovery"
+        return Experiment(self.analysis.case, d, seed, event=event, clusterer=self.task.clusterer)
 
     def _read(self, d: int, tail: float) -> Reading:
-        """A glance settles a large error. Otherwise draw enough for a few failures to pass."""
+        """A few replicates show a large error. Otherwise draw enough to allow a few failures."""
         experiment = self._experiment(d)
-        rung = measure(experiment, _GLANCE)
+        rung = measure(experiment, _FIRST_REPLICATES)
         if reading_of(rung, tail / 2) == "unclear":
             enough = math.ceil((3 - math.log(tail / 2)) * 1.1 / SMALL_ERROR)
             rung = measure(experiment, enough)
         self.rungs[d], self.reading = rung, reading_of(rung, tail / 2)
         return self.reading
 
-    def _fill_ladder(self) -> None:
-        """Lower rungs for a figure: most of them before the horizon, where the error changes."""
+    def _add_curve(self) -> None:
+        """Smaller dimensions for a figure, most before the horizon, where the error changes."""
         top = math.log2(min(self.rungs))
         turn = min(math.log2(self.horizon or _LEAST_DIMENSION) + 2, top)
         start = max(2, turn - _CURVE_OCTAVES)

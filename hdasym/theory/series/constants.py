@@ -1,7 +1,10 @@
-"""Exact real constants: fractions where possible, for speed, and sympy numbers otherwise."""
+"""The exact numbers that multiply the terms of a series.
+
+Each is a fraction where possible, for speed; otherwise a sympy number; and a `Coefficient` where it
+depends on parameters that keep their ranges.
+"""
 
 from functools import lru_cache
-from typing import Any
 
 import sympy as sp
 from gmpy2 import mpq
@@ -10,19 +13,12 @@ from sympy.core.evalf import PrecisionExhausted
 from hdasym.model.arithmetic import is_costly_root
 from hdasym.model.expressions import Expr
 from hdasym.model.numbers import Real, mp
-
-type Constant = Any
+from hdasym.theory.errors import Undecided
+from hdasym.theory.series.algebra import X
+from hdasym.theory.series.coefficients import Coefficient, Constant, as_sympy
 
 _DIGITS_TO_TRY = 400
 _MOST_BITS = 1_000_000
-
-
-class Undecided(Exception):
-    """The analysis cannot establish this. The message says why."""
-
-
-class NoValue(Undecided):
-    """An expression is not a real number once d is large."""
 
 
 def from_sympy(value: Expr) -> Constant:
@@ -32,12 +28,16 @@ def from_sympy(value: Expr) -> Constant:
 def to_sympy(value: Constant) -> Expr:
     if isinstance(value, sp.Expr):
         return value
-    return sp.Rational(int(value.numerator), int(value.denominator))
+    if isinstance(value, Coefficient):
+        return value.algebra.expression(value)
+    return as_sympy(value)
 
 
 def plus(a: Constant, b: Constant) -> Constant:
     if type(a) is mpq and type(b) is mpq:
         return a + b
+    if isinstance(a, Coefficient) or isinstance(b, Coefficient):
+        return a + b if isinstance(a, Coefficient) else b + a
     return from_sympy(sp.Add(to_sympy(a), to_sympy(b)))
 
 
@@ -47,6 +47,8 @@ def times(a: Constant, b: Constant) -> Constant:
         return a * b
     if a == 1 or b == 1:
         return b if a == 1 else a
+    if isinstance(a, Coefficient) or isinstance(b, Coefficient):
+        return a * b if isinstance(a, Coefficient) else b * a
     left, right = sp.Add.make_args(to_sympy(a)), sp.Add.make_args(to_sympy(b))
     return from_sympy(sp.Add(*(sp.Mul(x, y) for x in left for y in right)))
 
@@ -59,6 +61,9 @@ def require_modest(a: Constant, exponent: Constant) -> None:
 
 
 def raised(a: Constant, exponent: Constant) -> Constant:
+    """a to a power. The caller has shown that a is not zero, and that the result is real."""
+    if symbolic := [x for x in (a, exponent) if isinstance(x, Coefficient)]:
+        return symbolic[0].algebra.raised(a, exponent)
     require_modest(a, exponent)
     if type(a) is mpq and type(exponent) is mpq and exponent.denominator == 1:
         return a ** int(exponent)
@@ -68,7 +73,20 @@ def raised(a: Constant, exponent: Constant) -> Constant:
     return from_sympy(base**p)
 
 
+def evaluated(formula: Expr, x: Constant) -> Constant:
+    """A formula in the symbol X, at X = x."""
+    if isinstance(x, Coefficient):
+        return x.algebra.of(formula, {X: x})
+    return from_sympy(formula.xreplace({X: to_sympy(x)}))
+
+
+def is_zero(value: Constant) -> bool:
+    return value.algebra.is_zero(value) if isinstance(value, Coefficient) else not sign(value)
+
+
 def sign(value: Constant) -> int:
+    if isinstance(value, Coefficient):
+        return value.algebra.sign(value)
     size = value if type(value) is mpq else approximate(value)
     return int(size > 0) - int(size < 0)
 

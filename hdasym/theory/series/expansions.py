@@ -9,21 +9,24 @@ import sympy as sp
 from gmpy2 import mpq
 
 from hdasym.model.expressions import Expr
-from hdasym.theory.constants import (
-    Constant,
-    NoValue,
-    Undecided,
-    from_sympy,
+from hdasym.theory.errors import NoValue, TermsCancel, Undecided
+from hdasym.theory.series.algebra import X
+from hdasym.theory.series.coefficients import Coefficient, Constant, Exponent
+from hdasym.theory.series.constants import (
+    evaluated,
+    is_zero,
+    plus,
     raised,
     require_modest,
     sign,
+    times,
     to_sympy,
 )
-from hdasym.theory.series import LOG, ONE, Growth, Order, Series, Shallow, depth
+from hdasym.theory.series.terms import FLAT, LOG, ONE, Growth, Order, Series, depth
 
 UNIT = Series.constant(mpq(1))
 BOUNDED = Series(error=ONE)
-_X = sp.Dummy("x", real=True)
+_MINUS_ONE = mpq(-1)
 
 
 def _split(x: Series) -> tuple[Series, Constant, Series]:
@@ -31,7 +34,7 @@ def _split(x: Series) -> tuple[Series, Constant, Series]:
     vanishing = x.error is None or x.error < ONE
     large = Series((t for t in x.terms if t[0] > ONE), None if vanishing else x.error)
     small = Series((t for t in x.terms if t[0] < ONE), x.error if vanishing else None)
-    return large, next((c for order, c in x.terms if order == ONE), mpq(0)), small
+    return large.trimmed(), next((c for order, c in x.terms if order == ONE), mpq(0)), small
 
 
 def _taylor(coefficient: Callable[[int], Constant], small: Series) -> Series:
@@ -51,25 +54,30 @@ def _factor(x: Series) -> tuple[Order, Constant, Series]:
         raise NoValue("an expression divides by zero, or takes its logarithm")
     order, c = lead
     rest = Series((term for term in x.terms if term[0] < order), x.error)
-    return order, c, rest.scaled(raised(c, mpq(-1)), order.raised(-1))
+    return order, c, rest.scaled(raised(c, _MINUS_ONE), order.raised(_MINUS_ONE))
 
 
 def power(x: Series, exponent: Series) -> Series:
+    """x to a power that may depend on d. A zero x needs an exponent that is not negative."""
     p: Constant = exponent.as_constant()
-    if type(p) is not mpq:
-        if x.bound is None and exponent.sign() > 0:
-            return x
+    if type(p) is mpq and p.denominator == 1 and p >= 0:
+        require_modest(x.terms[0][1] if x.terms else mpq(1), p)
+        return _whole_power(x, int(p))
+    x = x.trimmed()
+    if not x.terms and exponent.sign() == 0:
+        return UNIT
+    if x.bound is None and exponent.sign() > 0:
+        return x
+    if not isinstance(p, mpq | Coefficient):
         if x.sign() < 0:  # only whole exponents give real values, whose signs alternate
             return Series(error=exp(exponent * log(-x)).bound)
         return exp(exponent * log(x))
-    if p.denominator == 1 and p >= 0:
-        require_modest(x.terms[0][1] if x.terms else mpq(1), p)
-        return _whole_power(x, int(p))
-    if not x.terms and p > 0:
+    if not x.terms and sign(p) > 0:
         return Series(error=x.error and x.error.raised(p))
     order, c, small = _factor(x)
-    if p.denominator != 1 and sign(c) < 0:
-        raise NoValue("an expression takes a root of a negative number")
+    if not to_sympy(p).is_integer and sign(c) < 0:
+        # A parameter may still take a whole value, for which the power is real.
+        raise (NoValue if type(p) is mpq else Undecided)("a root of a negative number is taken")
     binomial = _taylor(lambda k: _binomial(p, k), small)
     return binomial.scaled(raised(c, p), order.raised(p))
 
@@ -87,39 +95,42 @@ def _whole_power(x: Series, p: int) -> Series:
 
 def exp(x: Series) -> Series:
     large, c, small = _split(x)
-    terms = dict(large.terms)
+    terms = large.terms
     if large.error is not None and large.error > ONE:
         # Only a bound is left, and it must hold whatever the remainder's constant is.
-        terms[max(large.error, LOG).times(LOG.raised(mpq(1, 1000)))] = mpq(1)
-        terms = {order: c for order, c in terms.items() if order > LOG}
-    exponent = terms.pop(LOG, mpq(0))
-    if type(exponent) is not mpq or any(order.growth or order < LOG for order in terms):
+        above = max(large.error, LOG).times(LOG.raised(mpq(1, 1000)))
+        terms = [*(term for term in terms if term[0] > above), (above, mpq(1))]
+    exponent = next((c for order, c in terms if order == LOG), mpq(0))
+    if isinstance(exponent, sp.Expr) or any(order.growth or order < LOG for order, _ in terms):
         raise Undecided(
             "a quantity grows at a rate that is not exp(d^a)·d^p·log(d)^q, p a fraction"
         )
-    growth = Growth().joined(Growth(((o.power, o.logs), c) for o, c in terms.items()), mpq(1))
-    order = Order(growth, exponent, mpq(0))
+    growth = Growth(((o.power, o.logs), c) for o, c in terms if o > LOG) or FLAT
+    order = Order(growth, Exponent.of(exponent), mpq(0))
     if large.error is not None:
         return Series(error=order)
     series = _taylor(lambda k: mpq(1, math.factorial(k)), small)
-    return series.scaled(from_sympy(sp.exp(to_sympy(c))), order)
+    return series.scaled(evaluated(sp.exp(X), c), order)
 
 
 def log(x: Series) -> Series:
     order, c, small = _factor(x)
     if sign(c) < 0:
         raise NoValue("an expression takes the logarithm of a negative number")
-    if order.logs:
+    if order.logs != 0:
         raise Undecided("a quantity grows as log(log(d))")
-    growth = [(Order(Growth(), *key), coefficient) for key, coefficient in order.growth]
-    leading = Series([*growth, (LOG, order.power), (ONE, from_sympy(sp.log(to_sympy(c))))])
+    growth = [(Order(FLAT, *key), coefficient) for key, coefficient in order.growth]
+    leading = Series(
+        [*growth, (LOG, Exponent.unwrapped(order.power)), (ONE, evaluated(sp.log(X), c))]
+    )
     return leading + _taylor(lambda k: mpq((-1) ** (k + 1), k) if k else mpq(0), small)
 
 
 def absolute(x: Series) -> Series:
+    """|x|. Where all the terms cancel, the bound on the remainder holds for either sign."""
     try:
         return -x if x.sign() < 0 else x
-    except Shallow:
+    except TermsCancel:
         return x
 
 
@@ -127,7 +138,7 @@ def maximum(x: Series, y: Series) -> Series:
     gap = x - y
     try:
         return y if gap.sign() < 0 else x
-    except Shallow:
+    except TermsCancel:
         return x + gap
 
 
@@ -136,14 +147,15 @@ def rounded(function: Any, x: Series) -> Series:
     large, c, small = _split(x)
     if large.bound is not None:
         whole = x.error is None and all(
-            not (o.growth or o.logs) and o.power >= 0 and type(c) is mpq
-            and o.power.denominator == c.denominator == 1
+            not o.growth and o.logs == 0 and type(o.power) is type(c) is mpq
+            and o.power >= 0 and o.power.denominator == c.denominator == 1
             for o, c in x.terms
         )  # fmt: skip
         return x if whole else x + BOUNDED
-    if type(c) is mpq and c.denominator == 1:
-        c += mpq(small.sign(), 2)
-    return Series.constant(from_sympy(function(to_sympy(c))))
+    value = evaluated(function(X), c)
+    if small.bound is not None and is_zero(plus(value, times(c, _MINUS_ONE))):
+        value = plus(value, evaluated(function(X), mpq(small.sign(), 2)))
+    return Series.constant(value)
 
 
 def smooth(function: Any, x: Series) -> Series:
@@ -158,25 +170,28 @@ def smooth(function: Any, x: Series) -> Series:
 
 @lru_cache(maxsize=1024)
 def _derivative(function: Any, k: int) -> Expr:
-    return sp.expand_mul(_derivative(function, k - 1).diff(_X) / k) if k else function(_X)
+    return sp.expand_mul(_derivative(function, k - 1).diff(X) / k) if k else function(X)
 
 
-@lru_cache(maxsize=4096)
 def _taylor_coefficient(function: Any, at: Constant, k: int) -> Constant:
-    value = _derivative(function, k).xreplace({_X: to_sympy(at)})
-    if value.has(sp.zoo, sp.nan, sp.oo) or value.is_extended_real is False:
+    value = evaluated(_derivative(function, k), at)
+    if isinstance(value, sp.Expr) and (
+        value.has(sp.zoo, sp.nan, sp.oo) or value.is_extended_real is False
+    ):
         raise Undecided(f"{function} is not smooth and real at its argument's limit")
-    return from_sympy(value)
+    return value
 
 
 def _far_out(function: Any, x: Series) -> Series:
+    """A smooth function of an argument that does not stay bounded."""
+    x = x.trimmed()
     if function in (sp.sinh, sp.cosh):
         return (exp(x) + exp(-x) * (1 if function is sp.cosh else -1)).scaled(mpq(1, 2))
     if function not in (sp.sin, sp.cos, sp.tanh, sp.atan, sp.erf):
         raise Undecided(f"{function} has no limit at infinity")
     if function in (sp.sin, sp.cos) or not x.terms:
         return BOUNDED
-    side, inverse = x.sign(), Series.constant(mpq(-1))
+    side, inverse = x.sign(), Series.constant(_MINUS_ONE)
     x = x * side
     if function is sp.tanh:
         decay = exp(x * -2)

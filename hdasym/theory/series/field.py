@@ -1,7 +1,6 @@
 """Expressions in d as asymptotic series, and their limits."""
 
 from collections.abc import Hashable, Mapping
-from fractions import Fraction
 from functools import reduce
 from typing import NamedTuple
 
@@ -11,16 +10,21 @@ from gmpy2 import mpq
 from hdasym.model.claims import limit
 from hdasym.model.expressions import Expr, d
 from hdasym.model.fields import Field
-from hdasym.theory import expansions
-from hdasym.theory.constants import NoValue, Undecided, from_sympy, sign
-from hdasym.theory.series import LOG, ONE, D, Series, Shallow, product
+from hdasym.theory.errors import NoValue, TermsCancel, Undecided
+from hdasym.theory.series import expansions
+from hdasym.theory.series.coefficients import Coefficient, Constant
+from hdasym.theory.series.constants import from_sympy, is_zero, sign
+from hdasym.theory.series.terms import DEPTHS, LOG, ONE, D, Series, product
 
 _SMOOTH = (sp.sin, sp.cos, sp.tan, sp.asin, sp.acos, sp.atan, sp.sinh, sp.cosh, sp.tanh, sp.erf)
-_A_SHADE_LESS = LOG.raised(mpq(-1, 10**6))
+_LITTLE_O = LOG.raised(mpq(-1, 10**6))  # stands for o(1): it vanishes, but barely
+MOMENTS, KAPPAS = 1, 2  # the levels of abbreviation: the κs are written in the moments
 _UNDEFINED = "an expression is 0/0, 0·∞ or ∞ − ∞"
 
 
 class Infinite(NamedTuple):
+    """∞ or −∞, by the sign `side`."""
+
     side: int
 
     def sign(self) -> int:
@@ -31,26 +35,45 @@ type Extended = Series | Infinite
 
 
 def limit_of(x: Extended) -> Extended:
+    """The limit as d → ∞: a constant series, or infinite."""
     if isinstance(x, Infinite):
         return x
     for order, c in x.terms:
         if order == ONE:
             return Series.constant(c)
-        if order > ONE and sign(c):
+        if order > ONE and not is_zero(c):
             return Infinite(sign(c))
     if x.error is not None and x.error >= ONE:
-        raise Shallow
+        raise TermsCancel
     return Series()
 
 
 class Asymptotic(Field):
     """Series in d. A positive number divided by zero is infinite."""
 
+    symbolic = False  # whether coefficients may depend on parameters
+    depths: tuple[int, ...] = DEPTHS  # the numbers of terms to try, while all of them cancel
+
+    def parameter(self, symbol: Expr) -> Constant:
+        """The value of a parameter that has kept its range."""
+        raise Undecided(f"{symbol} has no value")
+
+    def constant(self, expression: Expr) -> Constant:
+        """An expression that does not depend on d, such as a sample size."""
+        return from_sympy(expression)
+
+    def abbreviated(self, value: Series, level: int) -> Series:
+        """The same value. Where coefficients are formulas, they may be given names."""
+        return value
+
     def of(self, expression: Expr, values: Mapping[Expr, Extended] | None = None) -> Extended:
         if expression.is_Rational or expression.is_NumberSymbol:
             return Series.constant(from_sympy(expression))
         if expression.is_Symbol:
-            return Series([(D, mpq(1))]) if expression == d else (values or {})[expression]
+            if values and expression in values:
+                return values[expression]
+            term = (D, mpq(1)) if expression == d else (ONE, self.parameter(expression))
+            return Series([term])
         if expression in (sp.oo, -sp.oo):
             return Infinite(1 if expression > 0 else -1)
         if expression.is_Atom:
@@ -70,28 +93,38 @@ class Asymptotic(Field):
         x = self.of(expression)
         if not isinstance(x, Series):
             raise Undecided("a block is infinite")
-        plain = all(o >= ONE and not (o.growth or o.logs) and type(c) is mpq for o, c in x.terms)
+        x = x.trimmed()
+        plain = all(
+            o >= ONE and not o.growth and o.logs == 0 and not isinstance(c, sp.Expr)
+            for o, c in x.terms
+        )
         stays = next((c for order, c in x.terms if order == ONE), mpq(0))
-        if plain and x.error is None and stays.denominator == 1:
+        if plain and x.error is None and type(stays) is mpq and stays.denominator == 1:
             return x
         return expansions.rounded(sp.ceiling, x)
 
-    def rational(self, x: Fraction | int) -> Series:
-        return Series.constant(mpq(x.numerator, x.denominator))
+    def rational(self, x: Constant) -> Series:
+        return Series.constant(x if isinstance(x, Coefficient) else mpq(x))
 
     def fixed_size(self, expression: Expr) -> int | None:
         size = self.size(expression)
         constant = size.as_constant() if isinstance(size, Series) else None
+        if isinstance(constant, Coefficient):
+            raise Undecided("the size of a fixed block is not a number")
         return None if constant is None else int(constant)
 
     def sign(self, expression: Expr) -> int:
         return self.of(expression).sign()
 
+    def is_zero(self, expression: Expr) -> bool:
+        value = self.of(expression)
+        return isinstance(value, Series) and value.is_zero()
+
     def key(self, value: Series) -> Hashable:
         return tuple(value.terms) if value.error is None else value
 
     def leading(self, value: Series) -> Series:
-        return value + Series(error=product(value.bound, _A_SHADE_LESS))
+        return value + Series(error=product(value.bound, _LITTLE_O))
 
     def order_only(self, value: Series) -> Series:
         return Series(error=value.bound)
@@ -103,7 +136,7 @@ def _apply(function: type, parts: list[Series]) -> Extended:
     if function is sp.Mul:
         return reduce(Series.__mul__, parts)
     if function is sp.Pow:
-        if parts[0].bound is None and parts[1].sign() < 0:
+        if _may_be_negative(parts[1]) and parts[0].is_zero() and parts[1].sign() < 0:
             return Infinite(1)
         return expansions.power(*parts)
     if function is sp.Max:
@@ -123,6 +156,12 @@ def _apply(function: type, parts: list[Series]) -> Extended:
     if function not in single:
         raise Undecided(f"the analysis does not know the function {function}")
     return single[function](parts[0])
+
+
+def _may_be_negative(exponent: Series) -> bool:
+    """False for a plain positive number, which spares asking whether the base is zero."""
+    p = exponent.as_constant()
+    return p is None or type(p) is not mpq or p < 0
 
 
 def _with_infinity(function: type, parts: list[Extended]) -> Extended:

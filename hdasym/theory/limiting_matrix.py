@@ -1,0 +1,139 @@
+"""The algorithm, run on the pattern that the kernel matrix tends to, with small normal noise.
+
+The noise has the covariance of the delta method, and only breaks the pattern's ties. A normal law
+reaches every value, so any multiple of it is a possible draw, and one wrong partition shows that
+the error stays positive. Success in every draw is evidence only.
+"""
+
+from collections import Counter
+from itertools import combinations_with_replacement, product
+
+import numpy as np
+from numpy.random import Generator
+
+from hdasym.algorithms.base import CYCLE, TIE, Floats, Ints, Kernels
+from hdasym.algorithms.matching import misclustered
+from hdasym.algorithms.registry import find_algorithm
+from hdasym.model.finite import at_dimension
+from hdasym.model.numbers import Real, mp, precision_for
+from hdasym.model.scenario import Scenario
+from hdasym.theory.analysis import Analysis
+from hdasym.theory.errors import Undecided
+from hdasym.theory.fluctuations import Fluctuations
+from hdasym.theory.geometry import Entry
+from hdasym.theory.horizon import Horizon
+from hdasym.theory.limits import root
+from hdasym.theory.margins import distances, point
+from hdasym.theory.records import Prediction
+from hdasym.theory.series.terms import largest, outgrows
+
+_EXPONENTS = (64, 96, 128, 192, 256, 384, 640, 1000)  # of the dimensions to try
+_DEVIATIONS = 1e6  # so that the enlarged noise still overturns no margin that outgrows it
+_MOST_ENLARGED = 100.0
+_ROUNDING = 1e-14  # costs this close are tied, in units of the pattern's largest entry
+_DRAWS, _FEWEST_DRAWS, _MOST_ENTRIES = 1024, 8, 4_000_000
+_SELDOM = 3  # an outcome of step 2 met this seldom suggests others that were not met at all
+
+
+def run_on_limit(analysis: Analysis, horizon: Horizon) -> tuple[Prediction, str]:
+    """The prediction and its reason. `horizon` is that of the contrasts between the classes."""
+    case, n = analysis.case, sum(analysis.case.sizes)
+    exponent = next((x for x in _EXPONENTS if horizon.shows(x, _DEVIATIONS)), None)
+    draws = min(_DRAWS, _MOST_ENTRIES // n**2)
+    if exponent is None or draws < _FEWEST_DRAWS:
+        raise Undecided("its limiting kernel matrix is too large, or is approached too slowly")
+    normal, balanced = analysis.expanding(lambda: _noise_law(analysis))
+    rng = np.random.default_rng(0)  # the prediction must not depend on anyone's seed
+    with precision_for(2**exponent):
+        kernels = _Pattern(case, 2**exponent).draw(rng, draws, balanced=balanced)
+    truth = np.repeat(np.arange(len(case.sizes)), case.sizes)
+    algorithm = find_algorithm(case.algorithm, len(case.sizes))
+    labels, events, first = algorithm.run(kernels, _starts(case, rng, draws))
+    clear = events & TIE == 0
+    failures = np.count_nonzero(clear & ((misclustered(labels, truth) > 0) | (events & CYCLE > 0)))
+    run = "No formula decides this case. On its limiting kernel matrix, with noise to break ties,"
+    if failures == draws or (failures and normal):
+        return "inconsistent", f"{run} the algorithm can end wrong, so the error stays positive."
+    outcomes = _outcomes(labels if first is None else first, truth)
+    explored = len(outcomes) == 1 and case.start != "random"
+    explored |= normal and balanced and min(outcomes.values()) > _SELDOM
+    if failures or not (clear.all() and explored):
+        raise Undecided("the noise that breaks the ties of its limiting kernel matrix is not known")
+    return "consistent", f"{run} the algorithm is right in all of {draws} draws."
+
+
+def _noise_law(analysis: Analysis) -> tuple[bool, bool]:
+    """Whether the noise is normal, and whether every product e·e' is of its largest order."""
+    limits, classes = analysis.limits, range(len(analysis.case.sizes))
+    pairs = list(combinations_with_replacement(classes, 2))
+    forms = [distances((1, point(a), point(b, "y"))) for a, b in pairs]
+    remainder, noise = largest(map(limits.remainder, forms)), largest(map(limits.noise, forms))
+    noisy = (pair for pair in pairs if not any(map(limits.moments.is_degenerate, pair)))
+    normal = outgrows(noise, remainder) and all(limits.is_normal(*pair) for pair in noisy)
+    return normal, all(root(limits.pair_variance(*pair).order()) == noise for pair in pairs)
+
+
+def _starts(case: Scenario, rng: Generator, draws: int) -> Ints:
+    sizes = np.array(case.sizes)
+    if case.start == "random":
+        return np.ascontiguousarray(rng.random((draws, sizes.sum())).argsort()[:, : len(sizes)])
+    return np.asarray(sizes.cumsum() - sizes + rng.integers(sizes, size=(draws, len(sizes))))
+
+
+def _outcomes(labels: Ints, truth: Ints) -> Counter[bytes]:
+    """How often each table of classes against clusters occurs, in any order of the clusters."""
+    k = truth.max() + 1
+    tables = (labels[:, None, :] == np.arange(k)[:, None]) @ (len(truth) + 1.0) ** truth
+    return Counter(row.tobytes() for row in np.sort(tables))
+
+
+class _Pattern:
+    """The κs and their noise at one d, less the terms f(x) + f(y) that no distance feels."""
+
+    def __init__(self, case: Scenario, dimension: int) -> None:
+        self.sizes, classes = case.sizes, range(len(case.sizes))
+        self.finite = finite = Fluctuations(at_dimension(case, dimension), case.kernel)
+        tightest = min(classes, key=finite.beta)
+        across = [[-finite.delta_k(*sorted((a, b))) / 2 for b in classes] for a in classes]
+        own = [finite.beta_gap(a, tightest) for a in classes]
+        pairs = [[finite.pair_variance(*sorted((a, b))) for b in classes] for a in classes]
+        points = [self._covariance(a) for a in classes]
+        noise = mp.sqrt(max(np.abs(pairs).max(), np.abs(points).max()))
+        unit = max(np.abs(across).max(), np.abs(own).max(), noise) or mp.one
+        self.across, self.own = (np.array(np.divide(x, unit), float) for x in (across, own))
+        self.pairs, self.points = (np.array(np.divide(x, unit**2), float) for x in (pairs, points))
+        self.ridge = float(max(-1e300, min(finite.beta(tightest) / unit, 1e300)))
+        self.noise = float(noise / unit)
+
+    def _covariance(self, a: int) -> list[list[Real]]:
+        """Of what a point of class a adds to its entries with each class, and with itself."""
+        m, others = self.finite.moments, [*range(len(self.sizes)), None]
+        if m.is_degenerate(a):
+            return [[mp.zero] * len(others)] * len(others)
+        gradients = [self.finite.gradient(Entry(a, b)) for b in others]
+        covariances = []
+        for (u, s), (v, t) in product(gradients, repeat=2):
+            plus, minus = (m.quadratic(a, list(np.add(u, np.multiply(v, x)))) for x in (1, -1))
+            covariances.append((plus - minus) / 4 + s * t * self.finite.spread(a))
+        return list(np.reshape(covariances, (len(others), -1)).tolist())
+
+    def draw(self, rng: Generator, draws: int, *, balanced: bool) -> Kernels:
+        """Matrices whose noise is enlarged by a random factor, to reach rare outcomes.
+
+        If the parts of the noise are `balanced` in order, any proportion between them can occur.
+        The products e·e' are then enlarged too, as only they split a class.
+        """
+        truth = np.repeat(np.arange(len(self.sizes)), self.sizes)
+        n, diagonal = len(truth), np.arange(len(truth))
+        values, vectors = np.linalg.eigh(self.points)
+        roots = vectors * np.sqrt(np.maximum(values, 0))[:, None, :]
+        added = np.einsum("icj,bij->bic", roots[truth], rng.normal(size=(draws, n, len(roots) + 1)))
+        deviations: Floats = np.sqrt(self.pairs)[truth][:, truth]
+        if balanced and deviations.all():
+            deviations = deviations * (4 * self.noise / deviations) ** rng.random((draws, 1, 1))
+        half = added[:, :, truth] + np.triu(deviations * rng.normal(size=(draws, n, n)), 1)
+        noise = half + half.transpose(0, 2, 1)
+        noise[:, diagonal, diagonal] = added[:, :, -1]
+        pattern = self.across[truth][:, truth] + np.diag(self.own[truth])
+        matrices = pattern + noise * _MOST_ENLARGED ** rng.random((draws, 1, 1))
+        return Kernels(np.ascontiguousarray(matrices), np.full(draws, self.ridge), _ROUNDING)

@@ -1,0 +1,1 @@
+"""The analysis of a scenario whose parameters keep their ranges."""

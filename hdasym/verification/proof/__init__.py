@@ -1,0 +1,1 @@
+"""Proof of a claim over its whole ranges, by an SMT solver."""

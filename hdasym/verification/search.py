@@ -1,0 +1,251 @@
+"""The work on a claim that needs no simulation: the proof, and the search for cases."""
+
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import islice
+
+import msgspec
+import numpy as np
+
+from hdasym.common.deadline import OutOfTime, time_limit
+from hdasym.common.errors import InputError
+from hdasym.common.examples import Enough, explore
+from hdasym.common.workers import Task
+from hdasym.model.arithmetic import TooLarge
+from hdasym.model.claims import comparisons
+from hdasym.model.numbers import precision_for
+from hdasym.model.scenario import Scenario, number_text
+from hdasym.theory.analysis import comparing
+from hdasym.theory.errors import Undecided
+from hdasym.theory.prediction import MOST_SECONDS
+from hdasym.theory.ranges.cells import Cells
+from hdasym.theory.ranges.points import Array
+from hdasym.theory.series.coefficients import Factor
+from hdasym.verification.agreement import Agreement
+from hdasym.verification.cases import (
+    NO_POPULATION,
+    NOT_JUDGED,
+    OUT_OF_TIME,
+    AnalysedCase,
+    Summary,
+)
+from hdasym.verification.parts import Part, narrowed
+from hdasym.verification.proof.prover import DISAGREES, Attempt, Prover, as_point
+from hdasym.verification.proof.solver import Model
+from hdasym.verification.screening import Screen, Status
+from hdasym.verification.values import Point, points, simplest_near
+
+_ENOUGH_CONFLICTS = 4
+# At effort 1, over all the parts: points read in floats, and points analysed exactly.
+_SCREENED_FIRST, _SCREENED, _SUSPECTS, _EXAMPLES = 2**14, 2**20, 60, 24
+_FACTORS_FIRST, _FACTORS = 6, 60
+_MOST_TIES = 6  # boundary points that the solver makes exact, of each status
+
+
+class Findings(msgspec.Struct):
+    """What the analysis found at some points.
+
+    `skipped` counts by reason the points that gave no case, and `first` has a point for each
+    reason. `complaint` is about one point with no populations. `tie` is near a point at which the
+    claim seems to fail, but which could not be written exactly. `screened` were read in floats.
+    """
+
+    cases: list[Summary] = []
+    skipped: dict[str, int] = {}
+    first: dict[str, dict[str, str]] = {}
+    complaint: str | None = None
+    tie: dict[str, float] | None = None
+    screened: int = 0
+
+    def add(self, other: Findings) -> None:
+        known = {tuple(case.parameters.items()) for case in self.cases}
+        self.cases += [case for case in other.cases if tuple(case.parameters.items()) not in known]
+        self.skipped = dict(Counter(self.skipped) + Counter(other.skipped))
+        self.first = other.first | self.first
+        self.complaint, self.tie = self.complaint or other.complaint, self.tie or other.tie
+        self.screened += other.screened
+
+
+class _Analyser:
+    """Gathers the findings at exact points. It raises `Enough` once more would be of no use."""
+
+    def __init__(self, scenario: Scenario) -> None:
+        self.scenario, self.findings = scenario, Findings()
+        self._seen: dict[tuple[object, ...], bool] = {}
+        self._conflicts = 0.0
+
+    def analyse(self, point: Point) -> bool:
+        """Whether the exact analysis does not show this point to agree with the claim."""
+        key = tuple(point[name] for name in self.scenario.ranges)
+        if key not in self._seen:
+            point = dict(zip(self.scenario.ranges, key, strict=True))
+            try:
+                with time_limit(MOST_SECONDS):
+                    self._seen[key] = self._record(AnalysedCase(self.scenario, point))
+            except OutOfTime:
+                self._skip(OUT_OF_TIME, point)
+                raise Enough from None
+        if self._conflicts >= _ENOUGH_CONFLICTS:
+            raise Enough
+        return self._seen[key]
+
+    def _record(self, case: AnalysedCase) -> bool:
+        if case.summary:
+            self.findings.cases.append(case.summary)
+            # A conflict that a simulation may not show is less of a reason to stop.
+            self._conflicts += 1 if case.is_visible_conflict else case.conflict / 8
+            return case.conflict or not case.finding.certain
+        if case.claimed == NO_POPULATION:
+            self.findings.complaint = str(case.problem)
+        self._skip(str(case.claimed), case.point)
+        return case.claimed in NOT_JUDGED
+
+    def _skip(self, reason: str, point: Point) -> None:
+        self.findings.skipped[reason] = self.findings.skipped.get(reason, 0) + 1
+        self.findings.first.setdefault(reason, {name: number_text(x) for name, x in point.items()})
+
+
+@dataclass(frozen=True)
+class AnalysePoints(Task[Findings]):
+    """Analyse the points `given`, and then `count` more that Hypothesis draws."""
+
+    scenario: Scenario
+    given: tuple[Point, ...] = ()
+    count: int = 0
+    seed: int = 0
+    result_type = Findings
+
+    def run(self) -> Findings:
+        analyser = _Analyser(self.scenario)
+
+        def visit(point: Point) -> None:
+            analyser.analyse(point)
+
+        with suppress(Enough):
+            for point in self.given:
+                visit(point)
+            if self.count:
+                drawn = points(self.scenario.ranges, scatter=True)
+                explore(drawn, visit, examples=self.count, seed=self.seed)
+        return analyser.findings
+
+
+class PartResult(msgspec.Struct):
+    """`queries` are the proof of one part, if it has one, and otherwise `reason` says why not."""
+
+    findings: Findings
+    queries: tuple[str, ...] | None = None
+    reason: str = DISAGREES
+
+
+@dataclass(frozen=True)
+class ExaminePart(Task[PartResult]):
+    """Try to prove the claim over one part of its ranges, and search that part.
+
+    `share` is the part's share of the effort.
+    """
+
+    scenario: Scenario
+    part: Part
+    seed: int
+    effort: float
+    share: float
+    result_type = PartResult
+
+    def run(self) -> PartResult:
+        result = PartResult((analyser := _Analyser(self.scenario)).findings)
+        try:
+            with time_limit(MOST_SECONDS * 10 * max(self.effort, 1)), suppress(Enough):
+                _PartSearch(self, analyser, result).run()
+        except OutOfTime:
+            analyser.findings.skipped[OUT_OF_TIME] = 1
+        except (Undecided, TooLarge) as error:
+            result.reason = f"The analysis stops because {str(error).removesuffix('.')}."
+        except InputError:  # the values that this part fixes describe no population
+            result.queries = ()
+        return result
+
+
+class _PartSearch:
+    def __init__(self, task: ExaminePart, analyser: _Analyser, result: PartResult) -> None:
+        self.task, self.analyser, self.result = task, analyser, result
+        self.scenario = scenario = narrowed(task.scenario, task.part)
+        assert scenario.claim
+        self.claim, self.cells = scenario.claim, Cells(scenario)
+        agreement = Agreement(self.claim, self.cells.analysis)
+        self._descended: list[Factor] = []
+        self.prover = Prover(scenario, self.cells, agreement, task.effort)
+        self.screen = Screen(scenario, self.cells, agreement, np.random.default_rng(task.seed))
+
+    def run(self) -> None:
+        """A brief search goes first. It ends the work if the claim is plainly false."""
+        if self.scenario.ranges:
+            self._search(_SCREENED_FIRST, _FACTORS_FIRST)
+            self._try_suspects(Status.CONFLICT, ties=0)
+        own = self.scenario.algorithm == "own" and self.claim.form.event == "recovery"
+        attempt = Attempt((), "No rule is known for it.") if own else self.prover.prove()
+        self.result.queries, self.result.reason = attempt.queries or None, attempt.reason
+        if not self.scenario.ranges:
+            self._analyse({})
+            return
+        for candidate in attempt.candidates:
+            self._try_candidate(candidate)
+        if not attempt.queries:
+            self._search(_SCREENED, _FACTORS)
+            self._search(0, _FACTORS)  # the boundaries led to new cells, which have boundaries too
+            self._try_suspects(Status.CONFLICT, ties=_MOST_TIES)
+            self._try_suspects(Status.SILENT, ties=_MOST_TIES)
+        for point in self.screen.examples(self._budget(_EXAMPLES, 4)):
+            self._analyse(point)
+
+    def _analyse(self, point: Point) -> bool:
+        return self.analyser.analyse({**self.scenario.values, **point})
+
+    def _budget(self, usual: int, least: int) -> int:
+        return max(round(usual * self.task.effort * self.task.share), least)
+
+    def _search(self, count: int, most_factors: int) -> None:
+        """Read random points, and then the zeros of some more factors, the claim's own first."""
+        compared = map(comparing, comparisons(self.claim.condition))
+        self.screen.sample(count and self._budget(count, 2**11))
+        factors = dict.fromkeys(self.cells.factors(compared) + self.cells.factors(self.cells.known))
+        new = [factor for factor in factors if factor not in self._descended][:most_factors]
+        self._descended += new
+        self.screen.descend(new)
+        self.analyser.findings.screened = self.screen.count
+
+    def _try_suspects(self, status: Status, ties: int) -> None:
+        """Analyse points of this status. Some that no fraction reproduces are treated as ties."""
+        suspects = self.screen.suspects(status, self._budget(_SUSPECTS, 6))
+        missed = [column for column, point in suspects if not (point and self._analyse(point))]
+        for column in missed[:ties]:
+            self._try_tie(column, status)
+
+    def _try_candidate(self, candidate: Model) -> None:
+        """Analyse simple points beside the solver's, and then its own."""
+        ranges, near = self.scenario.ranges, {name: x.approximate for name, x in candidate.items()}
+        for digits in (0.5, 1, 2, 4, 7, 10, 13):
+            reach = Fraction(10**-digits)
+            if self._analyse({x: simplest_near(ranges[x], near[x], reach) for x in near}):
+                return
+        with precision_for(1):
+            point = as_point(candidate)
+            found = list(islice(self.prover.exact_points(point, near), 3))
+            conflict = self.cells.holds(self.prover.agreement.conflicts, point)[0]
+        own = {name: value.exact() for name, value in candidate.items()}
+        found += [own] * (None not in own.values())
+        if not [x for x in found if self._analyse(x)] and conflict:
+            self._note_tie(near)
+
+    def _try_tie(self, column: Array, status: Status) -> None:
+        """A point that reads as a tie in floats may be one, or may only be a victim of rounding."""
+        near = dict(zip(self.scenario.ranges, map(Fraction, column.tolist()), strict=True))
+        found = islice(self.prover.exact_points(self.screen.points(column[:, None]), near), 3)
+        if not [x for x in found if self._analyse(x)] and self.screen.is_true_tie(column, status):
+            self._note_tie(near)
+
+    def _note_tie(self, near: dict[str, Fraction]) -> None:
+        findings, point = self.analyser.findings, {**self.scenario.values, **near}
+        findings.tie = findings.tie or {x: float(point[x]) for x in self.task.scenario.ranges}
