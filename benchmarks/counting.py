@@ -1,8 +1,8 @@
 """How often each way of counting clusters is exactly right.
 
-    python benchmarks/counting.py [--public DIR] [--wide DIR] [--replicates 4] [--methods default]
+    python benchmarks/counting.py [--public DIR ...] [--wide DIR] [--methods default]
 
-Both folders hold CSV files with a column `label`, in which 0 marks noise.
+The folders hold CSV files with a column `label`, in which 0 marks noise.
 """
 
 import argparse
@@ -86,9 +86,9 @@ METHODS = {
 }
 
 
-def synthetic(replicates, seed):
-    for group, families in GROUPS.items():
-        for family in families:
+def synthetic(replicates, seed, groups=GROUPS):
+    for group in groups:
+        for family in GROUPS[group]:
             for replicate in range(replicates):
                 key = [zlib.crc32(family.__name__.encode()), replicate, seed]
                 parts = family(np.random.default_rng(key))
@@ -109,14 +109,15 @@ def labelled(group, folder):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--public", type=Path)
+    parser.add_argument("--public", type=Path, nargs="+", default=[])
     parser.add_argument("--wide", type=Path)
     parser.add_argument("--replicates", type=int, default=4)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--methods", nargs="+", choices=METHODS, default=list(METHODS))
     args = parser.parse_args()
     warnings.simplefilter("ignore")  # the peers complain of tied rows
-    real = [*labelled("public sets", args.public), *labelled("microarrays", args.wide)]
+    real = [table for folder in args.public for table in labelled(folder.name, folder)]
+    real += labelled("microarrays", args.wide)
     hits, answers, seconds = defaultdict(list), [], defaultdict(float)
     for group, name, points, truth in (*real, *synthetic(args.replicates, args.seed)):
         found = []

@@ -24,8 +24,11 @@ _ZERO_IS_MISSING = "If 0 means not measured, add --zero-is-missing and --missing
 def as_table(data: Any, raw: bool, label: object = None) -> DataTable:
     """The prepared table of an array or a DataFrame. One from `read_table` is prepared already."""
     if not isinstance(data, DataTable):
-        return prepared(DataTable.of(data, label), raw=raw)
-    if raw and _COUNTS in data.steps:
+        data = DataTable.of(data, label)
+        data = data if raw else sequencing.without_summaries(data)
+        if not raw and sequencing.are_counts(data.values):
+            return prepared(data)
+    elif raw and _COUNTS in data.steps:
         raise InputError("this table's counts are prepared already. Pass raw=True to read_table.")
     return handle_missing(data)
 

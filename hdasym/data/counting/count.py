@@ -105,14 +105,11 @@ def _by_valleys(
 ) -> ValleyCount:
     points, bulk = spikes.denoise(tame) or (spread_ties(samples, rng), None)
     used = max(len(points), len(samples.points))
-    squares = squared_distances(points)
-    n_modes, thresholds = evidence.most_clusters(len(points)) + 1, evidence.thresholds(points)
-    plain = diffusion.slowest_modes(squares, n_modes)
-    anisotropic = diffusion.anisotropic_squares(points, squares)
-    anisotropic_modes = diffusion.slowest_modes(anisotropic, n_modes)
-    proposals = evidence.propose(points, squares, anisotropic, plain, anisotropic_modes)
-    best, *others = candidates = evidence.rank(proposals, *thresholds)
-    pieces = proposals[best.count].pieces if best.count > 1 else [np.arange(len(points))]
+    proposals, plain = evidence.propose(points)
+    bars = evidence.bars(points, evidence.WIDE_BAR if bulk else evidence.TALL_BAR)
+    best, *others = candidates = evidence.rank(proposals, *bars)
+    chosen = [proposal for proposal in proposals if len(proposal.pieces) == best.count]
+    pieces = max(chosen, key=lambda p: p.score).pieces if chosen else [np.arange(len(points))]
     if bulk is None:
         values = 1 - plain.rates
         bulk = FittedLaw.matching(values[best.count :]).compare(values, best.count, "walk")
@@ -128,8 +125,8 @@ def _by_valleys(
             *_valley_remarks(bulk, pieces, len(points)),
         ),
         candidates=tuple(candidates),
-        split_bar=thresholds[0],
-        finer_bar=thresholds[1],
+        split_bar=bars[0],
+        finer_bar=bars[1],
         betas=(diffusion.BETA,),
         rates=(tuple(plain.slowest().tolist()),),
         slowest_rate=diffusion.SLOWEST_RATE,

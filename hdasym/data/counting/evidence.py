@@ -1,35 +1,81 @@
-"""Choosing the count, from the lifetime of each partition and the valleys between its pieces."""
+"""Choosing the count, from the lifetime of each partition and the valleys between its pieces.
+
+There are two questions. Whether to split at all is a test: some partition's evidence must pass a
+bar that single clusters seldom reach. Which partition is then best is a comparison, by a score,
+among those at least as fine as any whose evidence passes a higher bar.
+"""
 
 import math
 from dataclasses import dataclass
-from operator import attrgetter
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hdasym.data.counting.diffusion import Modes
-from hdasym.data.counting.samples import FEW_ROWS, Indices, smallest_cluster
+from hdasym.data.counting import diffusion
+from hdasym.data.counting.samples import FEW_ROWS, Indices, smallest_cluster, squared_distances
 from hdasym.data.counting.valleys import Valleys, noise_level
 from hdasym.data.records.count import Candidate
 from hdasym.spectrum.law import Floats
 
-# This and the thresholds were chosen on the synthetic families in benchmarks/families.
+# benchmarks/fit_counting.py fits these on the synthetic families: the weights of `Proposal.terms`,
+# the bars for splitting a tall table and a wide one, and the bar that rules out smaller counts.
+WEIGHTS = (0.53, 0.1, 1.2, 2.56)
+TALL_BAR, WIDE_BAR, FINER_BAR = 5.1, 3.9, 6.2
+
 LIFETIME_WEIGHT = 1.75
+# A valley this deep is beyond doubt, so a deeper one adds nothing to the score.
+CERTAIN_DEPTH = 8.0
 # Each walk proposes this many of its longest-lived counts. Merging reaches the smaller ones.
 COUNTS_TRIED = 4
 # A row is stray if its second neighbour is this many times farther than is usual.
 STRAY_SPACING = 8
-_EVIDENCE = attrgetter("evidence")
 
 
 @dataclass(frozen=True)
 class Proposal:
-    """A partition that the spectrum suggests, without its outliers, and the evidence for it."""
+    """A partition that the spectrum suggests, without its outliers.
+
+    `depths` holds the shallowest valley around each piece, and `noise` is their standard error.
+    `rise` is the depth that chance adds in a table of this size and shape.
+    A partition made by merging has no `lifetime`, as no walk proposed it.
+    """
 
     pieces: list[Indices]
     lifetime: float | None
-    valley: float
-    evidence: float
+    depths: Floats
+    noise: float
+    rise: float
+
+    @cached_property
+    def valley(self) -> float:
+        """The depth of the shallowest valley, or 0 if some boundary has none."""
+        return max(float(self.depths.min()), 0) / self.noise
+
+    @cached_property
+    def evidence(self) -> float:
+        """valley + 1.75 √(C − 1) lifetime / noise, or 0 if some boundary has no valley."""
+        support = float(_weighted_lifetime(self.lifetime or 0.0, len(self.pieces))) / self.noise
+        return self.valley + support if self.valley else 0.0
+
+    def terms(self) -> tuple[float, float, float, float]:
+        """The mean valley, the shallowest, the lifetime, and the cost of a small doubtful piece."""
+        count, sizes = len(self.pieces), np.array([len(piece) for piece in self.pieces])
+        depths = np.clip(self.depths / self.noise - self.rise, -1, CERTAIN_DEPTH)
+        # A large cluster offers many places to cut off a chance clump, so that needs more depth.
+        smallness = (1 - depths / CERTAIN_DEPTH) * np.log(sizes / sizes.mean())
+        return (
+            depths.mean() * math.sqrt(count - 1),
+            min(depths.min(), CERTAIN_DEPTH / 2),
+            # The lifetime of two pieces speaks against one cluster, not against three.
+            (self.lifetime or 0.0) * math.sqrt(count - 2),
+            smallness.min(),
+        )
+
+    @cached_property
+    def score(self) -> float:
+        """A lead of 1 over another partition means odds of about 10 to 1, on synthetic data."""
+        return math.sumprod(WEIGHTS, map(float, self.terms()))
 
 
 def most_clusters(n_rows: int) -> int:
@@ -37,42 +83,52 @@ def most_clusters(n_rows: int) -> int:
     return min(n_rows // 3, 32 + n_rows // 50, 64)
 
 
-def thresholds(points: Floats) -> tuple[float, float]:
-    """The evidence needed to split the data at all, and to overrule a smaller count.
+def bars(points: Floats, split: float, finer: float = FINER_BAR) -> tuple[float, float]:
+    """The evidence needed to split the data at all, and to rule out the smaller counts.
 
-    From 1 to 4% of single clusters reach the first. Both rise where few rows lie along one axis,
-    as chance gaps are then common, and where many rows offer more places for a gap.
+    They are `split`, which falls in more than three dimensions, and `finer`, each plus the rise.
     """
+    rise = _rise(points)
+    return split * min(1, math.pow(3 / _dimensions(points), 0.3)) + rise, finer + rise
+
+
+def _rise(points: Floats) -> float:
+    """Chance gaps are deeper where few rows lie along one axis, or many rows offer more places."""
+    n_rows = len(points)
+    return 95 / (n_rows * _dimensions(points) ** 2) + 0.7 * max(0, math.log(n_rows / 400))
+
+
+def _dimensions(points: Floats) -> float:
     variances = points.var(axis=0) + 1e-30
-    dimensions = float(variances.sum() ** 2 / np.sum(variances**2))
-    rise = 95 / (len(points) * dimensions**2) + 0.7 * max(0, math.log(len(points) / 400))
-    return 5.0 * min(1, math.pow(3 / dimensions, 0.3)) + rise, 6.1 + rise
+    return float(variances.sum() ** 2 / np.sum(variances**2))
 
 
-def propose(
-    points: Floats, squares: Floats, anisotropic: Floats, plain: Modes, anisotropic_modes: Modes
-) -> dict[int, Proposal]:
-    """For each count from 2, the partition with the most evidence.
+def propose(points: Floats) -> tuple[list[Proposal], diffusion.Modes]:
+    """Partitions into two or more pieces, and the spectrum of the walk on the plain distances.
 
-    Partitions come from the walks on the plain and on the anisotropic distances, and from merging
-    their pieces. The evidence is (valley + 1.75 · √(C − 1) · lifetime) / noise, or 0 if some
-    boundary has no valley. A merged partition has no lifetime, as no walk proposed it.
+    They come from the walks on the plain and the anisotropic distances, and from merging pieces.
     """
-    valleys, noise = Valleys(points, squares, anisotropic), noise_level(squares)
+    squares, n_modes = squared_distances(points), most_clusters(len(points)) + 1
+    anisotropic = diffusion.anisotropic_squares(points, squares)
+    plain = diffusion.slowest_modes(squares, n_modes)
+    valleys = Valleys(points, squares, anisotropic)
+    noise, rise = noise_level(squares), _rise(points)
     spacing = np.sqrt(np.partition(squares, 2, axis=1)[:, 2])
     stray = spacing > STRAY_SPACING * np.median(spacing)
-    best: dict[int, Proposal] = {}
-    for modes in (plain, anisotropic_modes):
+    found: dict[tuple[frozenset[bytes], float | None], Proposal] = {}
+    for modes in (plain, diffusion.slowest_modes(anisotropic, n_modes)):
         for n_pieces in _longest_lived(modes):
-            lifetime = float(plain.lifetimes()[n_pieces - 1])
             for start in _without_outliers(modes.partition(n_pieces), stray):
-                for merges, (pieces, valley) in enumerate(valleys.merging(start)):
-                    found = _proposal(pieces, None if merges else lifetime, max(valley, 0), noise)
-                    best[len(pieces)] = max(best.get(len(pieces), found), found, key=_EVIDENCE)
-    return best
+                lifetime: float | None = float(plain.lifetimes()[n_pieces - 1])
+                for pieces, depths in valleys.merging(start):
+                    key = frozenset(piece.tobytes() for piece in pieces), lifetime
+                    if key in found:  # and so are all the coarser ones
+                        break
+                    found[key], lifetime = Proposal(pieces, lifetime, depths, noise, rise), None
+    return list(found.values()), plain
 
 
-def _longest_lived(modes: Modes) -> list[int]:
+def _longest_lived(modes: diffusion.Modes) -> list[int]:
     lifetimes = modes.lifetimes()[1:]
     weighted = _weighted_lifetime(lifetimes, np.arange(len(lifetimes)) + 2)
     return [int(i) + 2 for i in np.argsort(-weighted, kind="stable")[:COUNTS_TRIED]]
@@ -81,13 +137,6 @@ def _longest_lived(modes: Modes) -> list[int]:
 def _weighted_lifetime(lifetime: Floats | float, count: Indices | int) -> Floats:
     """A lifetime's part of the evidence. It supports all C − 1 boundaries, so it grows with C."""
     return np.asarray(LIFETIME_WEIGHT * np.sqrt(count - 1) * lifetime)
-
-
-def _proposal(
-    pieces: list[Indices], lifetime: float | None, valley: float, noise: float
-) -> Proposal:
-    support = valley + float(_weighted_lifetime(lifetime or 0.0, len(pieces))) if valley else 0.0
-    return Proposal(pieces, lifetime, valley / noise, support / noise)
 
 
 def _without_outliers(pieces: list[Indices], stray: NDArray[np.bool_]) -> list[list[Indices]]:
@@ -107,21 +156,23 @@ def _without_outliers(pieces: list[Indices], stray: NDArray[np.bool_]) -> list[l
     return [reading for reading in readings if len(reading) > 1]
 
 
-def rank(proposals: dict[int, Proposal], split_bar: float, finer_bar: float) -> list[Candidate]:
+def rank(proposals: list[Proposal], split_bar: float, finer_bar: float) -> list[Candidate]:
     """Every count with its margin, the answer first. Only the answer's margin is positive.
 
-    A count wins as the largest above `finer_bar` or, if no other is above that, as the strongest
-    above `split_bar`. If none does, 1 wins. Counts with no evidence at all come last.
+    If no evidence is above `split_bar`, 1 wins. Otherwise the best score wins, among the counts
+    that no larger one rules out by evidence above `finer_bar`.
     """
-    evidence = {count: proposal.evidence for count, proposal in proposals.items()}
-    candidates = [Candidate(1, None, None, None, split_bar - max(evidence.values(), default=0.0))]
-    for count, p in proposals.items():
-        finer = max((e for c, e in evidence.items() if c > count), default=0.0)
-        rival = max((e for c, e in evidence.items() if c != count), default=0.0)
-        as_largest = min(p.evidence - finer_bar, finer_bar - finer)
-        as_strongest = min(p.evidence - max(split_bar, rival), finer_bar - rival)
-        margin = max(as_largest, as_strongest)
-        candidates.append(Candidate(count, p.lifetime, p.valley, p.evidence, margin))
-    return sorted(
-        candidates, key=lambda c: (c.evidence == 0, -c.margin, -(c.evidence or 0), c.count)
-    )
+    strongest = {len(p.pieces): p for p in sorted(proposals, key=lambda p: p.evidence)}
+    scores = {len(p.pieces): p.score for p in sorted(proposals, key=lambda p: p.score)}
+
+    def evidence_above(count: int) -> float:
+        return max((p.evidence for c, p in strongest.items() if c > count), default=0.0)
+
+    surplus = evidence_above(1) - split_bar
+    room = {count: finer_bar - evidence_above(count) for count in scores}
+    candidates = [Candidate(1, None, None, None, -surplus)]
+    for count, p in strongest.items():
+        leads = (max(scores[count] - scores[c], -room[c]) for c in scores if c != count)
+        margin = min(surplus, room[count], *leads)
+        candidates.append(Candidate(count, p.lifetime, p.valley, p.evidence, margin, scores[count]))
+    return sorted(candidates, key=lambda c: (-c.margin, -(c.score or 0), c.count))

@@ -29,22 +29,25 @@ class Valleys:
         self._nearest: dict[bytes, Floats] = {}
         self._depths: dict[frozenset[bytes], float] = {}
 
-    def merging(self, pieces: list[Indices]) -> Iterator[tuple[list[Indices], float]]:
-        """Yield the partition and its shallowest valley's depth; merge across that, and repeat.
+    def merging(self, pieces: list[Indices]) -> Iterator[tuple[list[Indices], Floats]]:
+        """Yield the partition and each piece's shallowest valley; merge across the least; repeat.
 
         The spectrum cuts a long shape before it separates two close ones. Merging undoes such cuts.
         """
         pieces = self._with_rows_between(pieces)
         while len(pieces) > 1:
-            least, a, b = min(
-                (self._depth(pieces[a], pieces[b]), a, b) for a, b in self._neighbours(pieces)
-            )
-            yield pieces, least
+            depths = np.full((len(pieces), len(pieces)), np.inf)
+            for a, b in self._neighbours(pieces):
+                depths[a, b] = depths[b, a] = self._depth(pieces[a], pieces[b])
+            yield pieces, depths.min(axis=1)
+            a, b = divmod(int(depths.argmin()), len(pieces))
             joined = np.sort(np.concatenate([pieces[a], pieces[b]]))
             pieces = [joined, *(piece for i, piece in enumerate(pieces) if i not in (a, b))]
 
     def _with_rows_between(self, pieces: list[Indices]) -> list[Indices]:
         """Take back the outliers that lie between two pieces, whose absence would make a valley."""
+        if sum(map(len, pieces)) == len(self._points):
+            return pieces
         away, gaps = self._separations(pieces)
         outliers = np.setdiff1d(np.arange(len(self._points)), np.concatenate(pieces))
         nearest, second = np.argsort(away[:, outliers], axis=0, kind="stable")[:2]
@@ -67,13 +70,13 @@ class Valleys:
     def _depth(self, first: Indices, second: Indices) -> float:
         key = frozenset((first.tobytes(), second.tobytes()))
         if key not in self._depths:
-            a, b = divmod(self._squares[first[:, None], second].argmin(), len(second))
+            a, b = divmod(self._block(first, second).argmin(), len(second))
             from_link = self._squares[first[a]] + self._squares[second[b]]
             first, second = (
                 self._boundary_rows(first, from_link),
                 self._boundary_rows(second, from_link),
             )
-            across = np.sqrt(self._squares[first[:, None], second])
+            across = np.sqrt(self._block(first, second))
             self._depths[key] = depth(self._points[np.concatenate([first, second])], across)
         return self._depths[key]
 
@@ -84,13 +87,17 @@ class Valleys:
         it would be taken for a valley.
         """
         rows = piece[np.argsort(from_link[piece], kind="stable")[: self._widest]]
-        squares = self._squares[rows[:, None], rows]
+        squares = self._block(rows, rows)
         # The length of a triangle's median: from each row to halfway between the link and another.
         to_halfway = (squares[0] + squares) / 2 - squares[:, :1] / 4
         detached = np.cumsum((to_halfway > self._near[rows]).all(axis=1))
         return rows[
             np.logical_and.accumulate(detached <= 2 + DETACHED_SHARE * np.arange(len(rows)))
         ]
+
+    def _block(self, rows: Indices, columns: Indices) -> Floats:
+        # Flat positions are gathered faster than pairs of indices.
+        return self._squares.take(rows[:, None] * len(self._squares) + columns)
 
     def _squares_to(self, piece: Indices) -> Floats:
         key = piece.tobytes()

@@ -59,15 +59,16 @@ def write_count(
 
 def _valley_sections(count: ValleyCount) -> list[Section]:
     def lifetimes(figure: Figure) -> None:
-        rates, evidence = figure.subplots(1, 2)
+        rates, evidence, scores = figure.subplots(1, 3)
         _draw_rates(rates, count)
         _draw_evidence(evidence, count)
+        _draw_scores(scores, count)
 
     caption = (
         "Left: the rates at which a random walk on the rows forgets its start. The gap after the "
-        "C-th is the lifetime of count C. Right: lifetime and valley depth add up to evidence, "
-        "which is 0 where some boundary has no valley. A partition made by merging the pieces of a "
-        "finer one has no lifetime."
+        "C-th is the lifetime of count C. Middle: lifetime and valley depth add up to evidence, "
+        "which allows a split above one bar and rules out smaller counts above the other. Right: "
+        "the scores, which decide among the counts left. A lead of 1 means odds of about 10 to 1."
     )
     chart = Chart("lifetimes", caption, lifetimes, (7.6, 3.3))
     return [Section("The choice", [count.rule(), *count.tables(), chart]), _view_section(count)]
@@ -124,12 +125,20 @@ def _draw_evidence(axes: Axes, count: ValleyCount) -> None:
     totals = [c.evidence or 0 for c in tried]
     axes.bar(counts, totals, color="white", edgecolor=ORANGE, hatch="////", label="lifetime")
     axes.bar(counts, [c.valley or 0 for c in tried], color=BLUE, edgecolor=BLUE, label="valley")
-    axes.axhline(count.finer_bar, color=RED, linewidth=1, label="bar for a finer count")
-    axes.axhline(count.split_bar, color=INK, linewidth=1, linestyle="--", label="bar for any split")
-    top = 1.35 * max([count.finer_bar, *totals])
+    axes.axhline(count.finer_bar, color=RED, linewidth=1, label="finer bar")
+    axes.axhline(count.split_bar, color=INK, linewidth=1, linestyle="--", label="split bar")
+    top = 1.4 * max([count.finer_bar, *totals])
     axes.set(xlabel="clusters", ylabel="evidence", title="Evidence", ylim=(0, top))
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    axes.legend(ncols=2, loc="upper right", columnspacing=1, handlelength=1.4)
+    axes.legend(ncols=2, loc="upper right", columnspacing=0.6, handlelength=1, fontsize=7)
+
+
+def _draw_scores(axes: Axes, count: ValleyCount) -> None:
+    for c in count.candidates:
+        if c.score is not None and c.count <= _shown(count):
+            axes.plot(c.count, c.score, "o", color=BLUE if c.count == count.clusters else GREY)
+    axes.set(xlabel="clusters", ylabel="score", title="Scores")
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
 
 
 def _draw_view(axes: Axes, count: ValleyCount | RotationCount) -> None:

@@ -185,7 +185,7 @@ class Advice(Result, frozen=True):
             else "All this holds only if the labels were not found by clustering these data."
         )
         return [
-            *self.source.steps,
+            *filter(None, [" ".join(self.source.steps)]),
             *self._few_note(),
             *self._linear_note(),
             "The starts in the second table are chosen with the labels. hdasym cluster has none "

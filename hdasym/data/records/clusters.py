@@ -112,7 +112,7 @@ class Clustering(Result, frozen=True):
         return tables
 
     def notes(self) -> list[str]:
-        notes = list(self.source.steps)
+        notes = [" ".join(self.source.steps)] if self.source.steps else []
         if outliers := self.outliers():
             notes.append(f"Outliers, in no cluster and labelled 0: {', '.join(outliers)}.")
         if self.agreement:

@@ -7,8 +7,9 @@ from hdasym.hirota.records.count import SHOWN, Count
 class Candidate(Record, frozen=True):
     """One possible count, and the evidence for it.
 
-    `margin` is the change in evidence that would alter the decision on it: positive for the answer,
-    negative for the others.
+    `lifetime`, `valley` and `evidence` are those of its partition with the most evidence, and
+    `score` is its best. `margin` is the change in evidence or score that would alter the decision
+    on it: positive for the answer, negative for the others.
     """
 
     count: int
@@ -16,15 +17,16 @@ class Candidate(Record, frozen=True):
     valley: float | None
     evidence: float | None
     margin: float
+    score: float | None = None
 
 
 class ValleyCount(Count, frozen=True, kw_only=True):
     """The default count. `candidates` are ranked, the answer first.
 
-    The largest count with evidence above `finer_bar` wins; failing that, the strongest above
-    `split_bar`. `rates[i]` are the smallest Laplacian eigenvalues at `betas[i]`; lifetimes
-    are taken after adding `slowest_rate` to them. `view` holds two
-    coordinates of each row used and its piece, with 0 for an outlier.
+    If some evidence is above `split_bar` the best score wins, but evidence above `finer_bar` rules
+    out all smaller counts. `rates[i]` are the smallest Laplacian eigenvalues at `betas[i]`;
+    lifetimes are taken after adding `slowest_rate` to them. `view` holds two coordinates of each
+    row used and its piece, with 0 for an outlier.
     """
 
     candidates: tuple[Candidate, ...]
@@ -37,15 +39,22 @@ class ValleyCount(Count, frozen=True, kw_only=True):
     view_axes: tuple[str, str]
 
     def tables(self) -> list[Table]:
-        columns = ("clusters", "lifetime", "valley", "evidence", "margin")
+        columns = ("clusters", "lifetime", "valley", "evidence", "score", "margin")
         rows = tuple(
-            (c.count, *(_rounded(x) for x in (c.lifetime, c.valley, c.evidence, c.margin)))
+            (c.count, *map(_rounded, (c.lifetime, c.valley, c.evidence, c.score, c.margin)))
             for c in self.candidates[:SHOWN]
         )
         return [Table("The best counts", columns, rows)]
 
     def rule(self) -> str:
         """The rule of choice, with this table's thresholds, as a sentence."""
+        if any(c.score is not None for c in self.candidates):
+            return (
+                f"The answer is 1 unless some evidence is above {self.split_bar:.1f}. It is then "
+                f"the count with the best score, but no less than any with evidence above "
+                f"{self.finer_bar:.1f}."
+            )
+        # Releases before 0.3.0 had no scores.
         return (
             f"The answer is the largest count with evidence above {self.finer_bar:.1f}; failing "
             f"that, the strongest above {self.split_bar:.1f}; failing that, 1."

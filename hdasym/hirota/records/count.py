@@ -57,7 +57,7 @@ class Count(Result, frozen=True, kw_only=True):
         return f"{found}, but it is a close choice: {self.runners_up[0]} is nearly as good."
 
     def notes(self) -> list[str]:
-        return [*self.steps, *self.remarks]
+        return [*filter(None, [" ".join(self.steps)]), *self.remarks]
 
 
 class Transition(Record, frozen=True):

@@ -4,7 +4,7 @@ import pytest
 from hdasym.data.counting import spikes
 from hdasym.data.counting.depth import CURVATURE, RIDGE, UNIT_ERROR, _log_ratios, _projections
 from hdasym.data.counting.diffusion import anisotropic_squares
-from hdasym.data.counting.evidence import Proposal, rank, thresholds
+from hdasym.data.counting.evidence import CERTAIN_DEPTH, TALL_BAR, Proposal, bars, rank
 from hdasym.data.counting.samples import squared_distances, standard_form
 from hdasym.data.counting.valleys import Valleys, noise_level
 from hdasym.hirota.bulk import FittedLaw
@@ -19,7 +19,7 @@ def merging(points, labels):
 
 
 def depth(points, labels):
-    return merging(points, labels.astype(int))[0][1]
+    return merging(points, labels.astype(int))[0][1].min()
 
 
 def test_the_log_ratio_of_a_uniform_cut_against_the_delta_method(rng):
@@ -46,21 +46,20 @@ def test_the_projection_against_refitting_without_each_row(rng):
 def test_a_bend_is_no_valley_but_the_gap_between_rings_is(rng):
     angles = np.linspace(0, 2 * np.pi, 150, endpoint=False)
     ring = np.c_[np.cos(angles), np.sin(angles)] + 0.02 * rng.normal(size=(150, 2))
-    split_bar, finer_bar = thresholds(ring)
-    assert depth(ring, ring[:, 0] > 0) < split_bar
-    assert depth(np.r_[ring, 1.4 * ring], np.arange(300) < 150) > finer_bar
+    assert depth(ring, ring[:, 0] > 0) < bars(ring, TALL_BAR)[0]
+    assert depth(np.r_[ring, 1.4 * ring], np.arange(300) < 150) > CERTAIN_DEPTH
 
 
 def test_the_inside_of_a_fold_is_no_valley(rng):
     angles = np.linspace(0, 4 * np.pi, 300)
     coil = (3 + angles[:, None]) * np.c_[np.cos(angles), np.sin(angles)]
     coil += 0.05 * rng.normal(size=coil.shape)
-    assert depth(coil, angles > 2 * np.pi) < thresholds(coil)[0]
+    assert depth(coil, angles > 2 * np.pi) < bars(coil, TALL_BAR)[0]
 
 
 def test_an_outlier_left_out_between_two_pieces_makes_no_valley():
     line = np.linspace(0, 1, 90)[:, None]
-    assert depth(line, np.repeat([0, -1, 1], 30)) < thresholds(line)[0]
+    assert depth(line, np.repeat([0, -1, 1], 30)) < bars(line, TALL_BAR)[0]
 
 
 def test_merging_mends_cut_lines_before_it_joins_them():
@@ -68,7 +67,7 @@ def test_merging_mends_cut_lines_before_it_joins_them():
     lines = np.r_[np.c_[x, 0 * x], np.c_[x, 0 * x + 3]]
     pieces, valley = merging(lines, np.repeat(range(6), 20))[-1]
     assert sorted(piece.tolist() for piece in pieces) == [[*range(60)], [*range(60, 120)]]
-    assert valley > thresholds(lines)[1]
+    assert valley.min() > CERTAIN_DEPTH
 
 
 def test_distances_shrink_along_a_line_and_not_across_it():
@@ -85,14 +84,40 @@ def test_noise_level_is_lowered_for_a_lattice_only(rng):
     assert noise_level(squared_distances(rng.random((400, 2)))) > 0.85
 
 
+def proposal(depths, sizes=None, lifetime=None):
+    pieces = [np.arange(size) for size in sizes or [50] * len(depths)]
+    return Proposal(pieces, lifetime, np.array(depths, dtype=float), 1.0, 0.0)
+
+
+def test_the_terms_of_the_score_by_hand():
+    terms = proposal([2, 2, 20], [10, 20, 30], lifetime=0.5).terms()
+    assert terms == pytest.approx((4 * 2**0.5, 2, 0.5, 0.75 * np.log(0.5)))
+
+
 @pytest.mark.parametrize(
-    ("evidence", "answer", "margin"),
-    [([3, 4], 1, 1), ([6, 5.5], 2, 0.5), ([20, 8, 2], 3, 1), ([20, 6.5], 2, 0.5), ([], 1, 5)],
+    ("proposals", "answer"),
+    [
+        ([], 1),
+        ([proposal([4, 4]), proposal([4, 4, 4])], 1),
+        ([proposal([30, 30]), proposal([2, 2, 30])], 2),
+        ([proposal([6, 6]), proposal([4] * 6)], 6),
+        ([proposal([6, 6]), proposal([4] * 3, [5, 145, 150])], 2),
+        ([proposal([30, 30]), proposal([9, 9, 30], [5, 145, 150])], 3),
+        ([proposal([8, 8]), proposal([3] * 3, [4, 146, 150], lifetime=1.7)], 3),
+    ],
+    ids=[
+        "none",
+        "under the bar",
+        "shallow",
+        "many agree",
+        "a doubtful clump",
+        "a certain one",
+        "ruled out",
+    ],
 )
-def test_the_rule_by_hand(evidence, answer, margin):
-    proposals = {c: Proposal([], 0, 0, e) for c, e in enumerate(evidence, start=2)}
+def test_the_rule_of_choice(proposals, answer):
     best, *others = rank(proposals, 5, 7)
-    assert (best.count, best.margin) == (answer, margin)
+    assert (best.count, best.margin > 0) == (answer, True)
     assert all(candidate.margin < 0 for candidate in others)
 
 
