@@ -68,3 +68,10 @@ def mutants(session: nox.Session) -> None:
     """Measure how well the checker refutes small changes to true claims."""
     session.install("--editable", ".")
     session.run("python", "benchmarks/mutants.py", *session.posargs)
+
+
+@nox.session(python=PYTHON)
+def proofs(session: nox.Session) -> None:
+    """Measure how many true claims the prover proves, and that it proves no false one."""
+    session.install("--editable", ".")
+    session.run("python", "benchmarks/proofs.py", *session.posargs)

@@ -29,7 +29,7 @@ lazy from hdasym.studies.records import MethodComparison, Phase
 lazy from hdasym.theory.derive import derive as derive_scenario
 lazy from hdasym.theory.prediction import require_algorithm
 lazy from hdasym.theory.records import Derivation
-lazy from hdasym.verification.check import Search
+lazy from hdasym.verification.check import Checker
 
 type Described = Scenario | Counterexample | Mapping[str, Any] | str | os.PathLike[str]
 type Folder = str | os.PathLike[str] | None
@@ -143,9 +143,9 @@ def check(
     jobs: int | None = None,
     executor: Any = None,
 ) -> Check:
-    """Search for a counterexample. Raises `SuiteFault` if analysis and simulation disagree."""
+    """Prove or refute a claim. Raises `SuiteFault` if analysis and simulation disagree."""
     scenario = load(conjecture)
-    search = Search(scenario, Path(scenario.origin).stem, seed, effort, clusterer=clusterer)
+    search = Checker(scenario, Path(scenario.origin).stem, seed, effort, clusterer=clusterer)
     with _workers(jobs, executor, None, seed) as workers:
         result = search.run_until_interrupted(workers)
     if result.faults:

@@ -11,7 +11,7 @@ from hdasym.common.errors import InputError
 from hdasym.common.workers import Workers
 from hdasym.model.scenario import Range, Scenario
 from hdasym.simulation.clusterers import Clusterer
-from hdasym.verification.check import Search
+from hdasym.verification.check import Checker
 from hdasym.verification.records import Check
 from hdasym.verification.values import points
 
@@ -72,7 +72,7 @@ def assert_conjecture(
 ) -> Check:
     """Fail unless the conjecture is supported. The message carries any counterexample as a file."""
     __tracebackhide__ = True
-    result = Search(load(conjecture), "conjecture", seed, effort, clusterer=clusterer).run(
+    result = Checker(load(conjecture), "conjecture", seed, effort, clusterer=clusterer).run(
         Workers(1)
     )
     if result.verdict != "supported":

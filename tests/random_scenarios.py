@@ -49,10 +49,14 @@ def random_document(rng, *, plain=False):
         | laws()
         for _ in range(pick((2, 2, 2, 2, 3, 3, 4)))
     ]
+    algorithm = pick(
+        [x for x in ("lloyd", *ALGORITHMS) if x != "kernel_pca" or not populations[2:]]
+    )
+    random_starts = algorithm in ("lloyd", "hartigan") and rng.random() < 0.25
     return {
         "kernel": pick(KERNELS),
-        "algorithm": pick(("lloyd", *ALGORITHMS[: None if len(populations) == 2 else -1])),
-        "start": pick(("one-per-class",) * 3 + ("random",)),
+        "algorithm": algorithm,
+        "start": "random" if random_starts else "one-per-class",
         "blocks": blocks,
         "population": populations,
     }

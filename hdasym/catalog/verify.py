@@ -14,7 +14,7 @@ from hdasym.common.workers import Task, Workers
 from hdasym.hirota.claims import CLAIMS as SPECTRAL_CLAIMS
 from hdasym.verification.records import FALSE_ALARM, Check, Entry, Origin
 lazy from hdasym.model.reader import read
-lazy from hdasym.verification.check import Search, counterexample_path
+lazy from hdasym.verification.check import Checker, counterexample_path
 
 # The false claims that docs/errata.md lists. Neither paper makes any of the others.
 _ERRATA: dict[str, Origin] = {
@@ -61,7 +61,7 @@ class CheckEntry(Task[Any]):
                 seed=seed, effort=effort, false_alarm=self.false_alarm
             )
         file = str(counterexample_path(self.out, name)) if self.out else None
-        search = Search(
+        search = Checker(
             read(CLAIM_FILES[name], name), name, seed, effort, self.false_alarm, file=file
         )
         return search.run(Workers(jobs=1))

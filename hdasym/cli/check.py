@@ -20,7 +20,7 @@ lazy from hdasym.hirota.pages.claims import write_law
 lazy from hdasym.model.reader import from_document
 lazy from hdasym.model.scenario import Scenario
 lazy from hdasym.verification.check import (
-    Search,
+    Checker,
     counterexample_path,
     earlier_points,
     require_effort,
@@ -78,7 +78,7 @@ def run(args: Namespace) -> Status:
     file = scenario.origin if replayed else str(saved)
     usual = args.out / f"{name}-counterexample.toml"  # not `saved`, if the user has edited it
     earlier = earlier_points(scenario, saved) or earlier_points(scenario, usual)
-    search = Search(scenario, name, args.seed, args.effort, earlier=earlier, file=file)
+    search = Checker(scenario, name, args.seed, args.effort, earlier=earlier, file=file)
     with workers_for(args) as workers:
         result = search.run_until_interrupted(workers)
 

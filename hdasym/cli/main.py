@@ -20,7 +20,7 @@ lazy from hdasym.common.files import writing_to
 COMMANDS = {
     "verify": "check the whole catalogue and write the reports",
     "reproduce": "redo the papers' figures and tables",
-    "check": "search for a counterexample to a conjecture",
+    "check": "prove a conjecture, or find a counterexample",
     "derive": "formulas, limits, conditions and the prediction",
     "simulate": "error rates against d, with intervals",
     "phase": "the error over two parameters, with the derived boundary",

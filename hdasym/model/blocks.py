@@ -31,7 +31,14 @@ class Blocks:
     @cached_property
     def fixed_sizes(self) -> list[int | None]:
         """The size of each block, or None where it grows with d."""
-        return [self.field.fixed_size(size) for size in (*self._leading, d - sum(self._leading))]
+        fixed = [self.field.fixed_size(size) for size in self._leading]
+        rounded = (
+            x if size is None else size for x, size in zip(self._leading, fixed, strict=True)
+        )
+        rest = d - sp.Add(*rounded)
+        if rest.is_number and not (rest.is_Integer or self.field.dimension):
+            raise NotImplementedError("a last block whose size depends on how the others round")
+        return [*fixed, self.field.fixed_size(rest)]
 
     def total(self, *factors: Vector) -> Value:
         """The sum over all coordinates of the product of the factors."""

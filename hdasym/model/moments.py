@@ -94,7 +94,8 @@ class Moments:
     @remembered
     def is_degenerate(self, a: int) -> bool:
         """Whether every point of the class lies at its mean."""
-        return all(map(self.field.is_zero, self.populations[a].variance))
+        blocks = zip(self.fixed_sizes, self.populations[a].variance, strict=True)
+        return all(size == 0 or self.field.is_zero(variance) for size, variance in blocks)
 
     @remembered
     def heavy_tailed(self, a: int) -> bool:

@@ -1,6 +1,7 @@
 """The analysis of one scenario: the signs of its margins, and the truth of conditions on it."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import sympy as sp
 
@@ -133,7 +134,14 @@ class Analysis:
     @remembered
     def _equal(self, left: Expr, right: Expr) -> bool:
         """No truncated series can show that two quantities are the same; their formulas can."""
-        return is_identically_zero(self.case, (left - right).xreplace(self._values))
+        # A size that was rounded is not its formula, so an identity must hold for any size.
+        sizes = (sp.Dummy(positive=True) if self._is_rounded(x) else x for x in self.case.blocks)
+        case = replace(self.case, blocks=tuple(sizes))
+        return is_identically_zero(case, (left - right).xreplace(self._values))
+
+    def _is_rounded(self, size: Expr) -> bool:
+        rounded, exact = self.field.size(size), self.field.of(size)
+        return not (size.is_number or (isinstance(exact, Series) and (rounded - exact).is_zero()))
 
     def _value(self, expression: Expr) -> Extended:
         names = sorted(expression.free_symbols - {d}, key=lambda name: name.name)

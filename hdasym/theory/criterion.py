@@ -16,7 +16,6 @@ from hdasym.theory.ranges.generic import GenericAlgebra
 from hdasym.theory.rules import RULES
 from hdasym.theory.rules.base import margin_sign
 from hdasym.theory.signs import Deferred, Formula, HasSign, Joined, Sign
-from hdasym.theory.symbolic import with_known_signs
 
 _LONGEST = 4000  # characters; past this a condition tells a reader nothing
 
@@ -25,7 +24,7 @@ def consistency_rule(scenario: Scenario) -> str | None:
     """When the algorithm is consistent, if each comparison holds by more than the noise."""
     if scenario.algorithm not in RULES:
         return None
-    printer = _Printer(with_known_signs(scenario)[0])
+    printer = _Printer(scenario)
     clauses = printer.clauses(RULES[scenario.algorithm](printer.setting).success, every=True)
     text = None if clauses is None else _joined(clauses, every=True, bracketed=False) or "true"
     return text if text and len(text) <= _LONGEST else None

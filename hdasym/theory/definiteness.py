@@ -64,10 +64,14 @@ def _is_constant(x: Expr) -> bool:
 
 
 def _eventual_sign(x: Expr) -> int | None:
-    """For a constant: −1 if it is negative for all large d, 1 if it is not, None if not known."""
-    if x.free_symbols == {d}:
+    """For a constant: −1 if it is negative for all large d, 1 if it is not, None if not known.
+
+    A function of d that ends up at zero gets None, since it may make the kernel constant.
+    """
+    if x.free_symbols == {d} and not x.is_positive:
         with suppress(Undecided):
-            return deepening(lambda: Asymptotic().sign(x), DEPTHS) or 1
+            return deepening(lambda: Asymptotic().sign(x), DEPTHS) or None
+        return -1 if x.is_negative else None
     return -1 if x.is_negative else 1 if x.is_nonnegative else None
 
 

@@ -36,7 +36,7 @@ class SeriesMoments(Moments):
 
     @remembered
     def dot(self, a: int, b: int) -> Series:
-        return self.field.abbreviated(super().dot(a, b), MOMENTS)
+        return self.field.abbreviated(super().dot(a, b), MOMENTS, single=True)
 
     @remembered
     def trace(self, a: int) -> Series:
@@ -196,7 +196,7 @@ class Limits(Fluctuations):
         return self._diffuse(a, b) and all(self._regular(c) and self._no_spike(c) for c in (a, b))
 
     def _regular(self, a: int) -> bool:
-        """Whether class a's noise is of the size of its deviation, with no bound on its range."""
+        """Whether class a's noise is of the size of its deviation, and unbounded in the limit."""
         m, population = self.moments, self.moments.populations[a]
         noise, correlation = population.noise, population.correlation
         if noise.varies_with_d or (correlation.varies_with_d and not correlation.shared_factor):

@@ -16,8 +16,9 @@ from hdasym.theory.horizon import Horizon, SignedMargin
 from hdasym.theory.margins import Margin, Size, mean_gap
 from hdasym.theory.records import Prediction
 from hdasym.theory.rules import EVENT_RULES, RULES, hartigan, lloyd
-from hdasym.theory.rules.base import Rule, Setting, margin_sign
+from hdasym.theory.rules.base import BY_CHANCE, Rule, Setting, margin_sign
 from hdasym.theory.signs import FALSE, HasSign, Question, Sign, grounds
+from hdasym.theory.symbolic import with_known_signs
 lazy from hdasym.algorithms.registry import find_algorithm
 lazy from hdasym.theory.limiting_matrix import run_on_limit
 
@@ -38,26 +39,27 @@ NO_RULE = "No rule is known for this algorithm."
 class Finding:
     """A prediction with its reason, and the margins whose signs it rests on.
 
-    `certain` says that a rule shows the error to tend to 0 or to 1. `settled` marks a case that no
-    rule decides, but in which the kernel matrix settles to a pattern: there a simulated error that
-    has stopped changing is evidence.
+    `certain` says that a rule shows the error to tend to 0 or to 1. A case that no rule decides
+    `has_limit_pattern` if its kernel matrix settles: there a simulated error that has stopped
+    changing is evidence.
     """
 
     prediction: Prediction
     reason: str
     margins: tuple[SignedMargin, ...] = ()
     certain: bool = False
-    settled: bool = False
+    has_limit_pattern: bool = False
 
 
 def setting_of(case: Scenario, sizes: Iterable[Size]) -> Setting:
     """What the rule needs to know of a scenario, whose sample sizes are written as `sizes`."""
     counts = [(p.n, case.least(p.n)) for p in case.populations]
+    kernel = with_known_signs(case)[0].kernel if case.ranges else case.kernel
     return Setting(
         tuple(sizes),
         tuple(True if n == 1 else False if least and least > 1 else None for n, least in counts),
-        gives_distances(case.kernel),
-        decreases_with_distance(case.kernel),
+        gives_distances(kernel),
+        decreases_with_distance(kernel),
         case.start == "random",
     )
 
@@ -93,13 +95,14 @@ def predict(analysis: Analysis, event: Event = "recovery") -> Finding:
         return Finding("consistent", reason, _signed(analysis, found), certain=True)
     for test, ending in ((is_sure, "tends to 1"), (is_true, "stays positive")):
         if (found := grounds(rule.failure, test)) is not None:
-            cause = next(x for x in found if x.reason)
+            cause = next((x for x in found if x.reason), _NO_REASON)
             by_noise = cause.question.function is margin_sign and not is_sure(cause)
             reason = _sentence(cause.reason + _BY_NOISE * by_noise, ending)
             return Finding("inconsistent", reason, _signed(analysis, found), test is is_sure)
     return _without_formula(analysis) if event == "recovery" else _undecided(analysis)
 
 
+_NO_REASON = BY_CHANCE._replace(reason="the rule's condition for failure holds")
 _BY_NOISE = ". That happens by chance, as the margin does not outgrow its noise"
 
 
@@ -142,7 +145,7 @@ def _without_formula(analysis: Analysis) -> Finding:
         return Finding("undecided", f"No formula decides this case, and {error}.")
     if critical and prediction != "inconsistent":
         return Finding("undecided", CRITICAL, margins)
-    return Finding(prediction, reason, margins, settled=True)
+    return Finding(prediction, reason, margins, has_limit_pattern=True)
 
 
 def require_algorithm(scenario: Scenario) -> None:

@@ -105,8 +105,10 @@ def is_identically_zero(case: Scenario, expression: Expr) -> bool:
     """Whether multiplying out shows it. False only means that it did not."""
     formulas = Formulas(case)
     rough = [name for name in expression.free_symbols if formulas.of(name).has(leading_term)]
-    if case.blocks and len({known[1] for known in map(meaning, rough) if known}) > 1:
-        return False  # two classes may share a leading term and differ where blocks meet
+    classes = {known[1] for known in map(meaning, rough) if known}
+    laws = {(case.populations[a].noise, case.populations[a].correlation) for a, *_ in classes}
+    if len(classes) > 1 and (case.blocks or len(laws) > 1):
+        return False  # two classes may share a leading term, or a bound, and still differ
     formula = formulas.of(expression)
     if formula != 0 and (formula.has(limit) or sp.count_ops(formula) > _LARGEST_TO_EXPAND):
         return False

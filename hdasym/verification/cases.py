@@ -18,7 +18,7 @@ from hdasym.verification.values import Point, complexity
 # Why the claim says nothing in a case.
 NO_POPULATION = "The parameters describe no population."
 UNMET = "The assumptions do not hold."
-SILENT = "The claim says nothing here."
+NOT_CLAIMED = "The claim says nothing here."
 UNDEFINED = "The claim has a term with no value here, such as 0/0."
 # Why it is not known what the claim says.
 UNSURE = "It was not established that the variances, blocks and laws are valid for large d."
@@ -38,7 +38,7 @@ class Summary(msgspec.Struct, frozen=True):
     claimed: bool
     prediction: Prediction
     reason: str
-    settled: bool
+    has_limit_pattern: bool
     nearness: float | None
     total: int
 
@@ -88,14 +88,14 @@ class AnalysedCase:
             truth = known
         if form.event is None:
             return True
-        return truth if (form.when_true if truth else form.when_false) else SILENT
+        return truth if (form.when_true if truth else form.when_false) else NOT_CLAIMED
 
     def _unknown(self) -> str:
         """Unknown assumptions do not matter where the claim would say nothing anyway."""
         assert self.analysis
         form, truth = self.claim.form, self.analysis.truth(self.claim.condition)
         speaks = truth is None or (form.when_true if truth else form.when_false)
-        return UNKNOWN if speaks else SILENT
+        return UNKNOWN if speaks else NOT_CLAIMED
 
     @cached_property
     def finding(self) -> Finding:
@@ -121,7 +121,7 @@ class AnalysedCase:
             self.claimed,
             self.finding.prediction,
             self.finding.reason,
-            self.finding.settled,
+            self.finding.has_limit_pattern,
             min((gap for gap in gaps if gap is not None), default=None),
             sum(self.analysis.case.sizes),
         )

@@ -37,7 +37,7 @@ _EVENTS = {
 
 
 @dataclass
-class Search:
+class Checker:
     """One check. `earlier` points are tried first. `file` is where a counterexample will go."""
 
     scenario: Scenario
@@ -130,7 +130,7 @@ class Search:
 
     def _simulate_others(self, workers: Workers) -> None:
         chosen = selection.evidence(self._evidence.not_simulated(), self.effort, self.seed)
-        drawn = selection.to_draw(chosen)
+        drawn = selection.to_plot(chosen)
         if self.clusterer is not None:  # its replicates cost a thousand times ours
             chosen, drawn = selection.thinned(chosen, self.effort), []
         tasks = [self._simulation(case.parameters, curve=case in drawn) for case in chosen]
@@ -162,7 +162,8 @@ class Search:
             scenario=scenario.text,
             formulas=claim_formulas(scenario),
             event=_EVENTS[evidence.form.event],
-            screened=len(evidence.findings.cases) + sum(evidence.findings.skipped.values()),
+            screened=len(evidence.findings.cases)
+            + sum(map(len, evidence.findings.skipped.values())),
             skipped=evidence.skipped(),
             cases=tuple(evidence.cases),
             curves=tuple(curves),
@@ -173,7 +174,7 @@ class Search:
             proved=verdict == "supported" and evidence.has_proof,
             proof=None if counterexample else evidence.proof,
             ranges={name: range_text(span) for name, span in scenario.ranges.items()},
-            read_in_floats=evidence.findings.screened,
+            read_in_floats=evidence.findings.read_in_floats,
         )
 
 

@@ -60,7 +60,7 @@ class Evidence:
     def skipped(self) -> dict[str, int]:
         """The points that decide nothing and were not simulated, counted by reason."""
         left = (_NOT_SIMULATED for x in self.not_simulated() if x.prediction == "undecided")
-        return dict(Counter(self.findings.skipped) + Counter(left))
+        return {reason: len(x) for reason, x in self.findings.skipped.items()} | Counter(left)
 
     def verdict(self) -> tuple[Verdict, str]:
         """The verdict and its reason. A supported claim is proved if it also `has_proof`."""
@@ -111,16 +111,19 @@ class Evidence:
     def _gap(self) -> str | None:
         """A case that nothing decides. However rare, it withholds support unless there is a proof.
 
-        A simulation can agree that an error persists. It cannot show that one vanishes.
+        With no prediction or limiting pattern, a simulation can only show that an error persists.
         """
         if self.has_proof:
             return None
         for reason in (reason for reason in NOT_JUDGED if reason in self.findings.skipped):
-            where = _where(self.findings.first[reason]) if reason in self.findings.first else "yet"
+            place = self.findings.skipped[reason][0]
+            where = _where(place) if place else "at all"
             return f"The claim could not be judged {where}. {reason} Narrow the ranges."
         readings = {str(case.parameters): case.reading for case in self.cases}
         undecided = [
-            x for x in self.findings.cases if x.prediction == "undecided" and not x.settled
+            x
+            for x in self.findings.cases
+            if x.prediction == "undecided" and not x.has_limit_pattern
         ]
         for case in undecided:
             alike = (x for x in undecided if (x.reason, x.claimed) == (case.reason, case.claimed))

@@ -17,7 +17,7 @@ _MOST_VALUES, _FIRST_VALUES, _MOST_PARTS = 12, 6, 48
 
 
 def parts(scenario: Scenario) -> list[Part]:
-    """One part for each value of a whole number that is a degree, or the size of a fixed block.
+    """One part for each value of a whole number that is a degree, or sets a size by no polynomial.
 
     A long range has its first few values apart, and the rest together.
     """
@@ -27,6 +27,7 @@ def parts(scenario: Scenario) -> list[Part]:
     whole = sp.Tuple(scenario.kernel.expression, *(x for _, x in scenario.numbers()), *sides)
     places = [x.exp for x in whole.atoms(sp.Pow) if x.base != d]
     places += [size for size in scenario.blocks if not size.has(d)]
+    places += [p.n for p in scenario.populations if not p.n.is_polynomial()]
     names = {x.name for place in places for x in place.free_symbols}
     pieces: dict[str, list[Range]] = {}
     for name, (low, high, integers) in scenario.ranges.items():

@@ -1,8 +1,7 @@
 """The work on a claim that needs no simulation: the proof, and the search for cases."""
 
-from collections import Counter
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import islice
 
@@ -22,16 +21,18 @@ from hdasym.theory.errors import Undecided
 from hdasym.theory.prediction import MOST_SECONDS
 from hdasym.theory.ranges.cells import Cells
 from hdasym.theory.ranges.points import Array
+from hdasym.theory.rules import RULES
 from hdasym.theory.series.coefficients import Factor
 from hdasym.verification.agreement import Agreement
 from hdasym.verification.cases import (
     NO_POPULATION,
     NOT_JUDGED,
     OUT_OF_TIME,
+    TOO_LARGE,
     AnalysedCase,
     Summary,
 )
-from hdasym.verification.parts import Part, narrowed
+from hdasym.verification.parts import Part, narrowed, range_text
 from hdasym.verification.proof.prover import DISAGREES, Attempt, Prover, as_point
 from hdasym.verification.proof.solver import Model
 from hdasym.verification.screening import Screen, Status
@@ -40,32 +41,32 @@ from hdasym.verification.values import Point, points, simplest_near
 _ENOUGH_CONFLICTS = 4
 # At effort 1, over all the parts: points read in floats, and points analysed exactly.
 _SCREENED_FIRST, _SCREENED, _SUSPECTS, _EXAMPLES = 2**14, 2**20, 60, 24
-_FACTORS_FIRST, _FACTORS = 6, 60
+_FACTORS_FIRST, _FACTORS, _WITHOUT_FLOATS = 6, 60, 1000
 _MOST_TIES = 6  # boundary points that the solver makes exact, of each status
 
 
 class Findings(msgspec.Struct):
     """What the analysis found at some points.
 
-    `skipped` counts by reason the points that gave no case, and `first` has a point for each
-    reason. `complaint` is about one point with no populations. `tie` is near a point at which the
-    claim seems to fail, but which could not be written exactly. `screened` were read in floats.
+    `skipped` lists by reason the points that gave no
+    case. `complaint` is about one point with no populations. `tie` is near a point at which the
+    claim seems to fail, but which could not be written exactly.
     """
 
     cases: list[Summary] = []
-    skipped: dict[str, int] = {}
-    first: dict[str, dict[str, str]] = {}
+    skipped: dict[str, list[dict[str, str]]] = {}
     complaint: str | None = None
     tie: dict[str, float] | None = None
-    screened: int = 0
+    read_in_floats: int = 0
 
     def add(self, other: Findings) -> None:
         known = {tuple(case.parameters.items()) for case in self.cases}
         self.cases += [case for case in other.cases if tuple(case.parameters.items()) not in known]
-        self.skipped = dict(Counter(self.skipped) + Counter(other.skipped))
-        self.first = other.first | self.first
+        for reason, places in other.skipped.items():
+            own = self.skipped.setdefault(reason, [])
+            own += [place for place in places if place not in own]
         self.complaint, self.tie = self.complaint or other.complaint, self.tie or other.tie
-        self.screened += other.screened
+        self.read_in_floats += other.read_in_floats
 
 
 class _Analyser:
@@ -77,7 +78,7 @@ class _Analyser:
         self._conflicts = 0.0
 
     def analyse(self, point: Point) -> bool:
-        """Whether the exact analysis does not show this point to agree with the claim."""
+        """Analyse a point. True if it conflicts with the claim, is uncertain or is not judged."""
         key = tuple(point[name] for name in self.scenario.ranges)
         if key not in self._seen:
             point = dict(zip(self.scenario.ranges, key, strict=True))
@@ -103,8 +104,8 @@ class _Analyser:
         return case.claimed in NOT_JUDGED
 
     def _skip(self, reason: str, point: Point) -> None:
-        self.findings.skipped[reason] = self.findings.skipped.get(reason, 0) + 1
-        self.findings.first.setdefault(reason, {name: number_text(x) for name, x in point.items()})
+        place = {name: number_text(value) for name, value in point.items()}
+        self.findings.skipped.setdefault(reason, []).append(place)
 
 
 @dataclass(frozen=True)
@@ -154,24 +155,38 @@ class ExaminePart(Task[PartResult]):
     share: float
     result_type = PartResult
 
+    @property
+    def _place(self) -> dict[str, str]:
+        return {name: range_text(span) for name, span in self.part.items()}
+
     def run(self) -> PartResult:
         result = PartResult((analyser := _Analyser(self.scenario)).findings)
         try:
-            with time_limit(MOST_SECONDS * 10 * max(self.effort, 1)), suppress(Enough):
-                _PartSearch(self, analyser, result).run()
-        except OutOfTime:
-            analyser.findings.skipped[OUT_OF_TIME] = 1
-        except (Undecided, TooLarge) as error:
-            result.reason = f"The analysis stops because {str(error).removesuffix('.')}."
+            scenario = narrowed(self.scenario, self.part)
+        except TooLarge:
+            analyser.findings.skipped[TOO_LARGE] = [self._place]
+            return result
         except InputError:  # the values that this part fixes describe no population
-            result.queries = ()
+            return PartResult(analyser.findings, queries=())
+        try:
+            with time_limit(MOST_SECONDS * 10 * max(self.effort, 1)), suppress(Enough):
+                _PartSearch(self, scenario, analyser, result).run()
+        except OutOfTime:
+            analyser.findings.skipped[OUT_OF_TIME] = [self._place]
+        except Undecided as error:  # with no float reader, only exact points can be searched
+            result.reason, whole = f"The analysis stops because {error}.", self.scenario
+            part = replace(whole, ranges={**whole.ranges, **self.part})
+            count = round(_WITHOUT_FLOATS * self.effort * self.share)
+            result.findings.add(AnalysePoints(part, (), count, self.seed).run())
         return result
 
 
 class _PartSearch:
-    def __init__(self, task: ExaminePart, analyser: _Analyser, result: PartResult) -> None:
+    def __init__(
+        self, task: ExaminePart, scenario: Scenario, analyser: _Analyser, result: PartResult
+    ) -> None:
         self.task, self.analyser, self.result = task, analyser, result
-        self.scenario = scenario = narrowed(task.scenario, task.part)
+        self.scenario = scenario
         assert scenario.claim
         self.claim, self.cells = scenario.claim, Cells(scenario)
         agreement = Agreement(self.claim, self.cells.analysis)
@@ -184,14 +199,16 @@ class _PartSearch:
         if self.scenario.ranges:
             self._search(_SCREENED_FIRST, _FACTORS_FIRST)
             self._try_suspects(Status.CONFLICT, ties=0)
-        own = self.scenario.algorithm == "own" and self.claim.form.event == "recovery"
-        attempt = Attempt((), "No rule is known for it.") if own else self.prover.prove()
+        unruled = self.scenario.algorithm not in RULES and self.claim.form.event == "recovery"
+        attempt = Attempt((), "No rule is known for it.") if unruled else self.prover.prove()
         self.result.queries, self.result.reason = attempt.queries or None, attempt.reason
         if not self.scenario.ranges:
             self._analyse({})
             return
         for candidate in attempt.candidates:
             self._try_candidate(candidate)
+        for near in self.prover.near_ties:
+            self._note_tie({name: value.approximate for name, value in near.items()})
         if not attempt.queries:
             self._search(_SCREENED, _FACTORS)
             self._search(0, _FACTORS)  # the boundaries led to new cells, which have boundaries too
@@ -212,9 +229,11 @@ class _PartSearch:
         self.screen.sample(count and self._budget(count, 2**11))
         factors = dict.fromkeys(self.cells.factors(compared) + self.cells.factors(self.cells.known))
         new = [factor for factor in factors if factor not in self._descended][:most_factors]
+        pieces = dict.fromkeys(x for factor in new for x in self.cells.pieces(factor))
+        new += [x for x in pieces if 0 in x.signs and x not in (*new, *self._descended)]
         self._descended += new
         self.screen.descend(new)
-        self.analyser.findings.screened = self.screen.count
+        self.analyser.findings.read_in_floats = self.screen.count
 
     def _try_suspects(self, status: Status, ties: int) -> None:
         """Analyse points of this status. Some that no fraction reproduces are treated as ties."""

@@ -8,10 +8,10 @@ from hdasym.verification.cases import Summary
 
 ENOUGH_A_SIDE = 3
 # How many are simulated at effort 1. The last three are over both sides of the claim.
-_SUSPECTS, _BY_RULE, _SETTLED, _UNDECIDED = 16, 36, 36, 12
-_USUAL_TOTAL = 60  # a case with more points counts as several
+_SUSPECTS, _BY_RULE, _BY_PATTERN, _UNDECIDED = 16, 36, 36, 12
+_USUAL_TOTAL = 30  # a case with more points counts as several
 _NEAR = 0.02
-_TO_DRAW = (0.5, 0.1, 0.01)  # nearnesses whose curves show how convergence slows at the boundary
+_TO_PLOT = (0.5, 0.1, 0.01)  # nearnesses whose curves show how convergence slows at the boundary
 
 
 def suspects(cases: Sequence[Summary], effort: float) -> list[Summary]:
@@ -31,13 +31,16 @@ def evidence(cases: Sequence[Summary], effort: float, seed: int) -> list[Summary
     for side in sorted(sides, reverse=True):
         own = [case for case in cases if case.claimed == side and not case.conflict]
         random.Random(seed).shuffle(own)
-        by_rule = [x for x in own if x.prediction != "undecided" and not x.settled]
-        for count, group in ((_BY_RULE, by_rule), (_SETTLED, [x for x in own if x.settled])):
+        by_rule = [x for x in own if x.prediction != "undecided" and not x.has_limit_pattern]
+        for count, group in (
+            (_BY_RULE, by_rule),
+            (_BY_PATTERN, [x for x in own if x.has_limit_pattern]),
+        ):
             near = [case for case in group if case.nearness is not None and case.nearness < _NEAR]
             away = [case for case in group if case.nearness is None or case.nearness >= _NEAR]
             chosen += _affordable(_in_turn(away, near), _count(count / len(sides), effort))
         kinds: dict[str, list[Summary]] = {}
-        for case in (x for x in own if x.prediction == "undecided" and not x.settled):
+        for case in (x for x in own if x.prediction == "undecided" and not x.has_limit_pattern):
             kinds.setdefault(case.reason, []).append(case)
         chosen += _affordable(_in_turn(*kinds.values()), _count(_UNDECIDED / len(sides), effort))
     return chosen
@@ -49,13 +52,13 @@ def thinned(chosen: list[Summary], effort: float) -> list[Summary]:
     return [c for side in (True, False) for c in [c for c in chosen if c.claimed == side][:most]]
 
 
-def to_draw(chosen: Sequence[Summary]) -> list[Summary]:
+def to_plot(chosen: Sequence[Summary]) -> list[Summary]:
     """A few on each side, at different distances from the boundary, for the report's curves."""
     sides = {case.claimed for case in chosen}
     drawn: list[Summary] = []
     for side in sides:
         own = [case for case in chosen if case.claimed == side]
-        for target in _TO_DRAW[: 3 if len(sides) == 1 else 2][: len(own)]:
+        for target in _TO_PLOT[: 3 if len(sides) == 1 else 2][: len(own)]:
             own.sort(key=lambda case: _ratio(case.nearness, target))
             drawn.append(own.pop(0))
     return drawn
@@ -63,7 +66,7 @@ def to_draw(chosen: Sequence[Summary]) -> list[Summary]:
 
 def most_cases(effort: float) -> int:
     """A bound on the cases that `suspects` and `evidence` choose together."""
-    counts = (_SUSPECTS, *(_BY_RULE, _SETTLED, _UNDECIDED) * 2)
+    counts = (_SUSPECTS, *(_BY_RULE, _BY_PATTERN, _UNDECIDED) * 2)
     return sum(_count(count, effort) + ENOUGH_A_SIDE for count in counts)
 
 

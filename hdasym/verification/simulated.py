@@ -25,7 +25,7 @@ STRICT_READINGS = 4  # the most that one case takes
 
 _FIRST_REPLICATES = 128
 _WELL_PAST = 40.0  # a margin's standard deviations; leaves room for heavy tails
-_BEYOND_DOUBT = 3000.0  # by Chebyshev, no law of finite variance errs here 1 time in 100
+_BEYOND_DOUBT = 3000.0  # by Chebyshev, each margin then errs with probability under 1/3000²
 _LEAST_DIMENSION = 2**28  # where samplers whose cost is free of d apply
 _NO_HORIZON = (2**40, 2**120)
 _PLATEAU_STEP, _OWN_CLUSTERER_REACH = 2**10, 2**50
@@ -119,12 +119,12 @@ class _Simulation:
             top = self._top(_WELL_PAST)
         if top is None:
             return "undecided", TOO_SLOW
-        if self.finding.settled:
+        if self.finding.has_limit_pattern:
             return self._by_plateau(top)
         if self.finding.prediction != "undecided":
             return self._by_rule(top)
         self._read(top, _ORDINARY_TAIL)
-        self._has_rare_failures()
+        self._revise_for_rare_failures()
         return "undecided", self.finding.reason
 
     def _by_rule(self, top: int) -> tuple[Outcome, str]:
@@ -159,7 +159,7 @@ class _Simulation:
             bounds(rung.failures, rung.replicates, rung.unscored, _ORDINARY_TAIL)
             for rung in self.rungs.values()
         )
-        if self._has_rare_failures():
+        if self._revise_for_rare_failures():
             return "undecided", RARE
         if self.reading == "unclear":
             return "undecided", UNCLEAR
@@ -171,10 +171,10 @@ class _Simulation:
         if agrees:
             return "confirmed", reason
         self._experiment(top).prepare()  # tries a user's clusterer on data of this scale
-        again = self._read(top, self.task.tail) == below and not self._has_rare_failures()
+        again = self._read(top, self.task.tail) == below and not self._revise_for_rare_failures()
         return ("counterexample", reason) if again else ("undecided", UNCLEAR)
 
-    def _has_rare_failures(self) -> bool:
+    def _revise_for_rare_failures(self) -> bool:
         """Without a rule, an error is not taken to vanish while any replicate fails."""
         rare = self.reading != "persists" and any(rung.failures for rung in self.rungs.values())
         if rare:
@@ -183,7 +183,10 @@ class _Simulation:
         return rare
 
     def _top(self, deviations: float, *, strictly: bool = False) -> int | None:
-        """A power of two at which the margins are this many deviations out, or failing that 4."""
+        """A power of two at which the margins are this many deviations out.
+
+        If there is none, and unless `strictly`, the horizon itself will do.
+        """
         if not self.finding.margins:
             return next((d for d in _NO_HORIZON if self._can_draw(d)), _NO_HORIZON[0])
         far = self.analysed.horizon.dimension(deviations, 4, _LEAST_DIMENSION)

@@ -19,7 +19,7 @@ _DIGIT = st.integers(0, 99)
 # The shares of the draws, in percent, up to which each kind of value is taken.
 _PLAIN, _END, _TIED, _SMALL = 18, 36, 46, 58
 _OCTAVES = 14  # how far a small value may lie below the width of its range
-_USUAL_WIDTH, _FAR_OCTAVES = 12, 8  # of a range without an end: most draws, and the others
+_USUAL_WIDTH, _FAR_OCTAVES = 6, 8  # of a range without an end: most draws, and the others
 _IRRATIONAL = 10**9  # such a value is less simple than any fraction that a search would print
 
 

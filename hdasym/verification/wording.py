@@ -19,7 +19,7 @@ from hdasym.verification.search import PartResult
 
 _RULE = (
     "The rule for {}, which says from the signs of its margins whether the error tends to 0. The "
-    "manual's page on the mathematics derives it, and the simulated cases test it."
+    "proof takes it as given, and the simulated cases test it."
 )
 _RESTS_ON = (
     "The expansions in d, with exact coefficients and bounded remainders. They turn each sign for "

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from hdasym.cli.main import COMMANDS, main
-from hdasym.verification import screening
+from hdasym.verification import search
 
 CASE = '[[population]]\nn = 4\nmean = 1\nvariance = "3/2"\n[[population]]\nn = 4\n'
 FALSE = 'kernel = "polynomial(2)"\n[claim]\nconsistent_if = "Delta_Sigma < Delta"\n'
@@ -59,7 +59,7 @@ def test_counterexample_is_saved_replayed_and_left_as_it_is(run):
 
 def test_earlier_counterexample_is_tried_first(run, monkeypatch):
     first = run("check", written(FALSE), *QUICK)[1]
-    monkeypatch.setattr(screening, "explore", None)  # no search may be needed
+    monkeypatch.setattr(search, "explore", None)  # no search may be needed
     again = run("check", "file.toml", "--seed", "5", *QUICK)[1]
     assert again["counterexample"]["parameters"] == first["counterexample"]["parameters"]
 

@@ -1,4 +1,5 @@
 import itertools
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -132,3 +133,40 @@ def test_the_latex_compiles():
     Path("all.tex").write_text(rf"{head}{body}\end{{document}}")
     run = subprocess.run(["pdflatex", "-halt-on-error", "all.tex"], capture_output=True, text=True)
     assert run.returncode == 0, run.stdout[-500:]
+
+
+@pytest.mark.parametrize(
+    ("law", "condition"),
+    [({"correlation": "equal(0.3)"}, "A_i"), ({"noise": "elliptical_t(6)"}, "A_ii")],
+)
+def test_a_condition_that_fails_for_all_values_is_false(law, condition):
+    classes = [{"n": 3, "mean": mean, **law} for mean in "ab"]
+    ranges = {name: {"reals": [-1, 2]} for name in "ab"}
+    derived = hdasym.derive({"parameters": ranges, "population": classes})
+    assert derived.conditions[condition] is False
+
+
+@pytest.mark.parametrize(
+    ("kernel", "definiteness"),
+    [
+        ("(xy + d - 100)**2", "positive definite"),
+        ("(sqrt(d) - 1e6)*xy", "positive definite"),
+        ("(xy + 100 - d)**2", "indefinite"),
+        ("(d - 100)*cosh(xy/d)", "not shown to be positive definite"),
+    ],
+)
+def test_definiteness_is_that_for_all_large_d(kernel, definiteness):
+    assert hdasym.derive(kernel=kernel).definiteness == definiteness
+
+
+def test_names_that_become_parameters_are_listed():
+    assert "median is taken as a parameter" in str(hdasym.derive(kernel="exp(-dist2/median)"))
+
+
+def test_latex_has_the_papers_limsup_and_liminf():
+    latex = hdasym.derive(kernel="polynomial(2)").latex
+    commands = {name: set(re.findall(r"\\lim\w*?(?=_)", text)) for name, text in latex.items()}
+    assert commands["cond_1"] == {r"\limsup", r"\liminf"}
+    assert commands["cond_2"] == commands["cond_5"] == {r"\limsup"}
+    assert commands["cond_4"] == commands["C_iii"] == {r"\liminf"}
+    assert commands["A_i"] == {r"\lim"}

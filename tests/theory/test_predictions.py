@@ -151,7 +151,7 @@ def test_with_two_classes_only_the_true_partition_survives_hartigans_moves():
             assert stuck == {(n, 0), (0, m)}
 
 
-def test_random_starts_are_called_inconsistent_only_if_a_wrong_partition_is_stable():
+def test_random_starts_are_called_inconsistent_just_if_a_wrong_partition_is_stable():
     called = 0
     for n, m, gap in itertools.product(range(2, 6), range(1, 6), (1, 2, 7)):
         truth = np.repeat([0, 1], [n, m])
@@ -163,7 +163,7 @@ def test_random_starts_are_called_inconsistent_only_if_a_wrong_partition_is_stab
                 near, far = (((limit - limit[x].mean(0)) ** 2).sum(1) for x in (first, ~first))
                 stable |= ((near < far) == first).all()
         finding = predict(Analysis(scenario((n, 0, "1.21"), (m, gap, 1), start="random")))
-        assert finding.prediction in ("undecided", "inconsistent" if stable else "undecided")
+        assert finding.prediction in ("undecided", "inconsistent" if stable else "consistent")
         called += finding.prediction == "inconsistent"
     assert called >= 35
 

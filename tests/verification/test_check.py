@@ -4,15 +4,13 @@ import re
 from fractions import Fraction
 
 import pytest
-from hdasym.verification.probes import UNDEFINED, Probe
-from hdasym.verification.ties import conflict_at_tie
 
 import hdasym
 from hdasym.catalog.files import CLAIM_FILES
 from hdasym.simulation.records import Rung
-from hdasym.verification import witness
+from hdasym.verification import simulated
+from hdasym.verification.cases import UNDEFINED
 from hdasym.verification.records import Check
-from hdasym.verification.screening import Screen
 
 BRIEF = 0.12
 ALWAYS, NEVER = {"consistent_if": "true"}, {"consistent_only_if": "false"}
@@ -48,6 +46,7 @@ def test_catalogue_claim_gets_its_expected_verdict(name, seed):
     true = hdasym.load(name).document["expected"] == "supported"
     result = check(name, seed, BRIEF if true else 1)
     assert result.verdict == result.expected, result
+    assert result.proved == (true and name != "gaussian-kernel")
 
 
 @pytest.mark.parametrize(
@@ -96,10 +95,16 @@ def test_claim_that_fails_only_at_a_tie_is_refuted_there(seed):
         ({"consistent_iff": "rho <= 1"}, {"mean": "a", "variance": 3}),
     ],
 )
-def test_claim_that_fails_only_at_root_two_is_not_supported(claim, first, seed):
+def test_claim_that_fails_only_at_root_two_is_refuted_there(claim, first, seed):
     result = check(family(claim, first, parameters={"a": reals(1, 2)}), seed, 0.5)
+    assert result.counterexample.parameters == {"a": "sqrt(2)"}
+    assert check(result.counterexample).verdict == "refuted"
+
+
+def test_claim_that_fails_only_at_a_transcendental_tie_is_not_supported(seed):
+    result = check(family(ALWAYS, {"mean": "exp(a) - 2"}, parameters={"a": reals(0, 1)}), seed)
     assert result.verdict == "undecided"
-    assert "a = 1.41421" in result.reason
+    assert "a = 0.693147" in result.reason
 
 
 def test_irrational_tie_that_the_assumptions_rule_out_is_harmless(seed):
@@ -121,10 +126,8 @@ def test_irrational_tie_that_the_assumptions_rule_out_is_harmless(seed):
     ],
 )
 def test_lower_terms_decide_at_an_irrational_tie(claim, first, fails):
-    scenario = hdasym.load(family(claim, first, parameters={"a": reals(1, 2)}))
-    values = ("1.4142135623", "1.4142135624", "1.4143")
-    *beside, aside = (Probe(scenario, {"a": Fraction(a)}) for a in values)
-    assert any(conflict_at_tie(near, aside, 1e-4) for near in beside) == fails
+    result = check(family(claim, first, parameters={"a": reals(1, 2)}))
+    assert result.verdict == ("refuted" if fails else "supported")
 
 
 @pytest.mark.parametrize(
@@ -136,21 +139,77 @@ def test_lower_terms_decide_at_an_irrational_tie(claim, first, fails):
     ],
     ids=["growing means", "means and their exponents", "means and variances"],
 )
-def test_claim_that_fails_only_where_two_classes_coincide_meets_a_conflict(
-    first, second, keys, seed
-):
+def test_claim_that_fails_only_where_two_classes_coincide_is_refuted(first, second, keys, seed):
     spans = {"a": reals(0.3, 3), "b": reals(0.7, 2), "p": reals(0.05, 0.4), "q": reals(0.1, 0.5)}
+    spans = {
+        name: span for name, span in spans.items() if re.search(rf"\b{name}\b", f"{first}{second}")
+    }
     conjecture = family({"consistent_if": "true"}, first, second, parameters=spans, **keys)
-    screened = Screen(hdasym.load(conjecture), seed, 50, thin=True).run().found
-    conflicts = [case.point for case in screened if case.conflict]
-    assert conflicts
-    assert all(point["a"] == Fraction("1.3") * point["b"] for point in conflicts)
+    found = values(check(conjecture, seed))
+    assert found["a"] == Fraction("1.3") * found["b"]
+
+
+def three_classes(*classes, **keys):
+    tables = [dict(zip(("n", "mean", "variance"), each, strict=True)) for each in classes]
+    return {"population": tables, "claim": ALWAYS, **keys}
+
+
+def test_failure_on_a_cone_is_refuted(seed):
+    """MADD sees only noise where the traces are equal: u² + v² = 3w²."""
+    spans = {"u": reals(1, 2), "v": reals(3, 5), "w": reals(1, 4)}
+    first, second = {"variance": ["u**2", "v**2"]}, {"variance": "1.5*w**2"}
+    result = check(family(ALWAYS, first, second, blocks=["d/2"], parameters=spans, **MADD), seed)
+    assert hdasym.derive(result.counterexample).limits["Delta_Sigma"] == 0
+
+
+def test_small_island_is_found_where_an_unrelated_pair_has_the_least_margin(seed):
+    classes = (3, [-9, 0], 1), (3, [-9, 0.2], 1), (3, ["r*cos(t)", "r*sin(t)"], 1.001)
+    spans = {"r": reals(1, 20), "t": reals(0, 6)}
+    found = values(check(three_classes(*classes, blocks=["d/2"], parameters=spans), seed))
+    assert abs(found["r"] - 9) < 0.1
+    assert abs(found["t"] - 3.13) < 0.03
+
+
+def test_no_failure_seen_supports_nothing_where_a_margin_is_of_the_order_of_its_noise(seed):
+    classes = (3, 0, 1), (3, -0.25, 1), (3, "1 + c/sqrt(d)", 2)
+    spans = {"c": reals(1000, 2000)}
+    result = check(three_classes(*classes, algorithm="hartigan", parameters=spans), seed)
+    assert result.verdict != "supported"
+
+
+def test_one_end_that_the_analysis_cannot_decide_withholds_support(seed):
+    """At e = 1 the spike turns a point's direction by a random angle."""
+    first, second = ({"mean": [0, mean], "variance": ["d**e", 1]} for mean in (4, -4))
+    keys = {"kernel": "cosine", "blocks": [1], "parameters": {"e": reals(0, 1)}}
+    result = check(family(ALWAYS, first, second, **keys), seed)
+    assert result.verdict == "undecided"
+    assert "could not be judged at e = 1" in result.reason
+
+
+def test_hartigan_with_three_classes_is_judged_on_its_limiting_matrix(seed):
+    """Step 2 gives the wide class away, and the moves bring it back."""
+    conjecture = three_classes((4, 0, 1), (4, 1, 3), (4, 9, 1), algorithm="hartigan")
+    result = check(conjecture, seed)
+    assert (result.verdict, result.proved) == ("supported", False)
+    assert "limiting kernel matrix" in result.cases[0].reason
+
+
+def test_the_headline_counts_the_cases_that_were_examined():
+    conjecture = means_and_variances({"holds": "asin(1/s) < 2"})
+    result = check(conjecture)
+    assert f"and {len(result.cases)} of them confirmed" in result.reason
+    assert f"{result.screened} cases were analysed exactly" in result.reason
+
+
+def test_twelve_classes_get_a_verdict():
+    classes = [(2, f"{i}*a", 1) for i in range(12)]
+    assert check(three_classes(*classes, parameters={"a": reals(1, 2)})).proved
 
 
 def test_window_a_millionth_wide_is_not_taken_for_a_tie(seed):
     """Ward's condition holds only for s within about 1e-7 of 81/64."""
     first, second = {"mean": "-1/8", "variance": 1.25}, {"variance": "s"}
-    claim = hdasym.load("ward").document["claim"]
+    claim = {"consistent_iff": hdasym.load("ward").document["claim"]["consistent_iff"]}
     keys = {"kernel": "polynomial(4)", "algorithm": "ward", "parameters": {"s": reals(0.25, 12)}}
     assert "tie" not in check(family(claim, first, second, **keys), seed).reason
 
@@ -194,11 +253,15 @@ def test_assumptions_that_no_case_meets_leave_it_undecided():
     assert (result.verdict, result.cases) == ("undecided", ())
 
 
-def test_equivalence_needs_cases_on_both_sides():
-    conjecture = family({"consistent_iff": "a > 0"}, {"mean": "a"}, parameters={"a": reals(1, 2)})
-    assert (
-        "No case was found where the claim says that the error persists" in check(conjecture).reason
+def test_equivalence_needs_cases_on_both_sides_or_a_proof():
+    missing = "No case was found where the claim says that the error persists."
+    proved, searched = (
+        check(family({"consistent_iff": condition}, {"mean": "a"}, parameters={"a": reals(1, 2)}))
+        for condition in ("a > 0", "asin(1/a) > 0")
     )
+    assert (proved.proved, proved.caveats) == (True, (missing,))
+    assert searched.verdict == "undecided"
+    assert missing in searched.reason
 
 
 def test_oscillating_condition_is_undecided():
@@ -270,8 +333,8 @@ def test_error_of_random_starts_that_is_too_small_to_see_decides_nothing(claim):
     assert check(family(claim, {"mean": 1e6}, start="random")).verdict == "undecided"
 
 
-def test_seeing_no_failure_does_not_refute_where_no_rule_is_known():
-    result = check(family(NEVER, {"mean": 6, "n": 3}, start="random"))
+def test_seeing_no_failure_does_not_refute_where_the_limiting_matrix_shows_one():
+    result = check(family(NEVER, {"mean": 1e4}, start="random"))
     assert (result.verdict, result.cases[0].reading) == ("undecided", "vanishes")
 
 
@@ -280,9 +343,9 @@ def test_steady_error_under_one_percent_is_not_taken_to_vanish(claim, monkeypatc
     def rarely_wrong(experiment, replicates):
         return Rung(experiment.d, replicates, replicates // 1000, 0, 0.01, 0, "block")
 
-    monkeypatch.setattr(witness, "measure", rarely_wrong)
+    monkeypatch.setattr(simulated, "measure", rarely_wrong)
     result = check(family(claim, {"mean": 6, "n": 3}, start="random"))
-    assert (result.verdict, result.cases[0].reason) == ("undecided", witness.RARE)
+    assert (result.verdict, result.cases[0].reason) == ("undecided", simulated.RARE)
 
 
 def test_verdict_on_the_matched_sampler_says_so():

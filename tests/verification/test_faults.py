@@ -11,8 +11,7 @@ from hdasym.algorithms import registry as algorithms
 from hdasym.cli.main import main
 from hdasym.simulation import experiments
 from hdasym.theory.geometry import Geometry
-from hdasym.theory.rules import Predictor
-from hdasym.verification import screening, witness
+from hdasym.verification import cases, search, simulated
 
 CONJECTURE = """
 [parameters]
@@ -70,7 +69,7 @@ def test_fault_in_the_algorithm_gives_exit_status_4(monkeypatch, tmp_path, capsy
 
 
 def test_interrupted_search_is_undecided_and_keeps_its_cases(monkeypatch):
-    run, heard = witness.Hearing.run, []
+    run, heard = simulated.SimulateCase.run, []
 
     def interrupted(self):
         if len(heard) == 2:
@@ -78,19 +77,19 @@ def test_interrupted_search_is_undecided_and_keeps_its_cases(monkeypatch):
         heard.append(run(self))
         return heard[-1]
 
-    monkeypatch.setattr(witness.Hearing, "run", interrupted)
+    monkeypatch.setattr(simulated.SimulateCase, "run", interrupted)
     result = check()
     assert (result.verdict, result.reason) == ("undecided", "The search was interrupted.")
     assert result.cases == tuple(heard)
 
 
 def test_analysis_that_never_ends_is_undecided(monkeypatch):
-    def endless(self, event):
+    def endless(analysis, event):
         while True:
             pass
 
-    monkeypatch.setattr(Predictor, "predict", endless)
-    monkeypatch.setattr(screening, "SECONDS_A_STEP", 0.2)
+    monkeypatch.setattr(cases, "predict", endless)
+    monkeypatch.setattr(search, "MOST_SECONDS", 0.2)
     result = check()
     assert result.verdict == "undecided"
     assert "ran out of time" in result.reason

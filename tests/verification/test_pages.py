@@ -45,7 +45,7 @@ def test_a_counterexample_is_explained_and_saved(refuted, words):
     assert Path(found.file).read_text() == found.scenario
 
 
-def test_a_claim_about_quantities_alone_has_no_error_to_draw(refuted, words):
+def test_a_claim_about_quantities_alone_has_no_error_to_plot(refuted, words):
     case = replace(refuted.counterexample.case, rungs=(), parameters={})
     found = replace(refuted.counterexample, case=case, parameters={}, file=None, instead=None)
     path = write(replace(refuted, counterexample=found, cases=()))

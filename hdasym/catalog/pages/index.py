@@ -18,8 +18,10 @@ from hdasym.verification.records import STANDINGS, Entry, Verification
 TITLE = "Verdicts on the catalogue"
 
 _MEANINGS = {
-    "Supported": "The search found no counterexample, and confirmed enough cases on each side "
-    "that the claim speaks of.",
+    "Proved": "The algorithm's rule agrees with the claim at every point of its ranges, and "
+    "simulated cases confirm it. The claim's page says what the proof rests on.",
+    "Supported": "There is no proof. The search found no counterexample, and confirmed "
+    "enough cases on each side that the claim speaks of.",
     "Refuted": "A counterexample was found. The claim's page shows it, with a file to replay it.",
     "Undecided": "The evidence was not enough for either. The claim's page says why.",
 }
@@ -66,7 +68,7 @@ def _link(folder: Path, entry: Entry) -> ClaimLink:
         alarms.append(f"Expected to be {entry.expected}.")
     page = ReportFiles(folder, entry.name).saved_as(f"{entry.name}.html")
     standing = entry.standing if entry.expected == "refuted" else ""
-    return ClaimLink(page, entry.name, entry.title, entry.verdict, entry.reason, standing, alarms)
+    return ClaimLink(page, entry.name, entry.title, entry.word, entry.reason, standing, alarms)
 
 
 def by_topic(verification: Verification) -> dict[str, list[Entry]]:

@@ -44,7 +44,8 @@ def _opening(verification: Verification) -> list[str]:
     effort = "" if verification.effort == 1 else f" --effort {verification.effort:g}"
     return [
         f"**{_escape(verification.headline())}**",
-        f"Simulation is evidence, not proof. {error_budget(verification.false_alarm)} "
+        f"A proof rests on the algorithm's rule, and simulation is only evidence. "
+        f"{error_budget(verification.false_alarm)} "
         f"`hdasym verify --seed {verification.seed}{effort}` writes this summary, and the full "
         "reports beside it: start at `index.html`.",
     ]
@@ -62,7 +63,7 @@ def _verdict(entry: Entry) -> str:
     if entry.verdict != entry.expected:
         return f"**{entry.verdict or 'unchecked'}, but expected {entry.expected}**"
     if entry.verdict != "refuted":
-        return entry.expected
+        return str(entry.word)
     return f"refuted, as expected. {entry.standing}"
 
 

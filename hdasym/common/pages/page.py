@@ -65,7 +65,7 @@ class ClaimLink:
     page: str
     name: str
     title: str
-    verdict: Verdict | None
+    verdict: str | None
     reason: str
     standing: str = ""
     alarms: Sequence[str] = ()

@@ -7,6 +7,7 @@ read many points in floating point and as input to a solver.
 """
 
 from collections.abc import Callable, Hashable, Iterable
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from hdasym.model.expressions import Expr
 from hdasym.model.scenario import Scenario
 from hdasym.theory.analysis import Analysis
 from hdasym.theory.errors import Undecided
-from hdasym.theory.ranges.abbreviations import Abbreviations
+from hdasym.theory.ranges.abbreviations import Abbreviations, written_out
 from hdasym.theory.ranges.field import Parametric
 from hdasym.theory.ranges.points import Array, Points
 from hdasym.theory.series.algebra import Algebra
@@ -49,6 +50,8 @@ class _PointAlgebra(Algebra):
         self.noted: list[Literal] = []
 
     def has_sign(self, factor: Factor, groups: tuple[Signs, ...]) -> Signs:
+        if not hasattr(self, "points"):
+            raise Undecided("a sample size is too involved a formula")
         sign = int(self.points.signs(factor)[self.row])
         group = next((group for group in groups if sign in group), frozenset({sign}))
         self.noted.append((factor, group))
@@ -67,8 +70,9 @@ class _CellField(Parametric):
         super().__init__(algebra)
         self._names = {level: Abbreviations(algebra, level) for level in (MOMENTS, KAPPAS)}
 
-    def abbreviated(self, value: Series, level: int) -> Series:
-        return Series(((order, self._names[level].of(c)) for order, c in value.terms), value.error)
+    def abbreviated(self, value: Series, level: int, *, single: bool = False) -> Series:
+        terms = ((order, self._names[level].of(c, single=single)) for order, c in value.terms)
+        return Series(terms, value.error)
 
     def remember[T](self, memory: dict[Any, Any], key: Hashable, compute: Callable[[], T]) -> T:
         """A value is kept with the signs that it rests on, and reused only where they hold."""
@@ -93,9 +97,11 @@ class Cells:
     """
 
     def __init__(self, scenario: Scenario) -> None:
-        informed, symbols = with_known_signs(scenario)
+        # Only the algebra gets symbols of known sign. In an expression they would let sympy write
+        # √(ab) as √a·√b, which has no value at a = 0 and b < 0.
+        symbols = with_known_signs(scenario)[1]
         self.algebra = _PointAlgebra(x for x in symbols.values() if x.is_Symbol)
-        self.analysis = Analysis(informed, _CellField(self.algebra))
+        self.analysis = Analysis(scenario, _CellField(self.algebra))
         self.known: dict[Question, list[Cell]] = {}
         self.opened: set[Deferred] = set()
         self.count = 0
@@ -163,6 +169,15 @@ class Cells:
         """Every factor whose sign bounds a known cell of these questions."""
         cells = (cell for q in questions for cell in self.known.get(q, ()))
         return list(dict.fromkeys(factor for cell in cells for factor, _ in cell.literals))
+
+    def pieces(self, factor: Factor) -> list[Factor]:
+        """The factors of a factor with its abbreviations written out. Their zeros are simpler."""
+        value = self.algebra.value(factor)
+        with suppress(Undecided):
+            for level in (KAPPAS, MOMENTS):
+                value = written_out(self.algebra, value, level)
+        powers = self.algebra.factored(value)[1]
+        return [piece for piece, _ in powers] if sum(abs(p) for _, p in powers) > 1 else []
 
     def cells_at(self, point: Points) -> dict[Question, Cell]:
         """The known cell of each question that one point lies in."""

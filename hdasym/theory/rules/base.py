@@ -16,7 +16,8 @@ from hdasym.theory.signs import FALSE, TRUE, Formula, HasSign, Question, Sign, a
 class Rule(NamedTuple):
     """When an algorithm is consistent, and when it is not. Both formulas may be false.
 
-    `success` suffices for the error to tend to 0, and `failure` for it to stay positive. If
+    The error is the probability that the partition is not exactly right.
+    `success` suffices for it to tend to 0, and `failure` for it to stay positive. If
     `failure` holds with no random sign, the error tends to 1. `because` explains a success.
     """
 

@@ -7,6 +7,7 @@ from gmpy2 import mpq
 
 from hdasym.theory.margins import Margin, Size, margin, point, whole
 from hdasym.theory.rules.base import Rule, Setting, fails, positive
+from hdasym.theory.rules.lloyd import starts_apart
 from hdasym.theory.rules.outliers import outlier
 from hdasym.theory.signs import all_of, any_of
 
@@ -21,8 +22,8 @@ def plain(s: Setting) -> Rule:
 def ward(s: Setting, reason: str = _MERGE) -> Rule:
     """Ward's linkage. While class a merges, another class is either whole or not yet begun.
 
-    It is whole if its β is the smaller, and just then is its margin the larger for being whole. So
-    the better of the two margins decides. Beside class a itself, the margin for the whole class
+    It is whole if its β is the smaller, which is also when being whole gives the larger margin. So
+    the larger of the two margins decides. Beside class a itself, the margin for the whole class
     will do: that margin and its mirror image together make Δ_k positive.
     """
 
@@ -34,7 +35,10 @@ def ward(s: Setting, reason: str = _MERGE) -> Rule:
 
 def kernel_pca(s: Setting) -> Rule:
     """Ward's rule, as the eigenvalue between two classes is Ward's cost of merging them."""
-    return ward(s, "the first component lies within class {0} rather than between the two")
+    success, failure, _ = ward(s, "the first component lies within class {0}, not between the two")
+    # Two lone points have no component at all if they coincide.
+    distinct = any_of([s.has_several(0), s.has_several(1), starts_apart(s)])
+    return Rule(all_of([success, distinct]), failure)
 
 
 def _rule(

@@ -50,12 +50,12 @@ def _leaves(s: Setting, a: int, b: int) -> Formula:
 
 
 def step_two_is_right(s: Setting) -> Formula:
-    """Step 2 gives the true partition. Random starts are sure to only if all points are starts."""
+    """Step 2 gives the true partition. Random starts ensure that only with one point a class."""
     nearest_own = s.for_all_rivals(lambda a, b: positive(step_two(s, a, a, b)))
-    return all_of([s.one_point_each if s.random_starts else nearest_own, _starts_stay(s)])
+    return all_of([s.one_point_each if s.random_starts else nearest_own, starts_apart(s)])
 
 
-def _starts_stay(s: Setting) -> Formula:
+def starts_apart(s: Setting) -> Formula:
     """Each start is nearer to itself than to the others."""
 
     def stay(a: int, b: int) -> Formula:
@@ -90,7 +90,7 @@ def _never_repaired(s: Setting) -> Formula:
     strays = s.for_some_rivals(
         lambda a, b: fails(step_two(s, a, a, b), _STRAYS.format(a + 1, b + 1))
     )
-    starts_stay = TRUE if s.definite else _starts_stay(s)
+    starts_stay = TRUE if s.definite else starts_apart(s)
     chance = BY_CHANCE if s.random_starts else TRUE
     return all_of([strays, starts_stay, chance, Deferred(_wrong_outcomes_kept, s, ())])
 

@@ -163,19 +163,17 @@ class Algebra(ABC):
             return mpq(1) if x == 1 else self.variable(X**Y, x, power, signs=signs)
         if power.denominator == 1:
             return x ** int(power)
-        # Factor by factor, so that the root of a square is the number itself.
-        number, powers = self.factored(x)
-        primes = sp.factorrat(as_sympy(abs(number)), limit=1000).items()
-        bases = [(mpq(prime), count) for prime, count in primes if prime != 1]
-        bases += [(self.value(factor) * self._side(factor), count) for factor, count in powers]
-        result: Constant = mpq(1)
-        for base, count in bases:
-            whole, part = divmod(count * power, 1)
-            result *= base ** int(whole)
-            if part:
-                root = X ** sp.Rational(1, int(part.denominator))
-                result *= self.variable(root, base, signs=POSITIVE) ** int(part.numerator)
-        return result
+        # Whole powers come out of the root, so that the root of a square is the number itself.
+        q, (number, powers) = int(power.denominator), self.factored(x)
+        outside, inside = mpq(1), abs(number)
+        for factor, count in powers:
+            size, (whole, part) = self.value(factor) * self._side(factor), divmod(count, q)
+            outside, inside = outside * size**whole, inside * size**part
+        formula = X ** sp.Rational(1, q)
+        exact = not isinstance(inside, Coefficient) and formula.xreplace({X: as_sympy(inside)})
+        rational = exact and exact.is_Rational
+        root = self.of(exact) if rational else self.variable(formula, inside, signs=POSITIVE)
+        return (outside * root) ** int(power.numerator)
 
     def of(self, expression: Expr, values: Mapping[Expr, Constant] = frozendict()) -> Constant:
         """A sympy expression in the parameters, with `values` for its other symbols."""

@@ -62,7 +62,7 @@ class Asymptotic(Field):
         """An expression that does not depend on d, such as a sample size."""
         return from_sympy(expression)
 
-    def abbreviated(self, value: Series, level: int) -> Series:
+    def abbreviated(self, value: Series, level: int, *, single: bool = False) -> Series:
         """The same value. Where coefficients are formulas, they may be given names."""
         return value
 
@@ -88,7 +88,7 @@ class Asymptotic(Field):
             return _with_infinity(expression.func, parts)
         return _apply(expression.func, series)
 
-    def size(self, expression: Expr) -> Extended:
+    def size(self, expression: Expr) -> Series:
         """A size such as d/2 or d^(2/3) is read along the dimensions where it is whole."""
         x = self.of(expression)
         if not isinstance(x, Series):
@@ -107,8 +107,7 @@ class Asymptotic(Field):
         return Series.constant(x if isinstance(x, Coefficient) else mpq(x))
 
     def fixed_size(self, expression: Expr) -> int | None:
-        size = self.size(expression)
-        constant = size.as_constant() if isinstance(size, Series) else None
+        constant = self.size(expression).as_constant()
         if isinstance(constant, Coefficient):
             raise Undecided("the size of a fixed block is not a number")
         return None if constant is None else int(constant)

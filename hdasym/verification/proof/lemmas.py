@@ -17,6 +17,7 @@ from gmpy2 import mpq
 
 from hdasym.model.numbers import Real, mp
 from hdasym.theory.errors import Undecided
+from hdasym.theory.ranges.abbreviations import written_out
 from hdasym.theory.ranges.cells import Literal
 from hdasym.theory.ranges.points import PrecisePoint
 from hdasym.theory.series.algebra import X, Y
@@ -78,7 +79,7 @@ class Lemmas:
             return "true"
         u = x.arguments[0]
         if x.formula.is_Pow and x.formula.exp.is_Rational:
-            return implies(query.positive(u), query.same_sign(own**x.formula.exp.q - u, mpq(0)))
+            return implies(query.positive(u), query.zero(own**x.formula.exp.q - u))
         if x.formula == X**Y:
             return implies(query.positive(u), query.positive(own))
         if function in (sp.exp, sp.log):
@@ -86,10 +87,10 @@ class Lemmas:
         if function in (sp.tanh, sp.sinh, sp.cosh):
             e = self.algebra.applied(sp.exp, u * 2 if function is sp.tanh else u)
             forms = {sp.tanh: (e - 1) / (e + 1), sp.sinh: (e - 1 / e) / 2, sp.cosh: (e + 1 / e) / 2}
-            return query.same_sign(own - forms[function], mpq(0))
+            return query.zero(own - forms[function])
         if function in (sp.sin, sp.cos):
             other = self.algebra.applied(sp.cos if function is sp.sin else sp.sin, u)
-            return query.same_sign(own * own + other * other - 1, mpq(0))
+            return query.zero(own * own + other * other - 1)
         if function in (sp.floor, sp.ceiling):
             gap = call(
                 "-", *(query.value(u), query.value(own))[:: 1 if function is sp.floor else -1]
@@ -135,31 +136,11 @@ class Lemmas:
             short = self.algebra.value(factor)
             with suppress(Undecided):
                 for level in (KAPPAS, MOMENTS):
-                    if (long := self._written_out(short, level)) != short:
+                    if (long := written_out(self.algebra, short, level)) != short:
                         for piece, _ in self.algebra.factored(long)[1]:
                             self.query.hide(piece, above=1)
                         yield self.query.same_sign(short, long), "written out and factored"
                     short = long
-
-    def _written_out(self, x: Constant, level: int) -> Constant:
-        """x with this level's abbreviations replaced, if they have a value everywhere."""
-        algebra = self.algebra
-
-        def replaced(variable: Variable) -> Constant:
-            if variable.level == level:
-                value = variable.arguments[0]
-                if 0 not in algebra.factor(value.fraction()[1]).signs:
-                    return value
-            return algebra.value(variable)
-
-        top, bottom = (
-            sum(
-                (math.prod((replaced(v) ** p for v, p in m), start=c) for c, m in part.terms),
-                mpq(0),
-            )
-            for part in map(algebra.factor, algebra.fraction(x))
-        )
-        return top / bottom
 
     def _order_of_powers(self, point: PrecisePoint) -> Iterator[tuple[str, str]]:
         """For positive bases, x^p − y^p has the sign of (x − y)·p. That covers roots too."""

@@ -22,15 +22,17 @@ from hdasym.theory.series.field import KAPPAS, MOMENTS
 from hdasym.theory.signs import any_of
 from hdasym.verification.agreement import Agreement
 from hdasym.verification.proof.lemmas import Lemmas
-from hdasym.verification.proof.smtlib import Query, call, every, numeral, symbol
+from hdasym.verification.proof.smtlib import Query, call, degree, every, numeral, symbol
 from hdasym.verification.proof.solver import Answer, Model, Value, solve
 from hdasym.verification.values import Point, simplest_near
 
 # Which abbreviations are left as unknowns, from the easiest query to the exact one.
 _FORGOTTEN = (frozenset({MOMENTS, KAPPAS}), frozenset({MOMENTS}), frozenset[int]())
-_WORK = 600_000  # z3's units for one query: a few tenths of a second
-_MOST_QUERIES, _MOST_ENCLOSURES, _MOST_OPEN, _MOST_PINNED = 600, 25, 3, 60
-_MOST_UNANSWERED = 4
+_WORK = 3_000_000  # z3's units for one side query: about half a second
+_MOST_QUERIES, _MOST_ENCLOSURES, _MOST_OPEN, _MOST_UNANSWERED = 600, 25, 3, 3
+_HIGHEST_DEGREE = 12  # past this z3 may not return, whatever its limits
+_ARB_ROUNDING = 1e-13
+_MOST_PINNED, _MOST_PINNED_A_POINT = 160, 40  # queries that make a point exact
 
 TOO_HARD = "The solver did not settle it within its budget."
 DISAGREES = "At some points the rule is silent, or does not agree with the claim."
@@ -54,7 +56,9 @@ class Prover:
         self.scenario, self.cells, self.agreement = scenario, cells, agreement
         self._settled = any_of([agreement.outside, agreement.impossible, agreement.agrees])
         self._work, self._left = round(_WORK * max(effort, 1)), _MOST_QUERIES * max(effort, 1)
-        self._unanswered = 0
+        self._unanswered, self._pinned_left = 0, _MOST_PINNED * max(effort, 1)
+        self._answers: dict[str, Answer] = {}
+        self.near_ties: list[Model] = []  # conflicts on boundaries that are not algebraic
         self._sides: list[str] = []
         self._candidates: list[Model] = []
 
@@ -102,12 +106,14 @@ class Prover:
         return Attempt((), DISAGREES if self._candidates else TOO_HARD, tuple(self._candidates))
 
     def _solve(self, text: str, *, main: bool = False) -> Answer:
-        self._left -= 1
-        if self._left < 0 or self._unanswered >= _MOST_UNANSWERED:
-            return Answer(None)
-        answer = solve(text, self._work // (3 if main else 1), conjunction=not main)
-        self._unanswered += answer.model is None and not answer.refuted
-        return answer
+        if text not in self._answers:
+            self._left -= 1
+            if self._left < 0 or self._unanswered >= _MOST_UNANSWERED:
+                return Answer(None)
+            answer = solve(text, self._work // (6 if main else 1), conjunction=not main)
+            self._unanswered += answer.model is None and not answer.refuted
+            self._answers[text] = answer
+        return self._answers[text]
 
     def _literals(self, point: Points) -> list[Literal]:
         cells = self.cells.cells_at(point).values()
@@ -122,11 +128,11 @@ class Prover:
         The fewer the variables, the easier the query. So each hidden factor is first tried with
         only the literals on its own variables.
         """
-        groups = dict.fromkeys(_reach(factor) for factor, _ in literals if factor in main.hidden)
-        tries = [
-            ([x for x in literals if group.issuperset(x[0].variables)], _FORGOTTEN[0])
-            for group in sorted(groups, key=len)
-        ]
+        hidden = sorted(
+            (x for x, _ in literals if x in main.hidden), key=lambda x: len(x.variables)
+        )
+        groups = dict.fromkeys(tuple(x for x in literals if _bears_on(x[0], f)) for f in hidden)
+        tries = [(list(group), _FORGOTTEN[0]) for group in groups]
         for some, forgotten in (*tries, *((literals, x) for x in _FORGOTTEN)):
             if (core := self._side_query(some, forgotten)) is not None:
                 return core
@@ -142,6 +148,8 @@ class Prover:
         lemmas, facts = Lemmas(query), [query.literals([x]) for x in literals]
         for _ in range(_MOST_ENCLOSURES):
             lemmas.define()
+            if query.highest_degree > _HIGHEST_DEGREE:
+                return None
             answer = self._solve(query.text(*facts, named=True))
             if answer.model is None:
                 if not answer.refuted:
@@ -157,9 +165,19 @@ class Prover:
             if not self.cells.holds(self._settled, as_point(candidate))[0]:
                 self._candidates.append(candidate)
                 return None
+            if self._is_nearly_real(point, query, candidate):
+                if self.cells.holds(self.agreement.conflicts, point)[0]:
+                    self.near_ties.append(candidate)
+                return None
             if not lemmas.enclose(point):
                 return None
         return None
+
+    def _is_nearly_real(self, solution: PrecisePoint, query: Query, parameters: Model) -> bool:
+        """Whether the unknowns are so near their true values that Arb's bounds cannot part them."""
+        true = as_point(parameters)
+        pairs = ((solution.variable(x)[0], true.variable(x)[0]) for x in query.variables)
+        return all(abs(a - b) <= _ARB_ROUNDING * (1 + abs(b)) for a, b in pairs)
 
     def exact_points(self, point: Points, near: dict[str, Fraction]) -> Iterator[Point]:
         """Exact points in the same cells as this one, which is `near` these parameters.
@@ -169,13 +187,15 @@ class Prover:
         """
         query = Query(self.scenario, self.cells, _FORGOTTEN[-1])
         query.require(query.literals(literals := self._literals(point)))
-        lemmas, queries = Lemmas(query), 0
+        lemmas, last = Lemmas(query), max(self._pinned_left - _MOST_PINNED_A_POINT, 0)
         for pins in self._pins(near):
             names = (x for x in list(query.variables) if x.name in pins)
             pinned = every(call("=", symbol(x), numeral(pins[x.name])) for x in names)
-            while (queries := queries + 1) <= _MOST_PINNED:
+            while self._pinned_left > last and query.highest_degree <= 2 * _HIGHEST_DEGREE:
                 lemmas.define()
-                if (model := solve(query.text(pinned), self._work // 10).model) is None:
+                model, refuted, _ = solve(query.text(pinned), self._work // 50)
+                self._pinned_left -= 1 if model or refuted else _MOST_PINNED_A_POINT // 2
+                if model is None:
                     break
                 with precision_for(1):
                     if lemmas.correct(_point(query, model), literals):
@@ -194,6 +214,12 @@ class Prover:
                 simple = {name: simplest_near(ranges[name], x, reach) for name, x in near.items()}
                 for free in combinations(reals, count):
                     yield {name: value for name, value in simple.items() if name not in free}
+
+
+def _bears_on(other: Factor, factor: Factor) -> bool:
+    """Whether `other` is in a factor's own variables, or is linear in those inside them."""
+    linear = degree(other, of_integers=True) == 1
+    return set(other.variables) <= (_reach(factor) if linear else set(factor.variables))
 
 
 def _reach(factor: Factor) -> frozenset[Variable]:

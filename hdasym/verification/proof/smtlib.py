@@ -1,6 +1,7 @@
 """Cells and formulas as SMT-LIB text. The solver reads the very text that is saved."""
 
 from collections.abc import Iterable
+from functools import cache
 
 import sympy as sp
 
@@ -183,6 +184,11 @@ class Query:
         )
         return implies(every([defined, also]), law)
 
+    def zero(self, x: Constant) -> str:
+        """A coefficient is zero, wherever it has a value."""
+        defined, zero, _ = self._signs(x)
+        return implies(defined, zero)
+
     def positive(self, x: Constant) -> str:
         """A coefficient has a value, which is positive."""
         defined, zero, negative = self._signs(x)
@@ -210,6 +216,21 @@ class Query:
         if (decisive := "false" if formula.every else "true") in parts:
             return decisive
         return every(parts) if formula.every else some(parts)
+
+    @property
+    def highest_degree(self) -> int:
+        """The highest degree of a factor in use, with the defined abbreviations written out."""
+
+        def of_variable(x: Variable) -> int:
+            if not x.level or x.level in self.forgotten:
+                return 0 if x.formula.is_integer else 1
+            return max(of_factor(self.cells.algebra.factor(p)) for p in x.arguments[0].fraction())
+
+        @cache
+        def of_factor(factor: Factor) -> int:
+            return max(sum(of_variable(x) * power for x, power in m) for _, m in factor.terms)
+
+        return max((of_factor(x) for x in self._factors if x not in self.hidden), default=0)
 
     def text(self, *facts: str, named: bool = False) -> str:
         """The query, with these facts too. If they are `named`, the solver says which it needed."""

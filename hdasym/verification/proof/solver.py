@@ -53,7 +53,7 @@ def solve(text: str, work: int, *, conjunction: bool = True) -> Answer:
 
     Cylindrical decomposition suits a `conjunction`, and the usual solver a formula with many cases.
     """
-    tries = [(conjunction, work // 10), (not conjunction, work // 5), (conjunction, work)]
+    tries = [(conjunction, work // 25), (not conjunction, work // 20), (conjunction, work)]
     for attempt, (decompose, budget) in enumerate(tries):
         context = z3.Context()  # a fresh one, so that no earlier query has any influence
         if decompose:
