@@ -10,6 +10,7 @@ from hdasym.theory.analysis import Analysis, as_formula
 from hdasym.theory.definiteness import gives_distances
 from hdasym.theory.prediction import rule_for
 from hdasym.theory.signs import FALSE, TRUE, Formula, HasSign, Question, Sign, all_of, any_of
+from hdasym.theory.symbolic import with_known_signs
 
 
 class Agreement:
@@ -67,7 +68,7 @@ def _impossibilities(analysis: Analysis) -> list[Comparison]:
     lengths += [
         norms[a] * norms[b] - quantity("dot", a, b) ** 2 for a, b in combinations(classes, 2)
     ]
-    if gives_distances(analysis.case.kernel):
+    if gives_distances(with_known_signs(analysis.case)[0].kernel):
         lengths += [quantity("beta", a) for a in classes]
         lengths += [quantity("Delta_k", a, b) for a, b in combinations(classes, 2)]
     return [Comparison(length, "<", sp.S.Zero) for length in lengths]

@@ -46,7 +46,7 @@ def test_catalogue_claim_gets_its_expected_verdict(name, seed):
     true = hdasym.load(name).document["expected"] == "supported"
     result = check(name, seed, BRIEF if true else 1)
     assert result.verdict == result.expected, result
-    assert result.proved == (true and name != "gaussian-kernel")
+    assert result.proved == true
 
 
 @pytest.mark.parametrize(

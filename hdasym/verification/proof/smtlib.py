@@ -148,7 +148,12 @@ class Query:
         algebra = self.cells.algebra
         name = algebra.variable(X, algebra.value(factor), signs=factor.signs, level=KAPPAS)
         (self.hidden[factor],) = algebra.factor(name.fraction()[0]).variables
-        return self.variable(self.hidden[factor])
+        unknown = self.variable(self.hidden[factor])
+        if 0 in factor.signs and factor.signs != ANY_SIGN:
+            zeros = (some(call("=", self.variable(x), "0") for x, _ in m) for _, m in factor.terms)
+            law = call("=", call("=", unknown, "0"), every(dict.fromkeys(zeros)))
+            self.require(law, "terms of one sign cannot cancel")
+        return unknown
 
     def value(self, x: Constant) -> str:
         """A coefficient. A ratio gets an unknown, which is free where the denominator is zero."""
