@@ -22,6 +22,7 @@ from tqdm import tqdm
 from hdasym.common.errors import InputError, require_whole
 from hdasym.common.progress import SavedProgress
 
+_QUIET_SECONDS = {True: 0.2, False: 2.0}  # before progress is shown, in a terminal and in a log
 _IN_FLIGHT_ELSEWHERE = 512  # enough to keep a cluster busy, and still a bounded queue
 
 # mpmath's precision is shared by a process's threads, so two tasks at once could change each
@@ -69,6 +70,7 @@ class Workers:
         self._executor: Executor | None = executor
         self._jobs = 1 if executor else min(jobs or _cores(), 4 * _cores())
         self._window = _IN_FLIGHT_ELSEWHERE if executor else 3 * self._jobs
+        self._began = time.monotonic()
         self._fork, self._progress = fork and sys.platform == "linux", progress
         self._saved = SavedProgress(keep_in) if keep_in else None
         self._owned: Any = None
@@ -97,12 +99,13 @@ class Workers:
         self, tasks: Iterable[T], total: int, label: str, *, heavy: bool = False
     ) -> Iterator[tuple[T, Any]]:
         """Each task with its result, as they finish. `heavy` starts the processes at once."""
-        quiet_seconds = 0.2 if sys.stderr.isatty() else 2.0
+        quiet_seconds = _QUIET_SECONDS[sys.stderr.isatty()]
         with tqdm(
             desc=label,
             total=total,
-            disable=not self._progress,
-            delay=quiet_seconds,
+            disable=not (self._progress and total),
+            # Once a run is long, each stage shows at its start, since one task may take a while.
+            delay=max(0, self._began + quiet_seconds - time.monotonic()),
             mininterval=quiet_seconds,
             leave=False,
         ) as bar:

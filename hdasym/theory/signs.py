@@ -5,7 +5,7 @@ A *question* asks for the sign, for all large d, of a margin or of a difference 
 the analysis cannot answer never makes a formula true.
 """
 
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable
 from enum import IntEnum
 from functools import cached_property
 from typing import NamedTuple
@@ -93,12 +93,3 @@ def grounds(formula: Formula, is_true: Callable[[HasSign], bool]) -> list[HasSig
             return own
         found += own or []
     return found if formula.every else None
-
-
-def statements(formula: Formula) -> Iterator[HasSign]:
-    """Every statement in the formula, except those of deferred parts."""
-    if isinstance(formula, HasSign):
-        yield formula
-    elif isinstance(formula, Joined):
-        for part in formula.parts:
-            yield from statements(part)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
 from typing import cast
@@ -20,14 +20,14 @@ from hdasym.verification import selection, shrinking, wording
 from hdasym.verification.evidence import Evidence
 from hdasym.verification.parts import parts, range_text
 from hdasym.verification.records import FALSE_ALARM, Case, Check
-from hdasym.verification.search import AnalysePoints, ExaminePart
-from hdasym.verification.simulated import STRICT_READINGS, SimulateCase
+from hdasym.verification.search import AnalysePoints, ExaminePart, PartResult
+from hdasym.verification.simulated import RARE, STRICT_READINGS, TOO_SMALL, SimulateCase
 from hdasym.verification.values import Point
 
 MAX_EFFORT = 1000
 # At effort 1: the points that Hypothesis draws, first and in all, and the most to list in full.
 _FIRST_DRAWN, _DRAWN, _EVERY_POINT = 12, 40, 500
-_SUSPECT_ROUNDS = 5
+_SUSPECT_ROUNDS, _MOST_SPLIT = 6, 2
 _EVENTS = {
     "recovery": "failing exact recovery",
     "concentration": "an entry straying from its κ by Δ_k/20",
@@ -69,19 +69,19 @@ class Checker:
 
     def run(self, workers: Workers) -> Check:
         evidence, findings = self._evidence, self._evidence.findings
+        scenario, sampled = self.scenario, self._every_point is None
         given = self.earlier if self._every_point is None else self._every_point
-        count = max(round(_DRAWN * self.effort), _FIRST_DRAWN) * (self._every_point is None)
         # Most false claims fail at one of the first few points, before any process is started.
-        self._analyse(AnalysePoints(self.scenario, tuple(given)), workers)
-        self._analyse(
-            AnalysePoints(self.scenario, (), min(count, _FIRST_DRAWN), self.seed), workers
-        )
+        self._analyse([AnalysePoints(scenario, tuple(given))], workers)
+        self._analyse([AnalysePoints(scenario, (), _FIRST_DRAWN * sampled, self.seed)], workers)
         self._examine_parts(workers)
-        self._analyse(AnalysePoints(self.scenario, (), count, self.seed + 2**32), workers)
+        count = max(round(_DRAWN * self.effort / len(self._seeds)), _FIRST_DRAWN) * sampled
+        self._analyse([AnalysePoints(scenario, (), count, x) for x in self._seeds], workers)
         if findings.complaint and len(findings.skipped) == 1 and not findings.cases:
             raise InputError(f"{self.scenario.origin}: {findings.complaint}")
         if not evidence.conclusive:
             self._simulate_others(workers)
+        self._measure_tiny_errors()
         if case := evidence.counterexample:
             simplest = shrinking.simplified(self._simulation(case.parameters), case)
             evidence.cases = [c for c in evidence.cases if c.parameters != simplest.parameters]
@@ -96,25 +96,38 @@ class Checker:
         except KeyboardInterrupt:
             return self._result()
 
-    def _analyse(self, task: AnalysePoints, workers: Workers) -> None:
+    @property
+    def _seeds(self) -> range:
+        """One for each share of the search. A high effort makes more tasks, not longer ones."""
+        first = (self.seed + 1) * 2**20
+        return range(first, first + math.ceil(self.effort))
+
+    def _analyse(self, tasks: list[AnalysePoints], workers: Workers) -> None:
         if not self._evidence.conclusive:
-            self._evidence.findings.add(*workers.map([task], "analysing"))
+            for findings in workers.map(tasks, "analysing", heavy=True):
+                self._evidence.findings.add(findings)
             self._simulate_suspects()
 
     def _examine_parts(self, workers: Workers) -> None:
         """Prove or search each part of the ranges. The first goes ahead, in case it refutes."""
-        every, results = parts(self.scenario), []
-        tasks = [
-            ExaminePart(self.scenario, x, self.seed, self.effort, 1 / len(every)) for x in every
-        ]
-        for batch in (tasks[:1], tasks[1:]):
-            if self._evidence.conclusive:
-                return
-            for result in workers.map(batch, "proving and searching", heavy=True):
-                self._evidence.findings.add(result.findings)
-                results.append(result)
-            self._simulate_suspects()
-        self._evidence.proof = wording.proof(self.scenario, every, results)
+        every, (seed, *more) = parts(self.scenario), self._seeds
+        share = 1 / len(every) / len(self._seeds)
+        tasks = [ExaminePart(self.scenario, x, seed, self.effort, share) for x in every]
+        results = self._examine(tasks[:1], workers) + self._examine(tasks[1:], workers)
+        if len(results) == len(tasks):
+            self._evidence.proof = wording.proof(self.scenario, every, results)
+            unproved = [task for task, x in zip(tasks, results, strict=True) if x.queries is None]
+            again = [replace(task, seed=x, proves=False) for task in unproved for x in more]
+            self._examine(again, workers)
+
+    def _examine(self, tasks: list[ExaminePart], workers: Workers) -> list[PartResult]:
+        if self._evidence.conclusive or not tasks:
+            return []
+        results = workers.map(tasks, "proving and searching", heavy=True)
+        for result in results:
+            self._evidence.findings.add(result.findings)
+        self._simulate_suspects()
+        return results
 
     def _simulation(self, parameters: dict[str, str], *, curve: bool = False) -> SimulateCase:
         """The false-alarm budget is shared over the most cases that a check can simulate."""
@@ -127,6 +140,15 @@ class Checker:
         for suspect in selection.suspects(self._evidence.not_simulated(), self.effort):
             if not self._evidence.conclusive:
                 self._evidence.cases.append(self._simulation(suspect.parameters).run())
+
+    def _measure_tiny_errors(self) -> None:
+        """Splitting takes seconds a case, so it is the last resort, and only for a few."""
+        cases = self._evidence.cases
+        unseen = (x for x in cases if x.claimed and x.reason in (TOO_SMALL, RARE))
+        for case in [x for x in unseen if x.prediction == "inconsistent"][:_MOST_SPLIT]:
+            if not self._evidence.conclusive:
+                task = replace(self._simulation(case.parameters), splitting=True)
+                cases[cases.index(case)] = task.run()
 
     def _simulate_others(self, workers: Workers) -> None:
         chosen = selection.evidence(self._evidence.not_simulated(), self.effort, self.seed)

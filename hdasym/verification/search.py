@@ -18,7 +18,7 @@ from hdasym.model.numbers import precision_for
 from hdasym.model.scenario import Scenario, number_text
 from hdasym.theory.analysis import comparing
 from hdasym.theory.errors import Undecided
-from hdasym.theory.prediction import MOST_SECONDS
+from hdasym.theory.prediction import MOST_SECONDS, NO_RULE
 from hdasym.theory.ranges.cells import Cells
 from hdasym.theory.ranges.points import Array
 from hdasym.theory.rules import RULES
@@ -145,7 +145,7 @@ class PartResult(msgspec.Struct):
 class ExaminePart(Task[PartResult]):
     """Try to prove the claim over one part of its ranges, and search that part.
 
-    `share` is the part's share of the effort.
+    `share` is this task's share of the effort. Unless it `proves`, it only searches.
     """
 
     scenario: Scenario
@@ -153,6 +153,7 @@ class ExaminePart(Task[PartResult]):
     seed: int
     effort: float
     share: float
+    proves: bool = True
     result_type = PartResult
 
     @property
@@ -200,7 +201,8 @@ class _PartSearch:
             self._search(_SCREENED_FIRST, _FACTORS_FIRST)
             self._try_suspects(Status.CONFLICT, ties=0)
         unruled = self.scenario.algorithm not in RULES and self.claim.form.event == "recovery"
-        attempt = Attempt((), "No rule is known for it.") if unruled else self.prover.prove()
+        proves = self.task.proves and not unruled
+        attempt = self.prover.prove() if proves else Attempt((), NO_RULE)
         self.result.queries, self.result.reason = attempt.queries or None, attempt.reason
         if not self.scenario.ranges:
             self._analyse({})

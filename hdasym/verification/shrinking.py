@@ -24,6 +24,8 @@ _PLAIN_VALUES, _AT_A_TIME = 8, 7
 
 def simplified(task: SimulateCase, case: Case) -> Case:
     """The simplest nearby counterexample, confirmed on fresh draws and with its whole curve."""
+    if any(rung.exhibited for rung in case.rungs):
+        return case  # each try would need splitting again
     certain = AnalysedCase(task.scenario, task.point).finding.certain
 
     def refutes(point: Point) -> bool:

@@ -11,6 +11,7 @@ from hdasym.model.scenario import MAX_POINTS, Scenario
 from hdasym.simulation.clusterers import Clusterer
 from hdasym.simulation.error_rates import bounds, measure
 from hdasym.simulation.experiments import Experiment
+from hdasym.simulation.rare import measure_rare
 from hdasym.simulation.records import Rung
 from hdasym.theory.crosscheck import agrees_numerically
 from hdasym.theory.prediction import MOST_SECONDS
@@ -26,6 +27,7 @@ STRICT_READINGS = 4  # the most that one case takes
 _FIRST_REPLICATES = 128
 _WELL_PAST = 40.0  # a margin's standard deviations; leaves room for heavy tails
 _BEYOND_DOUBT = 3000.0  # by Chebyshev, each margin then errs with probability under 1/3000²
+_SMALLEST_LOG10 = -30.0
 _LEAST_DIMENSION = 2**28  # where samplers whose cost is free of d apply
 _NO_HORIZON = (2**40, 2**120)
 _PLATEAU_STEP, _OWN_CLUSTERER_REACH = 2**10, 2**50
@@ -37,6 +39,7 @@ UNCLEAR = "The simulated error is neither clearly under nor clearly over 1%."
 ROUNDING = "Rounding, or a kernel entry that is not a number, left too few replicates to score."
 UNSETTLED = "No formula decides it, and the simulated error is still changing."
 RARE = "No formula decides it, and a few replicates still fail."
+SPLITTING = "Splitting measures it as {} at two dimensions a factor of 1024 apart."
 UNEXPECTED = "No formula decides it, and the limiting matrix and the simulation differ."
 TOO_MANY = f"It is too large to simulate, with over {MAX_POINTS} points."
 PLATEAU = "The simulated error has stopped changing."
@@ -47,6 +50,7 @@ class SimulateCase(Task[Case]):
     """The task of simulating the scenario at one point, past its horizon.
 
     `tail` is the chance of error allowed to each strict reading. `curve` adds smaller dimensions.
+    With `splitting`, an error that is predicted but too small to count is measured by that method.
     """
 
     scenario: Scenario
@@ -55,6 +59,7 @@ class SimulateCase(Task[Case]):
     tail: float
     clusterer: Clusterer | None = None
     curve: bool = False
+    splitting: bool = False
     result_type = Case
 
     def run(self) -> Case:
@@ -85,6 +90,8 @@ class _Simulation:
     def verdict(self) -> Case:
         try:
             outcome, reason = self._decide()
+            if self.task.splitting and self.summary.conflict and reason in (TOO_SMALL, RARE):
+                outcome, reason = self._by_splitting(reason)
             if self.task.curve and self.rungs:
                 self._add_curve()
         except InputError as error:
@@ -173,6 +180,21 @@ class _Simulation:
         self._experiment(top).prepare()  # tries a user's clusterer on data of this scale
         again = self._read(top, self.task.tail) == below and not self._revise_for_rare_failures()
         return ("counterexample", reason) if again else ("undecided", UNCLEAR)
+
+    def _by_splitting(self, otherwise: str) -> tuple[Outcome, str]:
+        """A tiny error refutes if failures are exhibited at two dimensions and it stays level."""
+        errors = []
+        for d in (low := min(self.rungs), low * _PLATEAU_STEP):
+            rung = measure_rare(self._experiment(d), floor=_SMALLEST_LOG10)
+            if not rung.exhibited or rung.log10_error is None:
+                return "undecided", otherwise
+            self.rungs[d] = rung
+            errors.append(rung.log10_error)
+        if errors[1] < errors[0] - 1:
+            return "undecided", otherwise
+        self.reading = "persists"
+        sizes = " and ".join(f"{10**x:.0e}" for x in errors)
+        return "counterexample", f"{self.finding.reason} {SPLITTING.format(sizes)}"
 
     def _revise_for_rare_failures(self) -> bool:
         """Without a rule, an error is not taken to vanish while any replicate fails."""

@@ -118,7 +118,7 @@ def _valued(formula: Expr, value: Expr) -> str:
 
 
 def _measured(case: Case) -> str:
-    if not case.rungs:
+    if not case.rungs or case.rungs[-1].exhibited:  # the reason has what splitting measured
         return ""
     top = case.rungs[-1]
     failures = f"At d = {show_dimension(top.d)}, {top.failures} of {top.replicates} replicates fail"

@@ -204,3 +204,9 @@ def test_help_loads_no_heavy_library():
         "assert not {'numpy', 'sympy', 'matplotlib'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", program], check=True, capture_output=True)
+
+
+def test_a_long_check_shows_each_stage(monkeypatch, capsys):
+    monkeypatch.setattr("hdasym.common.workers._QUIET_SECONDS", {False: 0})
+    assert main(["check", "--holds", "Delta >= 0", *QUICK]) == 0
+    assert "proving and searching" in capsys.readouterr().err

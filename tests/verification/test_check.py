@@ -242,7 +242,16 @@ def test_conflict_beyond_every_dimension_leaves_the_claim_undecided():
     assert "analysis speaks against" in result.reason
 
 
-def test_error_too_small_to_see_refutes_nothing():
+def test_error_that_settles_at_a_tiny_value_refutes(seed):
+    """Δ = 30√d, so step 2's margin stays some 8 deviations from zero."""
+    first, second = {"n": 3, "mean": "sqrt(30)*d**-0.25"}, {"n": 3}
+    result = check(family({"consistent_if": "Delta > 0"}, first, second), seed)
+    rungs = result.counterexample.case.rungs
+    assert [rung.failures for rung in rungs] == [0, 0]
+    assert all(rung.exhibited and -19 < rung.log10_error < -15 for rung in rungs)
+
+
+def test_error_too_small_even_for_splitting_refutes_nothing():
     result = check(family({"consistent_if": "Delta > 0"}, {"mean": "30*d**-0.25"}))
     assert result.verdict == "undecided"
     assert "too small to see" in result.reason
@@ -311,6 +320,11 @@ def test_supported_verdict_shows_both_sides_and_nears_the_boundary(seed):
 def test_effort_buys_cases():
     conjecture = means_and_variances({"holds": "Delta_k == Delta"})
     assert check(conjecture, effort=1).screened > 2 * check(conjecture, effort=0.1).screened
+
+
+def test_a_high_effort_searches_more_where_there_is_no_proof():
+    conjecture = means_and_variances({"holds": "asin(1/s) < 2"})
+    assert check(conjecture, effort=2).read_in_floats > 2 * 10**6
 
 
 def test_seed_fixes_the_result_and_json_keeps_it_whole():

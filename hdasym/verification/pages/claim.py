@@ -149,7 +149,7 @@ def _proof(check: Check) -> Section:
     proof = check.proof
     if proof is None:
         return Section("The proof", [])
-    basis = Facts({f"It rests on ({i})": text for i, text in enumerate(proof.rests_on, 1)})
+    basis = "\n\n".join(["What is proved rests on the following.", *proof.rests_on])
     queries: dict[str, str] = {}
     for part in proof.parts:
         *sides, main = part.queries or [""]
