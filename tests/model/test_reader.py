@@ -201,7 +201,7 @@ BAD_FILES = [
     (ranged([2, 1], ""), "parameters.a.*low end first"),
     (ranged([1, 9], 'mean = "a**a**a"'), "mean.*ends of the ranges.*tower"),
     (ranged([1, 10**9], '[claim]\nholds = "Delta**a > 0"'), "claim.holds.*too large"),
-    (ranged([1, 10**9], '[[population]]\nn = "a"'), "population.n.*at most 4000.*Narrow"),
+    (ranged([1, 10**9], '[[population]]\nn = "a"'), "population.n.*at most 4000.*Use fewer"),
     (ranged([-3, -1], 'variance = "a"'), "variance.*cannot be negative.*whole range"),
     (f'{CLASSES}[claim]\nassume = "rho < 1"', "claim.*exactly one of"),
     (f'{CLASSES}[claim]\nholds = "rho"', "claim.holds.*Compare it"),

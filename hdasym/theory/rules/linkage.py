@@ -6,10 +6,10 @@ from itertools import product
 from gmpy2 import mpq
 
 from hdasym.theory.margins import Margin, Size, margin, point, whole
-from hdasym.theory.rules.base import Rule, Setting, fails, positive
-from hdasym.theory.rules.lloyd import starts_apart
+from hdasym.theory.rules.base import Rule, Setting, fails, has_sign, positive
+from hdasym.theory.rules.lloyd import apart, starts_apart
 from hdasym.theory.rules.outliers import outlier
-from hdasym.theory.signs import all_of, any_of
+from hdasym.theory.signs import Sign, all_of, any_of
 
 _MERGE = "classes {1} and {2} merge before class {0} is one cluster"
 
@@ -37,7 +37,8 @@ def kernel_pca(s: Setting) -> Rule:
     """Ward's rule, as the eigenvalue between two classes is Ward's cost of merging them."""
     success, failure, _ = ward(s, "the first component lies within class {0}, not between the two")
     # Two lone points have no component at all if they coincide.
-    distinct = any_of([s.has_several(0), s.has_several(1), starts_apart(s)])
+    negative = has_sign(apart(s, 0, 1), Sign.NEGATIVE)
+    distinct = any_of([s.has_several(0), s.has_several(1), starts_apart(s), negative])
     return Rule(all_of([success, distinct]), failure)
 
 

@@ -12,7 +12,7 @@ from itertools import chain, combinations, permutations
 from typing import NamedTuple
 
 import sympy as sp
-from flint import arb, fmpq
+from flint import arb, ctx, fmpq
 from gmpy2 import mpq
 
 from hdasym.model.numbers import Real, mp
@@ -73,7 +73,7 @@ class Lemmas:
     def _identity(self, x: Variable) -> str:
         query, function, own = self.query, x.formula.func, self.algebra.value(x)
         if x.formula is sp.pi:
-            low, high = _enclosure(arb.pi())
+            low, high = _enclosure(arb.pi(), 1e-15)
             return call("<=", numeral(low), query.value(own), numeral(high))
         if not x.arguments:
             return "true"
@@ -199,8 +199,9 @@ class Lemmas:
         for argument, value in self._exponentials:
             u, e = point.of(argument)[0], point.of(value)[0]
             if e > 0 and _compared(mp.log(e) + 1, u + 1):
-                c = _nearby(max(-_LARGEST_EXPONENT, min(u, _LARGEST_EXPONENT)), abs(mp.log(e) - u))
-                low, high = map(numeral, _enclosure(_arb(c).exp()))
+                error = abs(mp.log(e) - u)
+                c = _nearby(max(-_LARGEST_EXPONENT, min(u, _LARGEST_EXPONENT)), error)
+                low, high = map(numeral, _enclosure(_arb(c).exp(), error))
                 step, own = (
                     call("-", self.query.value(argument), numeral(c)),
                     self.query.value(value),
@@ -217,7 +218,7 @@ class Lemmas:
             if error := abs(getattr(mp, name)(u) - point.variable(x)[0]):
                 c = _nearby(u, error)
                 (f, f_high), (g, g_high) = (
-                    _enclosure(y) for y in (getattr(_arb(c), name)(), _GENTLE[name](_arb(c)))
+                    _enclosure(y, error) for y in (getattr(_arb(c), name)(), _GENTLE[name](_arb(c)))
                 )
                 step = call("-", self.query.value(x.arguments[0]), numeral(c))
                 gap = call("-", self.query.variable(x), numeral(f), product([numeral(g), step]))
@@ -244,8 +245,12 @@ def _arb(x: Fraction) -> arb:
     return arb(fmpq(x.numerator, x.denominator))
 
 
-def _enclosure(x: arb) -> tuple[Fraction, Fraction]:
-    """Two fractions between which the true value certainly lies."""
-    ends = (end.man_exp() for end in (x.lower(), x.upper()))
+def _enclosure(x: arb, error: Real) -> tuple[Fraction, Fraction]:
+    """Two fractions between which the true value certainly lies.
+
+    They have just enough digits to rule out a relative `error`, since long ones slow the solver.
+    """
+    with ctx.workprec(min(53, max(6, 6 - int(mp.mag(error))))):
+        ends = [end.man_exp() for end in (x.lower(), x.upper())]
     low, high = (int(mantissa) * Fraction(2) ** int(exponent) for mantissa, exponent in ends)
     return low, high

@@ -31,7 +31,7 @@ _FORGOTTEN = (frozenset({MOMENTS, KAPPAS}), frozenset({MOMENTS}), frozenset[int]
 _WORK = 3_000_000  # z3's units for one side query: about half a second
 _MOST_QUERIES, _MOST_ENCLOSURES, _MOST_OPEN, _MOST_UNANSWERED = 600, 25, 3, 3
 _HIGHEST_DEGREE = 12  # past this z3 may not return, whatever its limits
-_ARB_ROUNDING = 1e-13
+_ARB_ROUNDING, _ENCLOSING_SHARE = 1e-13, 75
 _MOST_PINNED, _MOST_PINNED_A_POINT = 160, 40  # queries that make a point exact
 
 TOO_HARD = "The solver did not settle it within its budget."
@@ -81,7 +81,7 @@ class Prover:
                 lemmas.define()
                 if (text := main.text(goal)) == last:
                     break  # rounding has misread the solution, which would only come again
-                model, refuted, _ = self._solve(last := text, main=True)
+                model, refuted, *_ = self._solve(last := text, main=True)
                 if refuted and not open_cells:
                     return Attempt((*self._sides, text))
                 if model is None:
@@ -169,7 +169,8 @@ class Prover:
                 if self.cells.holds(self.agreement.conflicts, point)[0]:
                     self.near_ties.append(candidate)
                 return None
-            if not lemmas.enclose(point):
+            # Each bound makes the next query harder, and z3's time grows faster than its count.
+            if answer.work > self._work // _ENCLOSING_SHARE or not lemmas.enclose(point):
                 return None
         return None
 
@@ -193,7 +194,7 @@ class Prover:
             pinned = every(call("=", symbol(x), numeral(pins[x.name])) for x in names)
             while self._pinned_left > last and query.highest_degree <= 2 * _HIGHEST_DEGREE:
                 lemmas.define()
-                model, refuted, _ = solve(query.text(pinned), self._work // 50)
+                model, refuted, *_ = solve(query.text(pinned), self._work // 50)
                 self._pinned_left -= 1 if model or refuted else _MOST_PINNED_A_POINT // 2
                 if model is None:
                     break

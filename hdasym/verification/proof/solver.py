@@ -12,7 +12,7 @@ from hdasym.verification.proof.smtlib import PREFIX
 
 _DIGITS = 88  # of an algebraic number; `PrecisePoint` works to 90
 # z3 does not count all of its work. This ends the rare query that would never return.
-_MOST_MILLISECONDS = 4_000
+_MOST_MILLISECONDS = 3_000
 
 
 class Value(NamedTuple):
@@ -40,12 +40,14 @@ type Model = dict[str, Value]
 class Answer(NamedTuple):
     """`model` is a solution, if one was found. With none, the query is `refuted` or was too hard.
 
-    `core` has the numbers of the named facts that were needed to refute it.
+    `core` has the numbers of the named facts that were needed to refute it. `work` is what the
+    solution cost.
     """
 
     model: Model | None
     refuted: bool = False
     core: tuple[int, ...] = ()
+    work: int = 0
 
 
 def solve(text: str, work: int, *, conjunction: bool = True) -> Answer:
@@ -54,6 +56,7 @@ def solve(text: str, work: int, *, conjunction: bool = True) -> Answer:
     Cylindrical decomposition suits a `conjunction`, and the usual solver a formula with many cases.
     """
     tries = [(conjunction, work // 25), (not conjunction, work // 20), (conjunction, work)]
+    spent = 0
     for attempt, (decompose, budget) in enumerate(tries):
         context = z3.Context()  # a fresh one, so that no earlier query has any influence
         if decompose:
@@ -69,8 +72,16 @@ def solve(text: str, work: int, *, conjunction: bool = True) -> Answer:
         if result == z3.sat:
             model = solver.model()
             variables = (x for x in model.decls() if x.name().startswith(PREFIX))
-            return Answer({x.name().removeprefix(PREFIX): _value(model[x]) for x in variables})
+            values = {x.name().removeprefix(PREFIX): _value(model[x]) for x in variables}
+            return Answer(values, work=spent + _work_done(solver))
+        if solver.reason_unknown() in ("timeout", "canceled") and _work_done(solver) < budget:
+            break  # the clock ended it, and must not decide which method answers
+        spent += budget
     return Answer(None)
+
+
+def _work_done(solver: z3.Solver) -> int:
+    return int(solver.statistics().get_key_value("rlimit count"))
 
 
 def _value(x: Any) -> Value:
