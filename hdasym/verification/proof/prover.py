@@ -30,6 +30,7 @@ from hdasym.verification.values import Point, simplest_near
 _FORGOTTEN = (frozenset({MOMENTS, KAPPAS}), frozenset({MOMENTS}), frozenset[int]())
 _WORK = 3_000_000  # z3's units for one side query: about half a second
 _MOST_QUERIES, _MOST_ENCLOSURES, _MOST_OPEN, _MOST_UNANSWERED = 600, 25, 3, 3
+_WORK_A_QUERY = 2_000
 _HIGHEST_DEGREE = 12  # past this z3 may not return, whatever its limits
 _ARB_ROUNDING, _ENCLOSING_SHARE = 1e-13, 75
 _MOST_PINNED, _MOST_PINNED_A_POINT = 160, 40  # queries that make a point exact
@@ -156,6 +157,7 @@ class Prover:
                     return None
                 self._sides.append(query.text(*(facts[i] for i in answer.core)))
                 return [literals[i] for i in answer.core] or literals
+            self._left -= answer.work // _WORK_A_QUERY  # a costly solution counts as several
             point = _point(query, answer.model)
             if lemmas.correct(point, literals):
                 continue
