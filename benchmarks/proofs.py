@@ -41,12 +41,14 @@ def is_proved(conjecture):
     return all(attempt.queries for attempt in attempts(conjecture))
 
 
-def family(rng, k):
+def family(rng, k, signed):
     """Classes whose means and variances can coincide, so that ρ takes every value."""
     far = rng.choice((3, 10, "inf"))
     parameters, populations = {}, []
     for i in range(1, k + 1):
-        parameters[f"m{i}"] = {"reals": [rng.choice((f"-{far}", 0.5)), far]}
+        parameters[f"m{i}"] = {
+            "reals": [f"-{far}" if signed else rng.choice((f"-{far}", 0.5)), far]
+        }
         parameters[f"v{i}"] = {"reals": [rng.choice((0.25, 1)), far]}
         n = rng.choice((2, 3, 5, f"n_{i}"))
         if n == f"n_{i}":
@@ -74,14 +76,17 @@ def threshold(algorithm, k, factor):
 def generated(seed, *, true):
     """A conjecture that is true, or one that is false."""
     rng = random.Random(seed)
-    k = rng.choice((2, 2, 3))
+    kernel = rng.choice(KERNELS)
+    # Under the cosine kernel, means on one line have ρ < 1 only if their signs are opposite.
+    signed = kernel == "cosine"
+    k = 2 if signed else rng.choice((2, 2, 3))
     algorithm = rng.choice(BY_RHO + BY_SIZE[: 5 - k] * (true or k == 2) + ("madd",) * true)
     forms = {"consistent_if": (BELOW, ABOVE), "consistent_only_if": (ABOVE, BELOW)}
     forms["consistent_iff"] = (1, rng.choice((BELOW, ABOVE)))
     form = rng.choice(list(forms)) if k == 2 else "consistent_if"
     safe, unsafe = forms[form]
     claim = {form: threshold(algorithm, k, rng.choice((1, safe)) if true else unsafe)}
-    return {"kernel": rng.choice(KERNELS), "algorithm": algorithm, "claim": claim} | family(rng, k)
+    return {"kernel": kernel, "algorithm": algorithm, "claim": claim} | family(rng, k, signed)
 
 
 def timed(job):

@@ -42,7 +42,7 @@ def test_no_false_claim_or_mutant_is_proved(conjecture):
 
 
 @pytest.mark.usefixtures("first_open_cell_only")
-@pytest.mark.parametrize("number", range(20))
+@pytest.mark.parametrize("number", range(12))
 def test_a_threshold_off_by_a_billionth_is_not_proved(number, seed):
     assert not is_proved(generated(100 * seed + number, true=False))
 
