@@ -24,6 +24,7 @@ _BATCH = 2**16  # a batch's arrays then stay in the processor's cache
 _KEPT = 512  # points of each status, from each batch
 _STARTS, _NEWTON_STEPS, _STEP = 64, 40, 1e-7
 _OFFSETS = (1e-2, 1e-4, 1e-7, 1e-10)  # from a boundary, as shares of the way that Newton came
+_NEAR = 5e-4  # the same for the cases that are simulated beside a boundary
 _DENOMINATORS = (1, 2, 4, 10, 60, 1000, 10**4, 10**6, 10**9, 10**12)
 
 
@@ -47,7 +48,7 @@ class Screen:
         ends = np.array([span[:2] for span in self.ranges.values()], float).reshape(-1, 2)
         self._low, self._high = ends[:, :1], ends[:, 1:]
         self._kept: dict[Status, list[Array]] = {status: [] for status in Status}
-        self._near: list[Array] = []
+        self._near = [np.empty((2, len(self.ranges), 0))]  # pairs of points across a zero
         self.count = 0
 
     def points(self, columns: Array, **options: float) -> Points:
@@ -96,7 +97,7 @@ class Screen:
                 start, root = self._newton(factor, pool[:, chosen])
             roots.append(root)
             beside += [root + (start - root) * x * side for x in _OFFSETS for side in (1, -1)]
-            self._near += beside[-2 * len(_OFFSETS) :][:4]
+            self._near.append(np.array([root + (start - root) * _NEAR * side for side in (1, -1)]))
         if roots:
             self._read(np.clip(np.hstack([*roots, *beside]), self._low, self._high))
 
@@ -156,8 +157,10 @@ class Screen:
 
     def examples(self, most: int) -> Iterator[Point]:
         """Points that agree on each side of the claim: some anywhere, and more near a boundary."""
-        near = np.clip(np.hstack([self._low[:, :0], *self._near]), self._low, self._high)
-        status = self.status(self.points(near))
+        pairs = np.clip(np.concatenate(self._near, axis=2), self._low, self._high)
+        one, other = (self.status(self.points(side)) for side in pairs)
+        across = one != other  # most zeros are no boundary of the claim
+        near, status = np.hstack(pairs[:, :, across]), np.hstack([one[across], other[across]])
         for code in (Status.AGREES_VANISHES, Status.AGREES_PERSISTS, Status.SILENT):
             beside = self.rng.permutation(near[:, status == code], axis=1)[:, :most]
             for column in beside.T:
