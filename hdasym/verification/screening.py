@@ -160,7 +160,7 @@ class Screen:
         pairs = np.clip(np.concatenate(self._near, axis=2), self._low, self._high)
         one, other = (self.status(self.points(side)) for side in pairs)
         across = one != other  # most zeros are no boundary of the claim
-        near, status = np.hstack(pairs[:, :, across]), np.hstack([one[across], other[across]])
+        near, status = np.hstack([*pairs[:, :, across]]), np.hstack([one[across], other[across]])
         for code in (Status.AGREES_VANISHES, Status.AGREES_PERSISTS, Status.SILENT):
             beside = self.rng.permutation(near[:, status == code], axis=1)[:, :most]
             for column in beside.T:
