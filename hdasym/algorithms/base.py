@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from hdasym.common.compiled import compiled
 
+type Bools = NDArray[np.bool_]
 type Floats = NDArray[np.float64]
 type Ints = NDArray[np.intp]
 

@@ -177,7 +177,7 @@ def _forecasts(
 ) -> tuple[tuple[Forecast, ...], ...]:
     """Three rankings: from one start per class, from random starts, and as `cluster` runs."""
     k = estimator.k
-    names = [name for name, method in ALGORITHMS.items() if k <= (method.most_clusters or k)]
+    names = [name for name, method in ALGORITHMS.items() if method.takes(k)]
     with ThreadPoolExecutor(jobs) as pool:  # The algorithms release the interpreter's lock.
         results = list(pool.map(lambda space: estimator.run(space, names), spaces.values()))
     from_classes: dict[tuple[str, str], ErrorEstimate] = {}

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from hdasym.algorithms.base import CYCLE, Floats, Ints, renumbered
-from hdasym.algorithms.registry import Algorithm, find_algorithm
+from hdasym.algorithms.registry import find_algorithm
+from hdasym.algorithms.replicates import Algorithm
 from hdasym.common.compiled import compiled
 from hdasym.common.errors import InputError, require_whole
 from hdasym.data.kernels import KernelSpace

@@ -66,6 +66,16 @@ class Scenario:
     def sizes(self) -> tuple[int, ...]:
         return tuple(int(population.n) for population in self.populations)
 
+    @property
+    def method(self) -> str:
+        """What `find_algorithm` takes."""
+        return self.algorithm
+
+    def with_sizes(self, sizes: Iterable[int]) -> Scenario:
+        """The scenario with these sample sizes."""
+        pairs = zip(self.populations, sizes, strict=True)
+        return replace(self, populations=tuple(replace(p, n=sp.Integer(n)) for p, n in pairs))
+
     def map(self, change: Callable[[Expr], Expr]) -> Scenario:
         """The scenario with every expression changed, except those of the claim."""
         return replace(

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from hdasym.algorithms.base import Floats, Ints, renumbered
+from hdasym.algorithms.base import Floats, Ints, Partitions, renumbered
+from hdasym.algorithms.replicates import Outcomes, classes_of, recovered
 from hdasym.common.errors import InputError
 from hdasym.model.kernels import xy
 from hdasym.model.scenario import Scenario
 from hdasym.simulation.draws import Draw, Sampler
-from hdasym.simulation.events import Outcomes, scored
 from hdasym.simulation.jitter import Jitter
 from hdasym.simulation.suitability import Clusterer as Clusterer
 from hdasym.simulation.suitability import is_repeatable, labels_from, require_invariant
@@ -62,8 +62,9 @@ class OwnClusterer:
 
     sensitive = False
 
-    def __init__(self, clusterer: Clusterer, sampler: Sampler, truth: Ints, pilot: Draw) -> None:
-        self.clusterer, self.truth, self.unit = clusterer, truth, float(sampler.unit)
+    def __init__(self, clusterer: Clusterer, sampler: Sampler, pilot: Draw) -> None:
+        truth = classes_of(sampler.sizes)
+        self.clusterer, self.sizes, self.unit = clusterer, sampler.sizes, float(sampler.unit)
         self.means = np.array([[float(x) for x in mean] for mean in sampler.means])[truth]
         self.traces = np.array([float(t / sampler.unit**2) for t in sampler.traces])[truth]
         real = self.data(pilot)[:_REAL_SETS]
@@ -88,13 +89,15 @@ class OwnClusterer:
 
     def __call__(self, draw: Draw, starts: Ints, jitter: Jitter) -> Outcomes:
         """Run the clusterer, with `starts` as seeds and the rows shuffled to hide the classes."""
-        batch, n = len(starts), len(self.truth)
+        batch, n = len(starts), sum(self.sizes)
         labels, datasets = np.empty((batch, n), np.intp), jitter(self.data(draw))
         for b, seed in enumerate(starts[:, 0].tolist()):
             order = np.random.default_rng(seed).permutation(n)
             labels[b, order] = labels_from(self.clusterer, datasets[b, order], seed)
         valid, events = np.full(batch, self._repeatable or self._resolved), np.zeros(batch, np.intp)
-        outcomes = scored(valid, renumbered(labels), events, None, self.truth)
+        outcomes = recovered(Partitions(renumbered(labels), events), self.sizes)._replace(
+            valid=valid
+        )
         # A clusterer that does not repeat its answers cannot be checked for rounding, so it is
         # scored only while floats hold the noise.
         return outcomes if self._repeatable else outcomes._replace(answers=0 * labels)

@@ -28,7 +28,7 @@ def bounds(failures: int, scored: int, unscored: int, tail: float) -> tuple[floa
 
 
 def _as_rung(experiment: Experiment, counts: Counts) -> Rung:
-    points = counts.scored * sum(experiment.case.sizes)
+    points = counts.scored * experiment.algorithm.n_labelled(experiment.case.sizes)
     return Rung(
         experiment.d,
         counts.scored,

@@ -3,11 +3,9 @@
 from typing import NamedTuple, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
-from hdasym.algorithms.base import CYCLE, TIE, Floats, Ints, Kernels, renumbered
-from hdasym.algorithms.matching import misclustered
-from hdasym.algorithms.registry import Algorithm
+from hdasym.algorithms.base import TIE, Bools, Floats, Ints, Kernels, Partitions, renumbered
+from hdasym.algorithms.replicates import Algorithm, Outcomes, Sizes, recovered
 from hdasym.model.claims import CONCENTRATION_TOLERANCE
 from hdasym.simulation.affine import clipped
 from hdasym.simulation.draws import Draw
@@ -15,18 +13,6 @@ from hdasym.simulation.jitter import Jitter
 from hdasym.simulation.matrices import Entries, Evaluator
 
 _ROTATIONS = 8  # how many other orders of the points a tied tree is built in
-type Bools = NDArray[np.bool_]
-
-
-class Outcomes(NamedTuple):
-    """What happened in each replicate of a batch."""
-
-    valid: Bools  # whether it could be computed at all
-    failed: Bools
-    answers: Ints  # a row that must not depend on rounding, such as the labels
-    misclustered: Ints
-    wrong_start: Bools  # whether step 2 missed the true partition
-    events: Ints  # the bits TIE, EMPTY_CLUSTER and CYCLE
 
 
 class Scorer(Protocol):
@@ -39,19 +25,12 @@ class Scorer(Protocol):
     def __call__(self, draw: Draw, starts: Ints, jitter: Jitter) -> Outcomes: ...
 
 
-def scored(valid: Bools, labels: Ints, events: Ints, first: Ints | None, truth: Ints) -> Outcomes:
-    """Compare partitions with the true one. A cycle is a failure wherever it stopped."""
-    wrong = misclustered(labels, truth)
-    wrong_start = np.zeros_like(valid) if first is None else misclustered(first, truth) > 0
-    return Outcomes(valid, (wrong > 0) | (events & CYCLE > 0), labels, wrong, wrong_start, events)
-
-
 class Recovery(NamedTuple):
-    """A replicate fails if the algorithm does not find the true partition."""
+    """A replicate fails if the algorithm labels some point wrongly."""
 
     evaluator: Evaluator
     algorithm: Algorithm
-    truth: Ints
+    sizes: Sizes
 
     @property
     def sensitive(self) -> bool:
@@ -62,10 +41,12 @@ class Recovery(NamedTuple):
         valid = np.isfinite(kernels.matrices.sum(axis=(1, 2)) + kernels.ridge)
         kernels.matrices[~valid], kernels.ridge[~valid] = 0, 0
         if jitter.rng and not kernels.slack:
-            return self._checking_ties(valid, kernels, starts)
-        return scored(valid, *self.algorithm.run(kernels, starts), self.truth)
+            outcomes = self._checking_ties(kernels, starts)
+        else:
+            outcomes = self.algorithm.outcomes(kernels, starts, self.sizes)
+        return outcomes._replace(valid=valid & outcomes.valid)
 
-    def _checking_ties(self, valid: Bools, kernels: Kernels, starts: Ints) -> Outcomes:
+    def _checking_ties(self, kernels: Kernels, starts: Ints) -> Outcomes:
         """The outcomes under jitter, with a replicate invalid if a tie may have decided it.
 
         Costs that stay tied under random errors share a term so large that their difference is
@@ -73,17 +54,17 @@ class Recovery(NamedTuple):
         ones, so it is built with the points in reverse order, which breaks ties the other way.
         Three or more costs may be tied, as MADD's are, so other orders are then tried too.
         """
-        if self.algorithm.uses_starts:
-            labels, events, first = self.algorithm.run(kernels, starts)
-            return scored(valid & (events & TIE == 0), labels, events, first, self.truth)
-        n = len(self.truth)
+        if not self.algorithm.meets_harmless_ties:
+            outcomes = self.algorithm.outcomes(kernels, starts, self.sizes)
+            return outcomes._replace(valid=outcomes.valid & (outcomes.events & TIE == 0))
+        n, valid = sum(self.sizes), np.ones(len(starts), bool)
         backwards = np.arange(n)[::-1]
         labels, events = self._in_order(kernels, starts, backwards)
         if (events & TIE).any():
             for shift in range(1, n, n // _ROTATIONS + 1):
                 again, _ = self._in_order(kernels, starts, np.roll(backwards, shift))
-                valid = valid & (again == labels).all(axis=1)
-        return scored(valid, labels, events, None, self.truth)
+                valid &= (again == labels).all(axis=1)
+        return recovered(Partitions(labels, events), self.sizes)._replace(valid=valid)
 
     def _in_order(self, kernels: Kernels, starts: Ints, order: Ints) -> tuple[Ints, Ints]:
         """The labels and events when the algorithm meets the points in this order."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
@@ -11,8 +11,9 @@ import numpy as np
 import sympy as sp
 from numpy.random import SFC64, Generator
 
-from hdasym.algorithms.base import CYCLE, EMPTY_CLUSTER, TIE, Ints
+from hdasym.algorithms.base import CYCLE, EMPTY_CLUSTER, TIE, Bools, Ints
 from hdasym.algorithms.registry import find_algorithm
+from hdasym.algorithms.replicates import Algorithm, Outcomes, classes_of
 from hdasym.common.errors import InputError
 from hdasym.common.workers import Task
 from hdasym.model.claims import Event
@@ -23,14 +24,7 @@ from hdasym.model.scenario import Scenario, require_few_points
 from hdasym.simulation.clusterers import Clusterer, OwnClusterer
 from hdasym.simulation.custom import DataSampler, Source
 from hdasym.simulation.draws import Draw, Sampler
-from hdasym.simulation.events import (
-    Bools,
-    Concentration,
-    Outcomes,
-    Recovery,
-    Scorer,
-    Thresholds,
-)
+from hdasym.simulation.events import Concentration, Recovery, Scorer, Thresholds
 from hdasym.simulation.jitter import Jitter
 from hdasym.simulation.matrices import Entries, evaluator_for
 from hdasym.simulation.rounding import RoundingCheck
@@ -74,28 +68,35 @@ class Experiment:
     sources: tuple[Source, ...] | None = None
 
     @cached_property
+    def algorithm(self) -> Algorithm:
+        """What a replicate draws and runs. Only recovery depends on the case's algorithm."""
+        runs = self.event == "recovery" and self.clusterer is None
+        return find_algorithm(self.case.method if runs else "lloyd", len(self.case.sizes))
+
+    @cached_property
     def drawn_by(self) -> Sampler:
         """The sampler."""
         require_few_points(sum(self.case.sizes))
+        sizes = self.algorithm.drawn(self.case.sizes)
         with self._precision():
             if self.sources:
-                return DataSampler(self.sources)
-            return choose_sampler(at_dimension(self.case, self.d), self.sampler)
+                return DataSampler(
+                    [replace(x, n=n) for x, n in zip(self.sources, sizes, strict=True)]
+                )
+            return choose_sampler(at_dimension(self.case.with_sizes(sizes), self.d), self.sampler)
 
     @cached_property
     def scorer(self) -> Scorer:
         sampler, case = self.drawn_by, self.case
-        truth = np.repeat(np.arange(len(case.sizes)), case.sizes)
         with self._precision(), np.errstate(all="ignore"):
             pilot = sampler.draw(Generator(SFC64(0)), min(_PILOT, self.batch))
             if self.clusterer is not None:
-                return OwnClusterer(self.clusterer, sampler, truth, pilot)
+                return OwnClusterer(self.clusterer, sampler, pilot)
             try:
                 if self.event == "recovery":
                     evaluator = evaluator_for(case.kernel, self.d, sampler, pilot)
-                    return Recovery(
-                        evaluator, find_algorithm(case.algorithm, len(case.sizes)), truth
-                    )
+                    return Recovery(evaluator, self.algorithm, case.sizes)
+                truth = classes_of(case.sizes)
                 entries = Entries(case.kernel.expression, self.d, sampler, pilot)
                 return (Thresholds if self.event == "thresholds" else Concentration)(entries, truth)
             except (NotReal, ZeroDivisionError) as error:
@@ -144,16 +145,12 @@ class Experiment:
 
     def starts(self, rng: Randomness, batch: int) -> Ints:
         """The points that each replicate starts from; for a user's clusterer, its seed."""
-        sizes = np.array(self.case.sizes)
         if self.clusterer is not None:
             if isinstance(rng, Latent):
                 return (2**31 * rng.random((batch, 1))).astype(np.intp)
             return rng.integers(2**31, size=(batch, 1), dtype=np.intp)
-        if self.case.start == "random":
-            shuffled = rng.random((batch, sizes.sum())).argsort(axis=1)
-            return np.ascontiguousarray(shuffled[:, : len(sizes)])
-        within = rng.random((batch, len(sizes))) * sizes
-        return np.asarray(np.cumsum(sizes) - sizes + within.astype(np.intp))
+        case = self.case
+        return self.algorithm.starts(rng.random, case.sizes, batch, random=case.start == "random")
 
     @cached_property
     def identity(self) -> str | None:

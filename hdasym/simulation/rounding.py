@@ -7,9 +7,10 @@ the scorer is sensitive, every replicate is run again with errors that just cove
 import numpy as np
 from numpy.random import SFC64, Generator
 
-from hdasym.algorithms.base import TIE, Ints
+from hdasym.algorithms.base import TIE, Bools, Ints
+from hdasym.algorithms.replicates import Outcomes
 from hdasym.simulation.draws import Draw
-from hdasym.simulation.events import Bools, Outcomes, Scorer
+from hdasym.simulation.events import Scorer
 from hdasym.simulation.jitter import Jitter
 
 _SAMPLED = 32

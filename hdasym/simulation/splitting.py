@@ -26,12 +26,12 @@ import msgspec
 import numpy as np
 from numpy.random import SFC64, Generator
 
-from hdasym.algorithms.base import Floats, Ints
+from hdasym.algorithms.base import Bools, Floats, Ints
+from hdasym.algorithms.replicates import Outcomes
 from hdasym.common.compiled import compiled
 from hdasym.common.workers import Task
 from hdasym.model.latent import Latent
 from hdasym.simulation.draws import Draw
-from hdasym.simulation.events import Bools, Outcomes
 from hdasym.simulation.experiments import Experiment
 from hdasym.simulation.jitter import Jitter
 from hdasym.simulation.rounding import RoundingCheck

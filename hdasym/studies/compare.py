@@ -57,7 +57,7 @@ def compare(
     require_replicates(replicates)
     scenario.require_fixed("a comparison")
     k = len(scenario.populations)
-    algorithms = algorithms or [n for n, a in ALGORITHMS.items() if (a.most_clusters or k) >= k]
+    algorithms = algorithms or [n for n, a in ALGORITHMS.items() if a.takes(k)]
     pairs = product(kernels or (*KERNELS, scenario.kernel.text), algorithms)
     cases = [variant(scenario, kernel=kernel, algorithm=algorithm) for kernel, algorithm in pairs]
     for case in (scenario, *cases):

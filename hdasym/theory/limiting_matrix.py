@@ -11,9 +11,9 @@ from itertools import combinations_with_replacement, product
 import numpy as np
 from numpy.random import Generator
 
-from hdasym.algorithms.base import CYCLE, TIE, Floats, Ints, Kernels
-from hdasym.algorithms.matching import misclustered
+from hdasym.algorithms.base import TIE, Floats, Ints, Kernels
 from hdasym.algorithms.registry import find_algorithm
+from hdasym.algorithms.replicates import Sizes, classes_of
 from hdasym.model.finite import at_dimension
 from hdasym.model.numbers import Real, mp, precision_for
 from hdasym.model.scenario import Scenario
@@ -37,24 +37,27 @@ _SELDOM = 3  # an outcome of step 2 met this seldom suggests others that were no
 
 def run_on_limit(analysis: Analysis, horizon: Horizon) -> tuple[Prediction, str]:
     """The prediction and its reason. `horizon` is that of the contrasts between the classes."""
-    case, n = analysis.case, sum(analysis.case.sizes)
+    case = analysis.case
+    algorithm = find_algorithm(case.method, len(case.sizes))
+    sizes = algorithm.drawn(case.sizes)
     exponent = next((x for x in _EXPONENTS if horizon.shows(x, _DEVIATIONS)), None)
-    draws = min(_DRAWS, _MOST_ENTRIES // n**2)
+    draws = min(_DRAWS, _MOST_ENTRIES // sum(sizes) ** 2)
     if exponent is None or draws < _FEWEST_DRAWS:
         raise Undecided("its limiting kernel matrix is too large, or is approached too slowly")
     normal, balanced = analysis.expanding(lambda: _noise_law(analysis))
     rng = np.random.default_rng(0)  # the prediction must not depend on anyone's seed
     with precision_for(2**exponent):
-        kernels = _Pattern(case, 2**exponent).draw(rng, draws, balanced=balanced)
-    truth = np.repeat(np.arange(len(case.sizes)), case.sizes)
-    algorithm = find_algorithm(case.algorithm, len(case.sizes))
-    labels, events, first = algorithm.run(kernels, _starts(case, rng, draws))
-    clear = events & TIE == 0
-    failures = np.count_nonzero(clear & ((misclustered(labels, truth) > 0) | (events & CYCLE > 0)))
+        kernels = _Pattern(case, 2**exponent).draw(rng, sizes, draws, balanced=balanced)
+    starts = algorithm.starts(rng.random, case.sizes, draws, random=case.start == "random")
+    found = algorithm.outcomes(kernels, starts, case.sizes)
+    clear = found.valid & (found.events & TIE == 0)
+    failures = np.count_nonzero(clear & found.failed)
     run = "No formula decides this case. On its limiting kernel matrix, with noise to break ties,"
     if failures == draws or (failures and normal):
         return "inconsistent", f"{run} the algorithm can end wrong, so the error stays positive."
-    outcomes = _outcomes(labels if first is None else first, truth)
+    # Without starts, a run that never fails has just one outcome.
+    first = algorithm.run(kernels, starts).first if algorithm.uses_starts else None
+    outcomes = Counter({b"": draws}) if first is None else _outcomes(first, classes_of(sizes))
     explored = len(outcomes) == 1 and case.start != "random"
     explored |= normal and balanced and min(outcomes.values()) > _SELDOM
     if failures or not (clear.all() and explored):
@@ -73,13 +76,6 @@ def _noise_law(analysis: Analysis) -> tuple[bool, bool]:
     return normal, all(root(limits.pair_variance(*pair).order()) == noise for pair in pairs)
 
 
-def _starts(case: Scenario, rng: Generator, draws: int) -> Ints:
-    sizes = np.array(case.sizes)
-    if case.start == "random":
-        return np.ascontiguousarray(rng.random((draws, sizes.sum())).argsort()[:, : len(sizes)])
-    return np.asarray(sizes.cumsum() - sizes + rng.integers(sizes, size=(draws, len(sizes))))
-
-
 def _outcomes(labels: Ints, truth: Ints) -> Counter[bytes]:
     """How often each table of classes against clusters occurs, in any order of the clusters."""
     k = truth.max() + 1
@@ -91,7 +87,7 @@ class _Pattern:
     """The κs and their noise at one d, less the terms f(x) + f(y) that no distance feels."""
 
     def __init__(self, case: Scenario, dimension: int) -> None:
-        self.sizes, classes = case.sizes, range(len(case.sizes))
+        self.classes = classes = range(len(case.sizes))
         self.finite = finite = Fluctuations(at_dimension(case, dimension), case.kernel)
         tightest = min(classes, key=finite.beta)
         across = [[-finite.delta_k(*sorted((a, b))) / 2 for b in classes] for a in classes]
@@ -107,7 +103,7 @@ class _Pattern:
 
     def _covariance(self, a: int) -> list[list[Real]]:
         """Of what a point of class a adds to its entries with each class, and with itself."""
-        m, others = self.finite.moments, [*range(len(self.sizes)), None]
+        m, others = self.finite.moments, [*self.classes, None]
         if m.is_degenerate(a):
             return [[mp.zero] * len(others)] * len(others)
         gradients = [self.finite.gradient(Entry(a, b)) for b in others]
@@ -117,13 +113,13 @@ class _Pattern:
             covariances.append((plus - minus) / 4 + s * t * self.finite.spread(a))
         return list(np.reshape(covariances, (len(others), -1)).tolist())
 
-    def draw(self, rng: Generator, draws: int, *, balanced: bool) -> Kernels:
+    def draw(self, rng: Generator, sizes: Sizes, draws: int, *, balanced: bool) -> Kernels:
         """Matrices whose noise is enlarged by a random factor, to reach rare outcomes.
 
         If the parts of the noise are `balanced` in order, any proportion between them can occur.
         The products e·e' are then enlarged too, as only they split a class.
         """
-        truth = np.repeat(np.arange(len(self.sizes)), self.sizes)
+        truth = classes_of(sizes)
         n, diagonal = len(truth), np.arange(len(truth))
         values, vectors = np.linalg.eigh(self.points)
         roots = vectors * np.sqrt(np.maximum(values, 0))[:, None, :]

@@ -40,7 +40,7 @@ def run(name, matrices, starts, ridge=0.0, slack=0.0):
 
 
 def some_starts(rng, name, batch, n, k):
-    k = min(k, ALGORITHMS[name].most_clusters or k)
+    k = min(k, ALGORITHMS[name].most_classes or k)
     return np.array([rng.permutation(n)[:k] for _ in range(batch)])
 
 
