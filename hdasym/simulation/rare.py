@@ -11,6 +11,7 @@ from msgspec import structs
 lazy from scipy.special import logsumexp, stdtrit
 
 from hdasym.algorithms.base import Floats
+from hdasym.common.splitting import Effort
 from hdasym.common.workers import Workers
 from hdasym.simulation.error_rates import bounds, measure_all
 from hdasym.simulation.experiments import Experiment
@@ -116,7 +117,8 @@ def _tasks(experiment: Experiment, replicates: int, path: Path, deepest: float) 
     # The first pass keeps its own random numbers, as the choice of a path depends on them.
     first = int(replicates > LEAST_REPLICATES) * _LEAST_RUNS
     indices = range(first, first + round(states / (steps * chains * together)))
-    return [Splitting(experiment, path, i, together, chains, steps, deepest) for i in indices]
+    effort = Effort(together, chains, steps)
+    return [Splitting(experiment, path, i, effort, deepest) for i in indices]
 
 
 def _pooled(row: Rung, estimates: Sequence[Estimate], floor: float) -> Rung:

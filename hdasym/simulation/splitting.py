@@ -1,14 +1,4 @@
-"""The probability of a rare failure, by multilevel splitting along the size of the noise.
-
-A replicate is a function of standard normals z and a level t. Its noise is inflated by e^t where
-t > 0, and has its true law where t ≤ 0. With t uniform on [−a, T],
-
-    error = P(fails and t ≤ 0) · (T + a)/a.
-
-The events "fails and t ≤ level" are nested, so that probability is a product of conditional ones,
-each about 1/2. Markov chains that start from one stage's survivors make the next stage's sample,
-and all their states count (Dau and Chopin's waste-free scheme). Only the algorithm's yes or no is
-used.
+"""An experiment's replicates under inflated noise, as splitting needs them.
 
 A way of failing is lost if it is rare at high levels, so there are two paths of inflation:
 
@@ -18,7 +8,6 @@ A way of failing is lost if it is rare at high levels, so there are two paths of
   that need a near-tie, such as two random starts equally far along the line between the means.
 """
 
-import math
 from dataclasses import dataclass
 from typing import Literal
 
@@ -28,7 +17,7 @@ from numpy.random import SFC64, Generator
 
 from hdasym.algorithms.base import Bools, Floats, Ints
 from hdasym.algorithms.replicates import Outcomes
-from hdasym.common.compiled import compiled
+from hdasym.common.splitting import Effort, Run, split
 from hdasym.common.workers import Task
 from hdasym.model.latent import Latent
 from hdasym.simulation.draws import Draw
@@ -39,33 +28,11 @@ from hdasym.simulation.rounding import RoundingCheck
 type Path = Literal["normals", "vectors"]
 PATHS: tuple[Path, ...] = ("normals", "vectors")
 
-_KEPT = 0.5  # the share of a stage's states that lie below the next level
-_EXACT_SHARE = 0.01  # a/T: about the range of t over which a probability of 10^-20 changes by e
-_TOPS = 0.2 * 1.3 ** np.arange(29)  # candidates for T; the square of the last inflation is a float
-_TRIALS, _COMMON = 32, 0.25  # T is a step past the first candidate at which this share fails
-_MOST_STAGES = 1000  # each halves the estimate, unless the chains are stuck
-# The moves, their order of use, and by move the acceptance rate to which its step size is tuned.
-_ALL_NORMALS, _LEVEL, _SOME_NORMALS = range(3)
-_MOVES = (
-    _ALL_NORMALS,
-    _LEVEL,
-    _ALL_NORMALS,
-    _SOME_NORMALS,
-    _LEVEL,
-    _ALL_NORMALS,
-    _LEVEL,
-    _ALL_NORMALS,
-)
-_ACCEPTANCE = (0.25, 0.4, 0.25)
-
 
 class Estimate(msgspec.Struct, frozen=True, array_like=True):
-    """What one run found. The runs of an experiment are independent, but for shared tuning.
+    """One run's `log_error`, with its failures checked for rounding.
 
-    `log_error` is the natural logarithm of an estimate that is unbiased up to the tuning, or None
-    if the run had no failure left or got stuck. Of its last states, which have the true noise, the
-    share `scored` failed and passed the check for rounding, and `exhibited` of those are distinct.
-    A run that was stopped early has none, and estimates an upper bound.
+    The share `scored` of them passed, and `exhibited` of those are distinct.
     """
 
     log_error: float | None
@@ -75,168 +42,61 @@ class Estimate(msgspec.Struct, frozen=True, array_like=True):
 
 @dataclass(frozen=True)
 class Splitting(Task[list[Estimate]]):
-    """`runs` runs of `chains` chains, with `steps` steps a stage. They stop under e^`deepest`."""
+    """Some runs on one path. They stop under e^`deepest`."""
 
     experiment: Experiment
     path: Path
     index: int
-    runs: int
-    chains: int
-    steps: int
+    effort: Effort
     deepest: float
     result_type = list[Estimate]
 
     def identity(self) -> str | None:
-        known, sizes = self.experiment.identity, (self.runs, self.chains, self.steps)
-        return known and f"{known} {self.path} {self.index} {sizes} {self.deepest}"
+        known = self.experiment.identity
+        return known and f"{known} {self.path} {self.index} {self.effort} {self.deepest}"
 
     def run(self) -> list[Estimate]:
-        experiment = self.experiment
+        experiment = self.experiment.shared()
         stream = 2 + PATHS.index(self.path)  # counting uses the first two
         rng = Generator(SFC64([stream, experiment.seed, experiment.d, self.index]))
+        inflated = _Inflated(experiment, self.path)
+        runs = split(inflated.fails, experiment.n_normals, self.effort, self.deepest, rng)
         with np.errstate(all="ignore"):  # whatever is not a number is counted as unscored
-            return _Runs(self, rng).estimates(self.deepest)
+            return [inflated.audited(run, rng) for run in runs]
 
 
-class _Runs:
-    """Several runs, advanced together so that the algorithm gets large batches.
+@dataclass(frozen=True)
+class _Inflated:
+    """Replicates as functions of normals z, with their noise inflated by e^t along a path."""
 
-    `z[step, chain]` and `t[step, chain]` are a stage's states. A run's chains are adjacent.
-    """
-
-    def __init__(self, task: Splitting, rng: Generator) -> None:
-        self.experiment, self.path, self.rng = task.experiment.shared(), task.path, rng
-        self.runs, self.chains, self.steps = task.runs, task.chains, task.steps
-        self.top = self._top()
-        self.bottom = -_EXACT_SHARE * self.top
-        self.z = rng.standard_normal(
-            (self.steps, self.runs * self.chains, self.experiment.n_normals)
-        )
-        self.t = rng.uniform(self.bottom, self.top, self.z.shape[:2])
-        self.failing = np.array(list(map(self._fails, self.z, self.t, strict=True)))
-        self.sizes = [0.6, self.top / 2, 0.3]  # by move
-
-    def _top(self) -> float:
-        """T: a level at which failures are common, or else the one where they are commonest."""
-        shares = []
-        for t in _TOPS[:-1]:
-            z = self.rng.standard_normal((_TRIALS, self.experiment.n_normals))
-            shares.append(self._fails(z, np.full(_TRIALS, t)).mean())
-            if shares[-1] >= _COMMON:
-                break
-        return float(_TOPS[np.argmax(shares) + 1])
+    experiment: Experiment
+    path: Path
 
     def _replicates(self, z: Floats, t: Floats) -> tuple[Draw, Ints, Outcomes]:
         """The draws, starts and outcomes of these states."""
-        t = np.maximum(t, 0)
         latent = Latent(z, np.exp(t * (self.path == "normals")))
         draw, starts = self.experiment.draw(latent, len(z))
         if self.path == "vectors":
             self.experiment.drawn_by.rescale(draw, np.expm1(2 * t)[:, None])
         return draw, starts, self.experiment.scorer(draw, starts, Jitter())
 
-    def _fails(self, z: Floats, t: Floats) -> Bools:
+    def fails(self, z: Floats, t: Floats) -> Bools:
         """A replicate that cannot be computed counts as failing, so the upper bound covers it."""
         size = self.experiment.batch
         parts = (slice(first, first + size) for first in range(0, len(z), size))
         outcomes = (self._replicates(z[part], t[part])[2] for part in parts)
         return np.concatenate([x.failed | ~x.valid for x in outcomes])
 
-    def estimates(self, deepest: float) -> list[Estimate]:
-        """Lower the level, stage by stage, until it is 0."""
-        logs = dict.fromkeys(range(self.runs), math.log(1 + 1 / _EXACT_SHARE))  # of active runs
-        found = {}
-        for stage in range(_MOST_STAGES + 1):
-            seeds, level = [], self._next_level()
-            for place, run in enumerate(list(logs)):
-                below = self._survivors(place, level)
-                if not len(below) or stage == _MOST_STAGES:
-                    found[run] = Estimate(None)
-                else:
-                    logs[run] += math.log(len(below) / (self.steps * self.chains))
-                    if level == 0:
-                        found[run] = self._audited(logs[run], below)
-                    elif logs[run] < deepest:
-                        found[run] = Estimate(logs[run])
-                if run in found:
-                    del logs[run]
-                else:
-                    seeds.append(self._evenly(below))
-            if not logs:
-                break
-            self._extend(np.concatenate(seeds), level)
-        return [found[run] for run in range(self.runs)]
-
-    def _next_level(self) -> float:
-        """The highest level that no more than the kept share of the states reach.
-
-        All runs share it: a level that each took from its own states would bias it upwards.
-        """
-        t, kept = self.t[self.failing], int(_KEPT * self.t.size)
-        if len(t) <= kept:  # only in the first stage, where not every state fails
-            return self.top
-        return max(math.nextafter(np.partition(t, kept)[kept], 0), 0.0)
-
-    def _survivors(self, place: int, level: float) -> Ints:
-        """A run's failing states up to the level, as flat indices, chain by chain."""
-        own = slice(place * self.chains, (place + 1) * self.chains)
-        chain, step = np.nonzero((self.failing[:, own] & (self.t[:, own] <= level)).T)
-        return np.asarray(step * self.t.shape[1] + own.start + chain)
-
-    def _evenly(self, states: Ints) -> Ints:
-        """One seed for each chain, by systematic resampling."""
-        places = (np.arange(self.chains) + self.rng.random()) * len(states) / self.chains
-        return states[np.minimum(places.astype(np.intp), len(states) - 1)]
-
-    def _extend(self, seeds: Ints, level: float) -> None:
-        """Replace the states with Metropolis chains from `seeds`, failing and below `level`."""
-        n, rng = len(seeds), self.rng
-        z, t = self.z.reshape(self.t.size, -1)[seeds], self.t.take(seeds)
-        if n < self.t.shape[1]:
-            self.z, self.t = np.empty((self.steps, *z.shape)), np.empty((self.steps, n))
-        self.failing = np.ones((self.steps, n), bool)
-        width = level - self.bottom
-        for step in range(self.steps):
-            move = _MOVES[step % len(_MOVES)]
-            new_z, new_t, size = z, t, self.sizes[move]
-            if move == _LEVEL:  # a random walk, reflected at both ends
-                depth = level - t + size * rng.standard_normal(n)
-                new_t = level - np.abs(depth - 2 * width * np.round(depth / (2 * width)))
-            elif move == _ALL_NORMALS:
-                new_z = _moved(rng, z, np.full(n, size), 1.0)
-            else:  # steps of every order from that of all normals up to 1
-                new_z = _moved(rng, z, self.sizes[_ALL_NORMALS] ** rng.random(n), size)
-            fails = self._fails(new_z, new_t)
-            z[fails], t[fails] = new_z[fails], new_t[fails]
-            self.z[step], self.t[step] = z, t
-            # Steps are tuned by acceptance alone. Taken from the states' spread, they collapse.
-            largest = width if move == _LEVEL else 1.0
-            self.sizes[move] = min(size * math.exp(fails.mean() - _ACCEPTANCE[move]), largest)
-
-    def _audited(self, log_error: float, states: Ints) -> Estimate:
-        """A finished run's estimate, with each of its failures checked for rounding."""
-        z = self.z.reshape(self.t.size, -1)[states]
+    def audited(self, run: Run, rng: Generator) -> Estimate:
+        """A run's estimate, with each of its failures checked for rounding."""
+        if (z := run.failures) is None:
+            return Estimate(run.log_error)
         # A chain that stays put repeats its replicate.
         _, first, repeats = np.unique(z.sum(axis=1), return_index=True, return_counts=True)
-        check = RoundingCheck(self.experiment.scorer, len(first), self.rng, in_full=True)
+        check = RoundingCheck(self.experiment.scorer, len(first), rng, in_full=True)
         passed, size = [], self.experiment.batch
         for part in np.split(first, range(size, len(first), size)):
             draw, starts, outcomes = self._replicates(z[part], np.zeros(len(part)))
             passed.append(check.passed(draw, starts, outcomes) & outcomes.failed)
         exhibited = np.concatenate(passed)
-        return Estimate(log_error, int(exhibited.sum()), float(repeats @ exhibited / len(states)))
-
-
-@compiled
-def _moved(rng: Generator, z: Floats, steps: Floats, share: float) -> Floats:
-    """z with a random `share` of each row's entries moved to √(1 − step²) z + step · noise.
-
-    That keeps the normal law. Large steps in some entries serve where a failure pins a few others.
-    """
-    out = z.copy()
-    for i, step in enumerate(steps):
-        row, kept = out[i], np.sqrt(1 - step * step)
-        for j in range(len(row)):
-            if share == 1 or rng.random() < share:
-                row[j] = kept * row[j] + step * rng.standard_normal()
-    return out
+        return Estimate(run.log_error, int(exhibited.sum()), float(repeats @ exhibited / len(z)))
