@@ -22,6 +22,8 @@ LAWS = {
     "t(5)": ("independent", "t(5)"),
     "two_point(0.5)": ("independent", "two_point(0.5)"),
     "two_point(0.02)": ("independent", "two_point(0.02)"),
+    "uniform": ("independent", "uniform"),
+    "gamma(2)": ("independent", "gamma(2)"),
     "equal+two_point": ("equal(0.3)", "two_point(0.2)"),
     "equal+t": ("equal(0.02)", "t(3)"),
     "negative+two_point": ("equal(-1/(2*d))", "two_point(0.2)"),

@@ -12,7 +12,10 @@ KERNELS = (
 BLOCKS = ([], [], ["d/2"], ["d/2"], [1], [1], ["d**(2/3)"], [2, "d/4"], ["sqrt(d)"])
 MEAN_SCALES = (*[""] * 9, "*d**(-1/8)", "*d**(-1/4)", "*d**(-3/8)", "*d**(1/4)", "*d**(-9/40)")
 CORRELATIONS = (*["independent"] * 8, "phi", "ar1(1/2)", "ar1(-1/3)", "equal(1/4)", "equal(1/d)")
-NOISES = (*["normal"] * 9, "t(6)", "t(3)", "two_point(1/2)", "two_point(1/5)", "elliptical_t(5)")
+NOISES = (
+    *["normal"] * 11, "t(6)", "t(3)", "two_point(1/2)", "two_point(1/5)", "elliptical_t(5)",
+    "uniform", "gamma(2)",
+)  # fmt: skip
 
 
 def random_document(rng, *, plain=False):

@@ -83,6 +83,12 @@ def t_quantiles(z: Floats, nu: float) -> Floats:
     return np.sinh(_interpolate(_t_table(nu), z.reshape(-1, 1))).reshape(z.shape)
 
 
+def gamma_quantiles(z: Floats, shape: float) -> Floats:
+    """G/shape − 1, for gamma variables G at the same quantiles as the normals z."""
+    table = _log_chi_squares(2 * shape)[None, :]
+    return np.expm1(_interpolate(table, z.reshape(-1, 1))).reshape(z.shape)
+
+
 @lru_cache(maxsize=16)
 def _t_table(nu: float) -> Floats:
     return np.asarray(np.arcsinh(-np.sign(_GRID) * stdtrit(nu, ndtr(-np.abs(_GRID)))))[None, :]

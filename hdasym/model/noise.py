@@ -8,13 +8,15 @@ from typing import ClassVar
 import numpy as np
 import sympy as sp
 from numpy.random import Generator
-lazy from scipy.special import ndtri
+lazy from scipy.special import betaln, erf, ndtri
 
 from hdasym.model.expressions import Expr
 from hdasym.model.fields import Field
-from hdasym.model.latent import Latent, Randomness, t_quantiles
+from hdasym.model.latent import Latent, Randomness, gamma_quantiles, t_quantiles
 from hdasym.model.laws import Law, Requirement
 from hdasym.model.variates import Floats, ParetoTail, centred_chi_squares, normals, standardised_ts
+
+_ROOT_3 = math.sqrt(3)
 
 
 class Noise(Law):
@@ -25,18 +27,30 @@ class Noise(Law):
     """
 
     gaussian: ClassVar[bool] = False
-    bounded: ClassVar[bool] = False
     discrete: ClassVar[bool] = False
     shared_scale: ClassVar[bool] = False
 
     @property
+    def support(self) -> tuple[Expr, Expr]:
+        """The least and the largest value of a coordinate."""
+        return -sp.oo, sp.oo
+
+    @property
+    def bounded(self) -> bool:
+        return self.support[1] is not sp.oo
+
+    @abstractmethod
+    def moment(self, order: int) -> Expr:
+        """E z^order before any shared scale, where it is finite."""
+
+    @property
     def skewness(self) -> Expr:
-        return sp.S.Zero
+        return self.moment(3)
 
     @property
     def excess_kurtosis(self) -> Expr:
         """E z⁴ − 3, where the fourth moment is finite."""
-        return sp.S.Zero
+        return sp.cancel(self.moment(4) - 3)
 
     @property
     def scale_variance(self) -> Expr:
@@ -65,6 +79,10 @@ class Noise(Law):
     @abstractmethod
     def quantiles(self, z: Floats) -> Floats:
         """A coordinate's values at the same quantiles as the standard normals z."""
+
+    def density(self, u: Floats) -> Floats:
+        """A continuous law's density at u above its least value, or at u if it has none."""
+        raise NotImplementedError(f"the density of {self.name}")
 
     def draw_scale_excess(self, rng: Randomness, count: int, m: int) -> Floats:
         """A `count` × m array of the shared scale's square less 1, which keeps its small digits."""
@@ -99,6 +117,12 @@ class Normal(Noise):
     name = "normal"
     gaussian = True
 
+    def moment(self, order: int) -> Expr:
+        return sp.S.Zero if order % 2 else sp.factorial2(order - 1)
+
+    def density(self, u: Floats) -> Floats:
+        return np.asarray(np.exp(-u * u / 2) / math.sqrt(2 * math.pi))
+
     def _draw(self, rng: Generator, count: int, m: int) -> Floats:
         return normals(rng, count, m)
 
@@ -129,9 +153,14 @@ class StudentT(_Student):
 
     name = "t"
 
-    @property
-    def excess_kurtosis(self) -> Expr:
-        return 6 / (self.argument - 4)
+    def moment(self, order: int) -> Expr:
+        nu, halves = self.argument, range(2, order // 2 + 1)
+        return NORMAL.moment(order) * sp.Mul(*((nu - 2) / (nu - 2 * i) for i in halves))
+
+    def density(self, u: Floats) -> Floats:
+        nu = self.value
+        logs = -(nu + 1) / 2 * np.log1p(u * u / (nu - 2)) - betaln(nu / 2, 0.5)
+        return np.asarray(np.exp(logs) / math.sqrt(nu - 2))
 
     def _draw(self, rng: Generator, count: int, m: int) -> Floats:
         return standardised_ts(rng, count, m, self.value)
@@ -173,21 +202,21 @@ class TwoPoint(Noise):
     """Standardised Bernoulli coordinates, which take the larger value with probability p."""
 
     name, parameter = "two_point", "p"
-    bounded = discrete = True
+    discrete = True
 
     def requirements(self, key: str) -> Iterator[Requirement]:
         p = self.argument
         yield Requirement(key, p, p * (1 - p), True, "two_point(p) needs 0 < p < 1")
 
     @property
-    def skewness(self) -> Expr:
+    def support(self) -> tuple[Expr, Expr]:
         p = self.argument
-        return (1 - 2 * p) / sp.sqrt(p * (1 - p))
+        return -p / sp.sqrt(p * (1 - p)), (1 - p) / sp.sqrt(p * (1 - p))
 
-    @property
-    def excess_kurtosis(self) -> Expr:
+    def moment(self, order: int) -> Expr:
         p = self.argument
-        return 1 / (p * (1 - p)) - 6
+        difference = sp.cancel((1 - p) ** (order - 1) - (-p) ** (order - 1))
+        return difference * (p * (1 - p)) ** (1 - sp.Rational(order, 2))
 
     def _draw(self, rng: Generator, count: int, m: int) -> Floats:
         p = self.value
@@ -210,5 +239,74 @@ class TwoPoint(Noise):
         return 1 / (self.value * (1 - self.value))
 
 
-NOISES = frozendict({law.name: law for law in (Normal, StudentT, TwoPoint, EllipticalT)})
+class Uniform(Noise):
+    """Independent coordinates, uniform from −√3 to √3."""
+
+    name = "uniform"
+
+    @property
+    def support(self) -> tuple[Expr, Expr]:
+        return -sp.sqrt(3), sp.sqrt(3)
+
+    def moment(self, order: int) -> Expr:
+        return sp.S.Zero if order % 2 else sp.Rational(3 ** (order // 2), order + 1)
+
+    def density(self, u: Floats) -> Floats:
+        return np.asarray((np.abs(u - _ROOT_3) <= _ROOT_3) / (2 * _ROOT_3))
+
+    def _draw(self, rng: Generator, count: int, m: int) -> Floats:
+        return rng.uniform(-_ROOT_3, _ROOT_3, (count, m))
+
+    def quantiles(self, z: Floats) -> Floats:
+        return np.asarray(_ROOT_3 * erf(z / math.sqrt(2)))
+
+    @property
+    def matched_size(self) -> float:
+        return 2000
+
+
+class Gamma(Noise):
+    """Independent gamma coordinates of shape k, standardised. The least value is −√k."""
+
+    name, parameter = "gamma", "k"
+
+    def requirements(self, key: str) -> Iterator[Requirement]:
+        yield Requirement(key, self.argument, self.argument, True, "gamma(k) needs k > 0")
+
+    @property
+    def support(self) -> tuple[Expr, Expr]:
+        return -sp.sqrt(self.argument), sp.oo
+
+    def moment(self, order: int) -> Expr:
+        moments = [sp.S.One, sp.S.Zero]
+        for n in range(1, order):
+            moments.append(sp.expand(n * (moments[n] / sp.sqrt(self.argument) + moments[n - 1])))
+        return moments[order]
+
+    def density(self, u: Floats) -> Floats:
+        k = self.value
+        ratio = np.where(u > 0, u, np.inf) / math.sqrt(k)  # to the mean
+        logs = (k - 1) * np.log(ratio) - k * (ratio - 1) + (k - 0.5) * math.log(k) - k
+        return np.where(u > 0, np.exp(logs - math.lgamma(k)), 0.0)
+
+    def _draw(self, rng: Generator, count: int, m: int) -> Floats:
+        k = self.value
+        return centred_chi_squares(rng, np.full(m, 2 * k), count) / (2 * math.sqrt(k))
+
+    def quantiles(self, z: Floats) -> Floats:
+        return gamma_quantiles(z, self.value) * math.sqrt(self.value)
+
+    @property
+    def matched_size(self) -> float:
+        # The sums of z² and of z·z′ then have a skewness under 1/20.
+        return 6000 + (60_000 + 10_000 / self.value) / self.value
+
+    @property
+    def rarity(self) -> float:
+        return 4 + 4 / self.value  # that of two values with the same skewness
+
+
+NOISES = frozendict(
+    {law.name: law for law in (Normal, StudentT, TwoPoint, EllipticalT, Uniform, Gamma)}
+)
 NORMAL = Normal()

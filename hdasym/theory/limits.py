@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 
+import sympy as sp
 from gmpy2 import mpq
 
 from hdasym.model.expressions import Expr
@@ -203,7 +204,8 @@ class Limits(Fluctuations):
             return False
         if not noise.shared_scale and m.heavy_tailed(a):
             return False
-        return not noise.bounded or not (correlation.shared_factor or any(m.fixed_sizes))
+        has_an_end = noise.support[0] is not -sp.oo
+        return not has_an_end or not (correlation.shared_factor or any(m.fixed_sizes))
 
     @remembered
     def spike(self, a: int) -> Order | None:

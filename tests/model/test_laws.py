@@ -28,6 +28,8 @@ NOISE_EXAMPLES = {
     "t(5)": stats.t(5, scale=0.6**0.5),
     "two_point(1/5)": stats.rv_discrete(values=([-0.5, 2], [0.8, 0.2])),
     "elliptical_t(5)": stats.norm(),
+    "uniform": stats.uniform(-(3**0.5), 12**0.5),
+    "gamma(1/4)": stats.gamma(0.25, -0.5, 2),
 }
 CORRELATION_EXAMPLES = ["independent", "phi", "ar1(0.9)", "ar1(-0.5)", "equal(0.3)", "equal(-0.02)"]
 
@@ -67,7 +69,7 @@ def test_noise_against_scipy(rng, text, distribution):
     noise = law("noise", text)
     stated = [0, 1, float(noise.skewness), float(noise.excess_kurtosis)]
     assert stated == pytest.approx(distribution.stats(moments="mvsk"))
-    assert noise.bounded == np.isfinite(distribution.support()).all()
+    assert list(map(float, noise.support)) == pytest.approx(distribution.support())
     assert p_value(noise.draw(rng, 1000, DRAWS // 1000), distribution) > LEVEL
 
 

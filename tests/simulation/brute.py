@@ -32,6 +32,10 @@ def noise(rng, text, shape):
     name, x = law(text)
     if name == "two_point":
         return ((rng.random(shape) < x) - x) / np.sqrt(x * (1 - x))
+    if name == "uniform":
+        return (rng.random(shape) - 0.5) * np.sqrt(12)
+    if name == "gamma":
+        return (rng.gamma(x, size=shape) - x) / np.sqrt(x)
     if name == "t":
         return rng.standard_t(x, shape) * np.sqrt((x - 2) / x)
     scale = np.sqrt((x - 2) / rng.chisquare(x, (shape[0], 1))) if x else 1

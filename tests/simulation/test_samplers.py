@@ -179,7 +179,7 @@ def test_what_auto_picks(keys, d, kind):
 
 
 CORRELATIONS = ["independent", "phi", "ar1(-0.99)", "equal(0.3)", "equal(1/d)", "equal(-1/(2*d))"]
-NOISES = ["normal", "t(2.5)", "t(30)", "two_point(0.02)", "elliptical_t(2.5)"]
+NOISES = ["normal", "t(2.5)", "t(30)", "two_point(0.02)", "elliptical_t(2.5)", "gamma(0.5)"]
 
 
 @pytest.mark.parametrize(("correlation", "noise"), list(product(CORRELATIONS, NOISES)))
