@@ -17,7 +17,7 @@ from hdasym.model import reader
 from hdasym.model.expressions import near_miss
 from hdasym.model.scenario import Scenario
 from hdasym.verification.records import Check, Counterexample
-lazy from hdasym.algorithms.registry import ALGORITHMS
+lazy from hdasym.algorithms.registry import ALGORITHMS, CLASSIFIERS
 lazy from hdasym.common.workers import Workers
 lazy from hdasym.simulation import run
 lazy from hdasym.simulation.clusterers import Clusterer
@@ -54,7 +54,8 @@ def require_starts(algorithm: str, option: str) -> None:
 
 
 def _ignores_starts(algorithm: str) -> bool:
-    return algorithm in ALGORITHMS and not ALGORITHMS[algorithm].uses_starts
+    known = (ALGORITHMS | CLASSIFIERS).get(algorithm)
+    return known is not None and not known.uses_starts
 
 
 def _read(source: Described) -> Scenario:

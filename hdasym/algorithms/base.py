@@ -31,9 +31,21 @@ class Kernels(NamedTuple):
 class Partitions(NamedTuple):
     """An algorithm's result for a batch of B matrices."""
 
-    labels: Ints  # of shape (B, N)
+    labels: Ints  # of shape (B, N); a classifier labels only its K new points
     events: Ints  # for each matrix, the bits TIE, EMPTY_CLUSTER and CYCLE
     first: Ints | None = None  # the labels after step 2, for an algorithm that has starts
+
+
+def training_points(new: Ints) -> list[slice]:
+    """For a classifier, the rows of each class's labelled points. Its new point follows them."""
+    ends = new[0].tolist()
+    return [slice(before + 1, end) for before, end in zip([-1, *ends], ends, strict=False)]
+
+
+def cheapest(costs: Floats, slack: float) -> Partitions:
+    """For costs of shape (B, points, classes), each point's cheapest class. A tie goes first."""
+    least = costs <= costs.min(axis=2, keepdims=True) + slack
+    return Partitions(least.argmax(axis=2), TIE * (least.sum(axis=2) > 1).any(axis=1))
 
 
 @compiled

@@ -1,7 +1,9 @@
 """The algorithms, by the names that scenario files use."""
 
-from hdasym.algorithms import kmeans, linkage, pca
-from hdasym.algorithms.replicates import Algorithm
+from collections.abc import Mapping
+
+from hdasym.algorithms import centroid, kmeans, linkage, neighbour, pca, svm
+from hdasym.algorithms.replicates import Algorithm, Classifier
 from hdasym.common.errors import InputError
 
 ALGORITHMS = {
@@ -14,15 +16,42 @@ ALGORITHMS = {
     "madd": Algorithm(linkage.madd),
     "kernel_pca": Algorithm(pca.kernel_pca, most_classes=2),
 }
+CLASSIFIERS = {
+    "centroid": Classifier(centroid.plain),
+    "centroid_corrected": Classifier(centroid.corrected, least_size=2),
+    "svm": Classifier(svm.plain, most_classes=2),
+    "svm_corrected": Classifier(svm.corrected, most_classes=2, least_size=2),
+    "nearest_neighbour": Classifier(neighbour.nearest),
+}
 
 
-def find_algorithm(name: str, n_clusters: int) -> Algorithm:
-    """The algorithm of this name, if it can make this many clusters."""
-    if name not in ALGORITHMS:
-        raise InputError(f"algorithm: {name!r} is unknown. Use one of: {', '.join(ALGORITHMS)}.")
-    most = ALGORITHMS[name].most_classes
-    if most and n_clusters > most:
+def find_algorithm(method: str, n_classes: int, smallest: int | None = None) -> Algorithm:
+    """The clustering algorithm or classifier of this name, if it takes this many classes.
+
+    `smallest` is the fewest points that a class may have, if that is to be checked too.
+    """
+    algorithm = _find(method, ALGORITHMS | CLASSIFIERS, n_classes)
+    if smallest is not None and smallest < algorithm.least_size:
         raise InputError(
-            f"algorithm: {name} makes at most {most} clusters, not {n_clusters}. Use another one."
+            f"algorithm: {method} estimates each class's spread, so it needs "
+            f"{algorithm.least_size} points or more in each, not {smallest}. Raise n."
         )
-    return ALGORITHMS[name]
+    return algorithm
+
+
+def find_clustering(name: str, n_clusters: int) -> Algorithm:
+    """The clustering algorithm of this name, if it can make this many clusters."""
+    return _find(name, ALGORITHMS, n_clusters)
+
+
+def _find(name: str, among: Mapping[str, Algorithm], n_classes: int) -> Algorithm:
+    if name not in among:
+        problem = "is a classifier" if name in CLASSIFIERS else "is unknown"
+        raise InputError(f"algorithm: {name!r} {problem}. Use one of: {', '.join(among)}.")
+    if not (algorithm := among[name]).takes(n_classes):
+        most = algorithm.most_classes
+        limit = (
+            f"separates {most} classes" if name in CLASSIFIERS else f"makes at most {most} clusters"
+        )
+        raise InputError(f"algorithm: {name} {limit}, not {n_classes}. Use another one.")
+    return algorithm

@@ -55,6 +55,7 @@ class Algorithm:
     run: Callable[[Kernels, Ints], Partitions]
     uses_starts: bool = False
     most_classes: int | None = None
+    least_size: int = 1  # of a class
 
     @property
     def meets_harmless_ties(self) -> bool:

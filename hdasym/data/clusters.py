@@ -6,7 +6,7 @@ import numpy as np
 
 from hdasym.algorithms.base import Ints
 from hdasym.algorithms.matching import misclustered
-from hdasym.algorithms.registry import find_algorithm
+from hdasym.algorithms.registry import find_clustering
 from hdasym.common.errors import InputError, require_whole
 from hdasym.data.agreement import adjusted_rand, cross_counts, encode
 from hdasym.data.arrays import check_fits
@@ -41,7 +41,7 @@ def cluster(
     require_whole("seed", seed, 0)
     table = as_table(data, raw)
     check_fits(len(table.names))
-    if starts is not None and not find_algorithm(algorithm, 2).uses_starts:
+    if starts is not None and not find_clustering(algorithm, 2).uses_starts:
         raise InputError(f"{algorithm} has no starts, so --starts does not apply. Leave it out.")
     counted = clusters is None
     clusters = _count(table, seed) if clusters is None else clusters

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hdasym.algorithms.base import CYCLE, Floats, Ints, renumbered
-from hdasym.algorithms.registry import find_algorithm
+from hdasym.algorithms.registry import find_clustering
 from hdasym.algorithms.replicates import Algorithm
 from hdasym.common.compiled import compiled
 from hdasym.common.errors import InputError, require_whole
@@ -100,7 +100,7 @@ def check_request(n_samples: int, n_clusters: int, algorithm: str) -> Algorithm:
         raise InputError(
             "kernel_pca makes two clusters, not one. Give --clusters 2, or use another algorithm."
         )
-    return find_algorithm(algorithm, n_clusters)
+    return find_clustering(algorithm, n_clusters)
 
 
 def too_many_for(algorithm: str, n_samples: int) -> bool:

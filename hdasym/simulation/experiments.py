@@ -70,8 +70,8 @@ class Experiment:
     @cached_property
     def algorithm(self) -> Algorithm:
         """What a replicate draws and runs. Only recovery depends on the case's algorithm."""
-        runs = self.event == "recovery" and self.clusterer is None
-        return find_algorithm(self.case.method if runs else "lloyd", len(self.case.sizes))
+        sizes, runs = self.case.sizes, self.event == "recovery" and self.clusterer is None
+        return find_algorithm(self.case.method if runs else "lloyd", len(sizes), min(sizes))
 
     @cached_property
     def drawn_by(self) -> Sampler:

@@ -51,7 +51,7 @@ def simulate(
     given = None if dims is None else dimensions(dims)
     with at(case.origin):
         if clusterer is None:
-            find_algorithm(case.algorithm, len(case.sizes))
+            find_algorithm(case.method, len(case.sizes), min(case.sizes))
         else:
             case = with_clusterer(case, clusterer)
         template = Experiment(case, 1, seed, sampler, clusterer=clusterer)

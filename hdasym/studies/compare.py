@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
 
-from hdasym.algorithms.registry import ALGORITHMS
+from hdasym.algorithms.registry import ALGORITHMS, CLASSIFIERS
 from hdasym.common.errors import InputError
 from hdasym.common.workers import Task, Workers
 from hdasym.model.reader import variant
@@ -56,8 +56,7 @@ def compare(
             raise InputError(f"{name}: give a list of one or more, not {chosen!r}.")
     require_replicates(replicates)
     scenario.require_fixed("a comparison")
-    k = len(scenario.populations)
-    algorithms = algorithms or [n for n, a in ALGORITHMS.items() if a.takes(k)]
+    algorithms = algorithms or _rivals(scenario)
     pairs = product(kernels or (*KERNELS, scenario.kernel.text), algorithms)
     cases = [variant(scenario, kernel=kernel, algorithm=algorithm) for kernel, algorithm in pairs]
     for case in (scenario, *cases):
@@ -66,6 +65,12 @@ def compare(
     tasks = [_MethodTask(case, replicates, seed) for case in reversed(distinct.values())]
     ranking = sorted(workers.map(tasks, "comparing"), key=_rank)
     return MethodComparison(scenario.title, scenario.text, tuple(ranking), seed)
+
+
+def _rivals(scenario: Scenario) -> list[str]:
+    """The algorithms that do the same job as the scenario's, and take its classes."""
+    kind, sizes = CLASSIFIERS if scenario.algorithm in CLASSIFIERS else ALGORITHMS, scenario.sizes
+    return [name for name, x in kind.items() if x.takes(len(sizes)) and x.least_size <= min(sizes)]
 
 
 def _rank(method: RankedMethod) -> tuple[float, ...]:

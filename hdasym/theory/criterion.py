@@ -90,7 +90,7 @@ class _Printer:
         # Weights are compared at a sample size that no rule treats specially.
         usual = {n: 7 for w in weights.values() for n in w.free_symbols}
         if all(w.xreplace(usual) > 0 for w in (*betas.values(), *gaps.values())):
-            if relation == "<" and (self.setting.definite or margin.euclidean):
+            if relation == "<" and betas and (self.setting.definite or margin.euclidean):
                 return ""
             unit = next(iter(gaps.values()), 1)
             return f"{_sum(gaps, unit)} + {_sum(betas, unit)} {'>' if relation == '<' else '<'} 0"

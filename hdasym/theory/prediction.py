@@ -15,7 +15,7 @@ from hdasym.theory.errors import Undecided
 from hdasym.theory.horizon import Horizon, SignedMargin
 from hdasym.theory.margins import Margin, Size, mean_gap
 from hdasym.theory.records import Prediction
-from hdasym.theory.rules import EVENT_RULES, RULES, hartigan, lloyd
+from hdasym.theory.rules import CLASSIFIER_RULES, EVENT_RULES, RULES, hartigan, lloyd
 from hdasym.theory.rules.base import BY_CHANCE, Rule, Setting, margin_sign
 from hdasym.theory.signs import FALSE, HasSign, Question, Sign, grounds
 from hdasym.theory.symbolic import with_known_signs
@@ -31,6 +31,10 @@ UNKNOWN_NOISE = (
 CRITICAL = (
     "No formula decides this case, and a margin is of the order of its noise, so the error may "
     "tend to a number too small to see."
+)
+MAY_NOT_EXIST = (
+    "The kernel is not known to be positive definite, so there may be no hard-margin SVM; or else "
+    "a margin does not outgrow the bound on its noise."
 )
 NO_RULE = "No rule is known for this algorithm."
 
@@ -99,7 +103,13 @@ def predict(analysis: Analysis, event: Event = "recovery") -> Finding:
             by_noise = cause.question.function is margin_sign and not is_sure(cause)
             reason = _sentence(cause.reason + _BY_NOISE * by_noise, ending)
             return Finding("inconsistent", reason, _signed(analysis, found), test is is_sure)
-    return _without_formula(analysis) if event == "recovery" else _undecided(analysis)
+    if event != "recovery":
+        return _undecided(analysis)
+    # A classifier's rule is silent only where the limiting matrix would mislead.
+    if (name := analysis.case.algorithm) in CLASSIFIER_RULES:
+        indefinite = name.startswith("svm") and not _setting(analysis).definite
+        return _undecided(analysis, MAY_NOT_EXIST if indefinite else UNKNOWN_NOISE)
+    return _without_formula(analysis)
 
 
 _NO_REASON = BY_CHANCE._replace(reason="the rule's condition for failure holds")
@@ -115,9 +125,9 @@ def _signed(analysis: Analysis, found: list[HasSign]) -> tuple[SignedMargin, ...
     return tuple((cast(Margin, x.arguments[0]), analysis.answer(x)) for x in asked)
 
 
-def _undecided(analysis: Analysis) -> Finding:
+def _undecided(analysis: Analysis, reason: str = UNKNOWN_NOISE) -> Finding:
     stop = analysis.obstacle and f"The analysis stops because {analysis.obstacle}."
-    return Finding("undecided", stop or UNKNOWN_NOISE)
+    return Finding("undecided", stop or reason)
 
 
 def contrasts(s: Setting) -> list[Margin]:
@@ -149,11 +159,14 @@ def _without_formula(analysis: Analysis) -> Finding:
 
 
 def require_algorithm(scenario: Scenario) -> None:
-    """Refuse an algorithm that is unknown, or cannot make this many clusters."""
+    """Refuse an algorithm that is unknown, or does not take the scenario's classes."""
     name, n_classes = scenario.algorithm, len(scenario.populations)
-    if name not in RULES or n_classes > 2:  # otherwise the answer is known, without loading Numba
+    # Otherwise the answer is known, without loading NumPy.
+    if name not in RULES or name in CLASSIFIER_RULES or n_classes > 2:
+        leasts = (scenario.least(p.n) for p in scenario.populations)
+        smallest = min((max(int(x), 1) for x in leasts if x and x.is_Rational), default=None)
         with at(scenario.origin):
-            find_algorithm(name, n_classes)
+            find_algorithm(scenario.method, n_classes, smallest)
 
 
 def prediction_and_rho(case: Scenario) -> tuple[Prediction, float | None]:

@@ -16,7 +16,7 @@ from hdasym.theory.signs import FALSE, TRUE, Formula, HasSign, Question, Sign, a
 class Rule(NamedTuple):
     """When an algorithm is consistent, and when it is not. Both formulas may be false.
 
-    The error is the probability that the partition is not exactly right.
+    The error is the probability that some point is labelled wrongly.
     `success` suffices for it to tend to 0, and `failure` for it to stay positive. If
     `failure` holds with no random sign, the error tends to 1. `because` explains a success.
     """
@@ -49,9 +49,13 @@ class Setting:
         return combinations(self.classes, 2)
 
     @property
+    def ordered_pairs(self) -> Iterator[tuple[int, int]]:
+        return permutations(self.classes, 2)
+
+    @property
     def rivals(self) -> list[tuple[int, int]]:
         """Each class that may have several points, beside each other class."""
-        return [(a, b) for a, b in permutations(self.classes, 2) if not self.single[a]]
+        return [(a, b) for a, b in self.ordered_pairs if not self.single[a]]
 
     def has_one(self, a: int) -> Formula:
         """Class a has one point."""

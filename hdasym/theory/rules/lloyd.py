@@ -1,7 +1,5 @@
 """The rule for the paper's kernel k-means. Step 2 uses the starts, and step 3 the centres."""
 
-from itertools import permutations
-
 from hdasym.model.kernels import ARGUMENTS
 from hdasym.theory.limits import Limits
 from hdasym.theory.margins import Cluster, Group, Margin, margin, nearer, point, whole
@@ -21,12 +19,11 @@ def rule(s: Setting) -> Rule:
         stays = s.for_all_rivals(lambda a, b: positive(_step_three(s, a, b)))
         leaves = s.for_some_rivals(lambda a, b: _leaves(s, a, b))
     else:  # even a point that is alone in its cluster may leave it
-        stays = all_of(positive(_step_three(s, a, b)) for a, b in permutations(s.classes, 2))
-        leaves = any_of(_leaves(s, a, b) for a, b in permutations(s.classes, 2))
-    coincide = any_of(fact(_coincide, a, b, reason=_COINCIDE) for a, b in s.pairs if s.definite)
+        stays = all_of(positive(_step_three(s, a, b)) for a, b in s.ordered_pairs)
+        leaves = any_of(_leaves(s, a, b) for a, b in s.ordered_pairs)
     return Rule(
         success=all_of([step_two_is_right(s), stays]),
-        failure=any_of([leaves, _never_repaired(s), coincide, outlier(s, by_order=True)]),
+        failure=any_of([leaves, _never_repaired(s), coincide(s), outlier(s, by_order=True)]),
     )
 
 
@@ -72,6 +69,11 @@ def _never_tied(limits: Limits, a: int, b: int) -> bool:
     continuous = not any(m.populations[c].noise.discrete for c in (a, b))
     random = continuous and any(m.trace(c).order() for c in (a, b))
     return random and bool(limits.mean(margin((1, point(a), point(b))).form).order())
+
+
+def coincide(s: Setting) -> Formula:
+    """Some two classes are one point in kernel space, so nothing can tell them apart."""
+    return any_of(fact(_coincide, a, b, reason=_COINCIDE) for a, b in s.pairs if s.definite)
 
 
 def _coincide(limits: Limits, a: int, b: int) -> bool:
