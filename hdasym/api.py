@@ -143,11 +143,12 @@ def check(
     clusterer: Clusterer | None = None,
     jobs: int | None = None,
     executor: Any = None,
+    resume: Folder = None,
 ) -> Check:
     """Prove or refute a claim. Raises `SuiteFault` if analysis and simulation disagree."""
     scenario = load(conjecture)
     search = Checker(scenario, Path(scenario.origin).stem, seed, effort, clusterer=clusterer)
-    with _workers(jobs, executor, None, seed) as workers:
+    with _workers(jobs, executor, resume, seed) as workers:
         result = search.run_until_interrupted(workers)
     if result.faults:
         raise SuiteFault(result.reason)

@@ -7,13 +7,15 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from random import Random
 
-import hypothesis
-from hypothesis import HealthCheck, Phase, Verbosity
-from hypothesis.configuration import set_hypothesis_home_dir, storage_directory
-from hypothesis.control import _current_build_context
-from hypothesis.errors import NoSuchExample
-from hypothesis.statistics import collector
-from hypothesis.strategies import SearchStrategy
+lazy import hypothesis
+lazy from hypothesis import HealthCheck, Phase, Verbosity
+lazy from hypothesis.configuration import set_hypothesis_home_dir, storage_directory
+lazy from hypothesis.control import _current_build_context
+lazy from hypothesis.errors import NoSuchExample
+lazy from hypothesis.internal.conjecture import providers
+lazy from hypothesis.internal.constants_ast import Constants
+lazy from hypothesis.statistics import collector
+lazy from hypothesis.strategies import SearchStrategy
 
 _HOME_LOCK = threading.RLock()  # Hypothesis has one home folder for all threads
 
@@ -41,7 +43,7 @@ def own_settings(examples: int, *phases: Phase) -> hypothesis.settings:
 
 @contextmanager
 def apart_from_users_tests() -> Iterator[None]:
-    """Hide the user's running test, its statistics and their home folder from Hypothesis.
+    """Hide the user's running test, its statistics, home folder and source from Hypothesis.
 
     Define a `@given` function inside this block too: that is when Hypothesis looks for nesting.
     """
@@ -54,21 +56,22 @@ def apart_from_users_tests() -> Iterator[None]:
         # Hypothesis blames the strategy when another thread, such as Dask's, uses `random`.
         warnings.filterwarnings("ignore", "Do not use the `random` module")
         home = storage_directory(intent_to_write=False).home_directory
+        constants_in_source = providers._get_local_constants
         try:
             set_hypothesis_home_dir(os.devnull)  # it does without a cache that it cannot write
+            # It would parse every imported module for numbers to try, which is slow, and would
+            # let them change what a seed draws.
+            providers._get_local_constants = Constants
             yield
         finally:
             set_hypothesis_home_dir(home)
+            providers._get_local_constants = constants_in_source
 
 
 def explore[T](
     strategy: SearchStrategy[T], visit: Callable[[T], float | None], *, examples: int, seed: int
 ) -> None:
-    """Call `visit` on examples. Hypothesis steers toward those for which it returns most.
-
-    The seed pins the examples only if every integer drawn lies within ±99: Hypothesis mixes in
-    larger constants that it finds in the source of whatever is imported.
-    """
+    """Call `visit` on examples. Hypothesis steers toward those for which it returns most."""
     errors: list[Exception] = []
 
     def search(example: T) -> None:

@@ -26,7 +26,7 @@ def _fingerprint() -> bytes:
 
 
 class SavedProgress:
-    """One line of JSON for each finished task, in a file named after the run's first task."""
+    """One line of JSON for each finished task, in a file named after the run."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder / ".progress"
@@ -36,16 +36,19 @@ class SavedProgress:
         self._pending: list[str] = []
         self._written = time.monotonic()
 
-    def recall(self, identity: str) -> Any:
-        """What was kept for this task, or None."""
-        key = _key(identity)
+    def open(self, run: str) -> None:
+        """Read what was kept for this run, unless one is open already."""
         if self.path is None:
-            self.path = self.folder / f"{key}.jsonl"
+            self.path = self.folder / f"{_key(run)}.jsonl"
             with suppress(OSError):
                 for line in self.path.read_bytes().splitlines():
                     with suppress(ValueError, TypeError):  # a kill can cut the last line short
                         self._saved.update(json.loads(line))
-        return self._saved.pop(key, None)
+
+    def recall(self, identity: str) -> Any:
+        """What was kept for this task, or None. A run with no name takes its first task's."""
+        self.open(identity)
+        return self._saved.pop(_key(identity), None)
 
     def keep(self, identity: str, result: Any) -> None:
         """Save a task's result, at the latest on the next `flush`."""

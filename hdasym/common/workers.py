@@ -22,6 +22,8 @@ from tqdm import tqdm
 from hdasym.common.errors import InputError, require_whole
 from hdasym.common.progress import SavedProgress
 
+RESUMABLE = "Finished work is kept: run the same again to resume."
+
 _QUIET_SECONDS = {True: 0.2, False: 2.0}  # before progress is shown, in a terminal and in a log
 _IN_FLIGHT_ELSEWHERE = 512  # enough to keep a cluster busy, and still a bounded queue
 
@@ -74,6 +76,7 @@ class Workers:
         self._fork, self._progress = fork and sys.platform == "linux", progress
         self._saved = SavedProgress(keep_in) if keep_in else None
         self._owned: Any = None
+        self._cut_short = False
 
     def __enter__(self) -> Self:
         return self
@@ -85,15 +88,28 @@ class Workers:
             for process in multiprocessing.active_children():
                 process.kill()
             self._owned.shutdown(cancel_futures=True)
-        elif self._owned and kind:
+        elif self._owned and (kind or self._cut_short):
             self._owned.shutdown(wait=False, kill_workers=True)
-        if self._saved and kind is None:
+        if error and self.keep_progress():
+            error.add_note(RESUMABLE)
+        if self._saved:
             self._saved.discard()
+
+    def begin(self, run: str | None) -> None:
+        """Name a run that its first task would not tell from another. None keeps no progress."""
+        if run is None:
+            self._saved = None
         elif self._saved:
-            with suppress(InputError):
-                self._saved.flush()
-            if error and self._saved.path and self._saved.path.exists():
-                error.add_note("Finished work is kept: run the same again to resume.")
+            self._saved.open(run)
+
+    def keep_progress(self) -> bool:
+        """End a run that is cut short, and say whether there is anything to resume from."""
+        saved, self._saved, self._cut_short = self._saved, None, True
+        if saved is None:
+            return False
+        with suppress(InputError):
+            saved.flush()
+        return saved.path is not None and saved.path.exists()
 
     def each[T: Task[Any]](
         self, tasks: Iterable[T], total: int, label: str, *, heavy: bool = False
@@ -119,6 +135,11 @@ class Workers:
             id(task): result for task, result in self.each(tasks, len(tasks), label, heavy=heavy)
         }
         return [done[id(task)] for task in tasks]
+
+    def here[R](self, task: Task[R]) -> R:
+        """The result of one task, run in this process unless it was kept."""
+        kept: R | None = self._recall(task)
+        return self._keep(task, _run(task)) if kept is None else kept
 
     def _results[T: Task[Any]](self, tasks: Iterator[T], heavy: bool) -> Iterator[tuple[T, Any]]:
         running: dict[Future[Any], T] = {}

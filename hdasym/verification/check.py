@@ -7,10 +7,13 @@ from itertools import product
 from pathlib import Path
 from typing import cast
 
+import msgspec
+
+from hdasym.algorithms.registry import ALGORITHMS
 from hdasym.common.errors import InputError, require_whole
 from hdasym.common.files import ReportFiles
 from hdasym.common.records import Verdict
-from hdasym.common.workers import Workers
+from hdasym.common.workers import RESUMABLE, Workers
 from hdasym.model.reader import at, read
 from hdasym.model.scenario import Scenario, number
 from hdasym.simulation.clusterers import Clusterer, with_clusterer
@@ -22,10 +25,10 @@ from hdasym.verification.parts import parts, range_text
 from hdasym.verification.records import FALSE_ALARM, Case, Check
 from hdasym.verification.search import AnalysePoints, ExaminePart, PartResult
 from hdasym.verification.simulated import RARE, STRICT_READINGS, TOO_SMALL, SimulateCase
-from hdasym.verification.values import Point
+from hdasym.verification.values import Point, random_points
 
 MAX_EFFORT = 1000
-# At effort 1: the points that Hypothesis draws, first and in all, and the most to list in full.
+# At effort 1: the points drawn at first and later by Hypothesis, and the most to list in full.
 _FIRST_DRAWN, _DRAWN, _EVERY_POINT = 12, 40, 500
 _SUSPECT_ROUNDS, _MOST_SPLIT = 6, 2
 _EVENTS = {
@@ -52,7 +55,7 @@ class Checker:
     def __post_init__(self) -> None:
         require_effort(self.effort)
         require_whole("seed", self.seed, 0)
-        self.seed = int(self.seed)  # Hypothesis takes no NumPy integer
+        self.seed, self.effort = int(self.seed), float(self.effort)  # NumPy's are not kept as JSON
         with at(self.scenario.origin):
             if self.scenario.claim is None:
                 raise InputError(
@@ -71,17 +74,21 @@ class Checker:
         evidence, findings = self._evidence, self._evidence.findings
         scenario, sampled = self.scenario, self._every_point is None
         given = self.earlier if self._every_point is None else self._every_point
+        built_in = scenario.algorithm in ALGORITHMS  # no text can identify a user's function
+        workers.begin(repr((scenario, self.seed, self.effort)) if built_in else None)
         # Most false claims fail at one of the first few points, before any process is started.
-        self._analyse([AnalysePoints(scenario, tuple(given))], workers)
-        self._analyse([AnalysePoints(scenario, (), _FIRST_DRAWN * sampled, self.seed)], workers)
+        for first in (given, random_points(scenario.ranges, _FIRST_DRAWN * sampled, self.seed)):
+            self._analyse([AnalysePoints(scenario, tuple(first))], workers)
         self._examine_parts(workers)
         count = max(round(_DRAWN * self.effort / len(self._seeds)), _FIRST_DRAWN) * sampled
-        self._analyse([AnalysePoints(scenario, (), count, x) for x in self._seeds], workers)
+        # A proof comes with enough cases to simulate, unless a higher effort asks for more.
+        seeds = self._seeds[1:] if evidence.has_proof else self._seeds
+        self._analyse([AnalysePoints(scenario, (), count, x) for x in seeds], workers)
         if findings.complaint and len(findings.skipped) == 1 and not findings.cases:
             raise InputError(f"{self.scenario.origin}: {findings.complaint}")
         if not evidence.conclusive:
             self._simulate_others(workers)
-        self._measure_tiny_errors()
+        self._measure_tiny_errors(workers)
         if case := evidence.counterexample:
             simplest = shrinking.simplified(self._simulation(case.parameters), case)
             evidence.cases = [c for c in evidence.cases if c.parameters != simplest.parameters]
@@ -90,11 +97,14 @@ class Checker:
         return self._result()
 
     def run_until_interrupted(self, workers: Workers) -> Check:
-        """Ctrl-C ends the search with what it has found."""
+        """Ctrl-C ends the search with what it has found, and leaves it ready to resume."""
         try:
             return self.run(workers)
         except KeyboardInterrupt:
-            return self._result()
+            result = self._result()
+            if workers.keep_progress():
+                return msgspec.structs.replace(result, caveats=(*result.caveats, RESUMABLE))
+            return result
 
     @property
     def _seeds(self) -> range:
@@ -106,7 +116,7 @@ class Checker:
         if not self._evidence.conclusive:
             for findings in workers.map(tasks, "analysing", heavy=True):
                 self._evidence.findings.add(findings)
-            self._simulate_suspects()
+            self._simulate_suspects(workers)
 
     def _examine_parts(self, workers: Workers) -> None:
         """Prove or search each part of the ranges. The first goes ahead, in case it refutes."""
@@ -126,7 +136,7 @@ class Checker:
         results = workers.map(tasks, "proving and searching", heavy=True)
         for result in results:
             self._evidence.findings.add(result.findings)
-        self._simulate_suspects()
+        self._simulate_suspects(workers)
         return results
 
     def _simulation(self, parameters: dict[str, str], *, curve: bool = False) -> SimulateCase:
@@ -136,19 +146,19 @@ class Checker:
         point = {name: number(value) for name, value in parameters.items()}
         return SimulateCase(self.scenario, point, 2 * self.seed, tail, self.clusterer, curve)
 
-    def _simulate_suspects(self) -> None:
+    def _simulate_suspects(self, workers: Workers) -> None:
         for suspect in selection.suspects(self._evidence.not_simulated(), self.effort):
             if not self._evidence.conclusive:
-                self._evidence.cases.append(self._simulation(suspect.parameters).run())
+                self._evidence.cases.append(workers.here(self._simulation(suspect.parameters)))
 
-    def _measure_tiny_errors(self) -> None:
+    def _measure_tiny_errors(self, workers: Workers) -> None:
         """Splitting takes seconds a case, so it is the last resort, and only for a few."""
         cases = self._evidence.cases
         unseen = (x for x in cases if x.claimed and x.reason in (TOO_SMALL, RARE))
         for case in [x for x in unseen if x.prediction == "inconsistent"][:_MOST_SPLIT]:
             if not self._evidence.conclusive:
                 task = replace(self._simulation(case.parameters), splitting=True)
-                cases[cases.index(case)] = task.run()
+                cases[cases.index(case)] = workers.here(task)
 
     def _simulate_others(self, workers: Workers) -> None:
         chosen = selection.evidence(self._evidence.not_simulated(), self.effort, self.seed)

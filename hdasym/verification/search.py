@@ -118,6 +118,9 @@ class AnalysePoints(Task[Findings]):
     seed: int = 0
     result_type = Findings
 
+    def identity(self) -> str:
+        return repr(self)
+
     def run(self) -> Findings:
         analyser = _Analyser(self.scenario)
 
@@ -155,6 +158,9 @@ class ExaminePart(Task[PartResult]):
     share: float
     proves: bool = True
     result_type = PartResult
+
+    def identity(self) -> str:
+        return repr(self)
 
     @property
     def _place(self) -> dict[str, str]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from fractions import Fraction
 from itertools import batched
 
-from hypothesis import strategies as st
+lazy from hypothesis import strategies as st
 
 from hdasym.common.deadline import OutOfTime, time_limit
 from hdasym.common.examples import Enough, shrink

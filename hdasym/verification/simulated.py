@@ -62,6 +62,9 @@ class SimulateCase(Task[Case]):
     splitting: bool = False
     result_type = Case
 
+    def identity(self) -> str:
+        return repr(self)
+
     def run(self) -> Case:
         return self.on(AnalysedCase(self.scenario, self.point))
 

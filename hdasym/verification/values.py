@@ -2,20 +2,19 @@
 
 import math
 import random
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from functools import lru_cache
 
 import numpy as np
-from hypothesis import strategies as st
 from numpy.random import Generator
+lazy from hypothesis import strategies as st
 
 from hdasym.model.scenario import Number, Range
 from hdasym.theory.ranges.points import Array
 
 type Point = dict[str, Number]
 
-_DIGIT = st.integers(0, 99)
 # The shares of the draws, in percent, up to which each kind of value is taken.
 _PLAIN, _END, _TIED, _SMALL = 18, 36, 46, 58
 _OCTAVES = 14  # how far a small value may lie below the width of its range
@@ -100,16 +99,31 @@ def sample(ranges: Mapping[str, Range], count: int, rng: Generator) -> dict[str,
     return drawn(ranges, kinds, rng.random(kinds.shape))
 
 
-@st.composite
-def points(draw: st.DrawFn, ranges: Mapping[str, Range], *, scatter: bool = False) -> Point:
-    """A simple fraction for each parameter.
+def points(ranges: Mapping[str, Range], *, scatter: bool = False) -> st.SearchStrategy[Point]:
+    """Hypothesis's strategy for a simple fraction for each parameter.
 
-    Most of Hypothesis's examples differ from the one before in a single draw. With `scatter`,
-    every draw moves every value, so that a few examples already cover the space.
+    Most of its examples differ from the one before in a single draw. With `scatter`, every draw
+    moves every value, so that a few examples already cover the space.
     """
-    digits = [draw(_DIGIT) for _ in range(2 * len(ranges))]
-    if scatter and any(digits):
-        digits = random.Random(str(digits)).choices(range(100), k=len(digits))
+
+    def point(digits: Sequence[int]) -> Point:
+        if scatter and any(digits):
+            digits = random.Random(str(digits)).choices(range(100), k=len(digits))
+        return _point(ranges, digits)
+
+    count = 2 * len(ranges)
+    return st.lists(st.integers(0, 99), min_size=count, max_size=count).map(point)
+
+
+def random_points(ranges: Mapping[str, Range], count: int, seed: int) -> list[Point]:
+    """Points like Hypothesis's, the simplest first, without the wait for it to load."""
+    digits = np.random.default_rng(seed).integers(100, size=(count, 2 * len(ranges)))
+    digits[:1] = 0
+    return [_point(ranges, row) for row in digits]
+
+
+def _point(ranges: Mapping[str, Range], digits: Sequence[int]) -> Point:
+    """The point that two numbers from 0 to 99 for each parameter stand for."""
     kinds, shares = np.array(digits, int).reshape(-1, 2).T[:, :, None]
     values = {name: Fraction(x[0]) for name, x in drawn(ranges, kinds, shares / 100).items()}
     return {name: _rounded(ranges[name], value) for name, value in values.items()}

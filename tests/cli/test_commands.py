@@ -59,7 +59,7 @@ def test_counterexample_is_saved_replayed_and_left_as_it_is(run):
 
 def test_earlier_counterexample_is_tried_first(run, monkeypatch):
     first = run("check", written(FALSE), *QUICK)[1]
-    monkeypatch.setattr(search, "explore", None)  # no search may be needed
+    monkeypatch.setattr(search.ExaminePart, "run", None)  # no search may be needed
     again = run("check", "file.toml", "--seed", "5", *QUICK)[1]
     assert again["counterexample"]["parameters"] == first["counterexample"]["parameters"]
 

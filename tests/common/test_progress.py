@@ -14,6 +14,8 @@ import pytest
 import hdasym
 from hdasym.common import progress
 from hdasym.simulation.experiments import Chunk
+from hdasym.verification.search import ExaminePart
+from hdasym.verification.simulated import SimulateCase
 
 CASE = "[[population]]\nn = 10\nmean = 1\nvariance = 1.9\n[[population]]\nn = 10\n"
 
@@ -108,3 +110,40 @@ def test_an_empty_folder_is_removed_only_if_it_was_made_for_the_progress(monkeyp
         Path("reports").mkdir()
     counts(resume="reports")
     assert list(Path().rglob("*")) == [Path("reports")] * users
+
+
+CLAIM = '[claim]\nconsistent_iff = "Delta_Sigma < Delta"\n'
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="uses process groups")
+def test_a_killed_check_resumes_and_gives_the_unbroken_result(monkeypatch):
+    Path("claim.toml").write_text(CLAIM)
+    program = "from hdasym.common import progress; progress._SECONDS_BETWEEN_WRITES = 0; "
+    program += "from hdasym.cli.main import main; main(['check', 'claim.toml', '--jobs', '2'])"
+    process = subprocess.Popen([sys.executable, "-c", program], start_new_session=True)
+    while process.poll() is None and not any(
+        b"rungs" in path.read_bytes() for path in Path().glob("reports/.progress/*")
+    ):
+        time.sleep(0.01)
+    os.killpg(process.pid, signal.SIGKILL)
+    assert process.wait() == -signal.SIGKILL
+    whole = hdasym.check("claim.toml", jobs=1)
+    monkeypatch.setattr(ExaminePart, "run", None)  # the proof must not be needed again
+    assert hdasym.check("claim.toml", jobs=1, resume="reports").to_json() == whole.to_json()
+    assert whole.proved
+    assert not Path("reports/.progress").exists()
+
+
+def test_ctrl_c_leaves_a_check_to_resume_whatever_runs_in_between(monkeypatch):
+    def interrupt(self):
+        raise KeyboardInterrupt
+
+    claim = "[parameters]\na = { reals = [1, 2] }\n[[population]]\nn = 2\nmean = 'a'\n"
+    claim += "[[population]]\nn = 2\n[claim]\nholds = 'Delta > 0'\n"
+    with monkeypatch.context() as patch:
+        patch.setattr(SimulateCase, "run", interrupt)
+        cut_short = hdasym.check(claim, jobs=1, resume="out")
+    assert "run the same again to resume" in str(cut_short)
+    assert hdasym.check(claim, jobs=1, effort=0.5, resume="out").proved
+    monkeypatch.setattr(ExaminePart, "run", None)
+    assert hdasym.check(claim, jobs=1, resume="out").proved
