@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from hdasym.common.errors import InputError
 from hdasym.model.arithmetic import power
+from hdasym.model.continuation import STEP, common_limit
 from hdasym.model.expressions import Calls, Expr, Names, d, parse
 from hdasym.model.numbers import NotReal, evaluate, mp, precision_for
 
@@ -42,7 +43,7 @@ class Kernel:
 
     @property
     def diagonal(self) -> Expr:
-        """k(x, x), as an expression in xx."""
+        """k(x, x), as an expression in xx. Where the formula gives 0/0, it is the limit."""
         return _diagonal(self.expression)
 
     def on_arrays(
@@ -50,7 +51,10 @@ class Kernel:
     ) -> NDArray[np.float64]:
         """The kernel in plain floating point, on arrays that broadcast together."""
         size = np.float64(d)  # Python's own floats raise an error where NumPy's overflow
-        return np.asarray(_for_arrays(self.expression)(xy, xx, yy, dist2, size), dtype=float)
+        values = np.asarray(_for_arrays(self.expression)(xy, xx, yy, dist2, size), dtype=float)
+        if (lost := np.isnan(values) & np.equal(dist2, 0)).any():  # as with sin(t)/t at t = 0
+            return np.where(lost, _for_arrays(self.diagonal)(xy, xx, yy, dist2, size), values)
+        return values
 
     def as_polynomial(self) -> tuple[Expr, Expr] | None:
         """(r, ξ) if the kernel is a multiple of (ξ + x·y)^r."""
@@ -85,7 +89,15 @@ def parse_kernel(text: str, parameters: Names | None = None) -> Kernel:
 
 @cache
 def _diagonal(expression: Expr) -> Expr:
-    return expression.xreplace({dist2: sp.S.Zero, xy: xx, yy: xx})
+    value = expression.xreplace({dist2: sp.S.Zero, xy: xx, yy: xx})
+    if not value.has(sp.nan):
+        return value
+    # y comes to x along the sphere, and from outside it at a slant.
+    s = sp.Dummy(positive=True)
+    along = {xx: s, yy: s, xy: s * (1 - STEP**2 / 2), dist2: s * STEP**2}
+    outward = {xx: s, xy: s * (1 + STEP), dist2: 2 * s * STEP**2}
+    outward[yy] = outward[dist2] + 2 * outward[xy] - s
+    return common_limit(*map(expression.xreplace, (along, outward))).xreplace({s: xx})
 
 
 @cache

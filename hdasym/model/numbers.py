@@ -67,6 +67,8 @@ def _apply(expression: Any, parts: list[Real]) -> Real:
         return parts[0] ** (int(expression.exp) if expression.exp.is_Integer else parts[1])
     if name == "sign":
         return mp.mpf(mp.sign(parts[0]))
+    if name in ("Heaviside", "DiracDelta") and parts[0]:  # from derivatives of abs and max
+        return mp.mpf(name == "Heaviside" and parts[0] > 0)
     if not hasattr(mp, _SPELLINGS.get(name, name)):
         raise NotReal(f"{name} has no value here")
     return getattr(mp, _SPELLINGS.get(name, name))(*parts)

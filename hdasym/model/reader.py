@@ -118,7 +118,8 @@ def _require_used(scenario: Scenario) -> None:
 def from_kernel(text: str) -> Scenario:
     """A kernel alone. Any name in it that means nothing yet is a parameter, 0 or more.
 
-    The degree of a power of x·y is a whole number, 1 or more.
+    It is above 0 if the kernel needs that, to have a value or to depend on the data. The degree of
+    a power of x·y is a whole number, 1 or more.
     """
     taken = {*map(str, ARGUMENTS), "d", *NAMED_KERNELS, *FUNCTIONS, *CONSTANTS}
     names = re.findall(r"(?<![\w.])([^\W\d]\w*)(?!\w|\s*[(=])", with_plain_signs(text[:MAX_LENGTH]))
@@ -126,7 +127,12 @@ def from_kernel(text: str) -> Scenario:
     free = {name: {"reals": [0, 1]} for name in new}
     free.pop(text.strip(), None)  # a name by itself is a misspelt kernel
     document = {"kernel": text, "parameters": free, "population": [{"n": 2}] * 2}
-    powers = from_document(document, "derive").kernel.expression.atoms(sp.Pow)
+    expression = from_document(document, "derive").kernel.expression
+    for name in (x for x in expression.free_symbols if x.name in free):
+        at_zero = expression.xreplace({name: sp.S.Zero})
+        if at_zero.has(sp.zoo, sp.nan) or not at_zero.has(*ARGUMENTS):
+            free[name.name] = {"reals": [1, 2]}
+    powers = expression.atoms(sp.Pow)
     for degree in (x.exp for x in powers if x.base.has(xy) and x.exp.is_Symbol):
         free[str(degree)] = {"integers": [1, 2]}
     return from_document(document, "derive")

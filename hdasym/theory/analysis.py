@@ -116,7 +116,7 @@ class Analysis:
         except Undecided:
             return None
         if one != other:
-            return abs(float(one.power - other.power)) or None
+            return abs(float(one.power) - float(other.power)) or None
         return float(abs(a - b) / max(abs(a), abs(b)))
 
     def sign_of_difference(self, left: Expr, right: Expr) -> Sign:

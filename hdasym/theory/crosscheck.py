@@ -5,7 +5,7 @@ from sympy.core.evalf import PrecisionExhausted
 
 from hdasym.model.claims import Condition, comparisons, limit
 from hdasym.model.expressions import Expr, d
-from hdasym.model.numbers import Real, mp, precision_for
+from hdasym.model.numbers import Real, evaluate, mp, precision_for
 from hdasym.theory.analysis import Analysis
 from hdasym.theory.errors import Undecided
 from hdasym.theory.series.constants import approximate
@@ -44,10 +44,6 @@ def series_agrees(analysis: Analysis, formulas: Formulas, expression: Expr) -> b
 
 
 def _size(order: Order) -> Real:
-    def plain(power: Real, logs: Real) -> Real:
-        p, q = (mp.mpf(x.numerator) / x.denominator for x in (power, logs))
-        return mp.mpf(_D) ** p * mp.log(_D) ** q
-
     if order.growth:  # its exponent would need hundreds of digits
         raise Undecided("the size is exponential")
-    return plain(order.power, order.logs)
+    return evaluate(order.expression(), {d: mp.mpf(_D)})

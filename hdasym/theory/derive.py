@@ -227,11 +227,15 @@ def _divides(factor: Expr, formula: Expr) -> bool:
 
 def _parameters_assumed(kernel: Kernel) -> list[str]:
     """A sentence for each name in the kernel, which may be a slip for something else."""
+
+    def kind(x: Expr) -> str:
+        if x.is_integer:
+            return "a whole number, 1 or more"
+        return "a number, above 0" if x.is_positive else "a number, 0 or more"
+
     names = sorted(kernel.expression.free_symbols - {*ARGUMENTS, d}, key=str)
-    kinds = ("a whole number, 1 or more" if x.is_integer else "a number, 0 or more" for x in names)
     return [
-        f"{x} is taken as a parameter: {kind}, that does not depend on the data."
-        for x, kind in zip(names, kinds, strict=True)
+        f"{x} is taken as a parameter: {kind(x)}, that does not depend on the data." for x in names
     ]
 
 

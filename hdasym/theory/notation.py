@@ -158,6 +158,13 @@ class _Text(StrPrinter):  # type: ignore[misc]
     def _clause(self, x: Expr) -> str:
         return f"({self._print(x)})" if isinstance(x, sp.And | sp.Or) else str(self._print(x))
 
+    def _print_Symbol(self, x: Expr) -> str:
+        kind, classes = meaning(x) or (x.name, ())
+        numbers = [str(a + 1) for a in classes]
+        if len(classes) == 2 and (kind == "kappa" or classes != (0, 1)):
+            return f"{kind}({', '.join(numbers)})"
+        return f"{kind}_{numbers[0]}" if len(classes) == 1 else kind
+
     def _print_Exp1(self, x: Expr) -> str:
         return "exp(1)"  # E is an ordinary name
 

@@ -11,6 +11,7 @@ from hdasym.model.scenario import Scenario, number, number_text
 from hdasym.theory.analysis import Analysis, as_formula
 from hdasym.theory.errors import Undecided
 from hdasym.theory.horizon import Horizon
+from hdasym.theory.notation import text
 from hdasym.theory.prediction import Finding, predict
 from hdasym.theory.records import Prediction
 from hdasym.verification.values import Point, complexity
@@ -95,7 +96,16 @@ class AnalysedCase:
         assert self.analysis
         form, truth = self.claim.form, self.analysis.truth(self.claim.condition)
         speaks = truth is None or (form.when_true if truth else form.when_false)
-        return UNKNOWN if speaks else NOT_CLAIMED
+        return f"{UNKNOWN}{self._open_comparison()}" if speaks else NOT_CLAIMED
+
+    def _open_comparison(self) -> str:
+        """A sentence that names the first comparison whose truth is not known."""
+        assert self.analysis
+        for x in (*comparisons(self.claim.assume), *comparisons(self.claim.condition)):
+            if self.analysis.truth(x) is None:
+                cause = f": {self.analysis.obstacle}" if self.analysis.obstacle else ""
+                return f" It turns on {text(x.left)} {x.relation} {text(x.right)}{cause}."
+        return ""
 
     @cached_property
     def finding(self) -> Finding:

@@ -115,7 +115,7 @@ class Evidence:
         """
         if self.has_proof:
             return None
-        for reason in (reason for reason in NOT_JUDGED if reason in self.findings.skipped):
+        for reason in self._skipped_for(NOT_JUDGED):
             place = self.findings.skipped[reason][0]
             where = _where(place) if place else "at all"
             return f"The claim could not be judged {where}. {reason} Narrow the ranges."
@@ -132,13 +132,15 @@ class Evidence:
                 return f"The claim could not be judged {_where(case.parameters)}. {case.reason}"
         return None
 
+    def _skipped_for(self, kinds: tuple[str, ...]) -> list[str]:
+        """The reasons of these kinds for which cases were skipped. Each begins with its kind."""
+        return [x for kind in kinds for x in self.findings.skipped if x.startswith(kind)]
+
     def _shortfall(self) -> str | None:
         """Why the confirmed cases are too few, if they are."""
         found = self.findings.cases
         if not found:
-            return next(
-                (x for x in (*NOT_JUDGED, UNDEFINED) if x in self.findings.skipped), _NO_CASE
-            )
+            return next(iter(self._skipped_for((*NOT_JUDGED, UNDEFINED))), _NO_CASE)
         for side in self._sides():
             met = sum(case.claimed == side for case in found)
             if not (met or self.exhaustive or self.has_proof):

@@ -101,7 +101,7 @@ class _Analyser:
         if case.claimed == NO_POPULATION:
             self.findings.complaint = str(case.problem)
         self._skip(str(case.claimed), case.point)
-        return case.claimed in NOT_JUDGED
+        return str(case.claimed).startswith(NOT_JUDGED)
 
     def _skip(self, reason: str, point: Point) -> None:
         place = {name: number_text(value) for name, value in point.items()}

@@ -4,6 +4,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 import sympy as sp
 from random_scenarios import ALGORITHMS
@@ -152,7 +153,7 @@ def test_a_condition_that_fails_for_all_values_is_false(law, condition):
         ("(xy + d - 100)**2", "positive definite"),
         ("(sqrt(d) - 1e6)*xy", "positive definite"),
         ("(xy + 100 - d)**2", "indefinite"),
-        ("(d - 100)*cosh(xy/d)", "not shown to be positive definite"),
+        ("(d - 100)*cosh(xy/d)", "positive definite"),
     ],
 )
 def test_definiteness_is_that_for_all_large_d(kernel, definiteness):
@@ -170,3 +171,52 @@ def test_latex_has_the_papers_limsup_and_liminf():
     assert commands["cond_2"] == commands["cond_5"] == {r"\limsup"}
     assert commands["cond_4"] == commands["C_iii"] == {r"\liminf"}
     assert commands["A_i"] == {r"\lim"}
+
+
+@pytest.mark.parametrize(
+    ("kernel", "diagonal"),
+    [
+        ("sin(sqrt(dist2/d))/sqrt(dist2/d)", 1),
+        ("(1 - exp(-3*dist2/d))/(dist2/d)", 3),
+        ("(1 - cos(sqrt(dist2/d)))*d/dist2", 0.5),
+        ("dist2/d*log(dist2/d)", 0),
+        ("-acos(cosine)/sqrt(1 - cosine**2)", -1),
+    ],
+)
+def test_a_removable_singularity_takes_its_limit(kernel, diagonal):
+    classes = [{"n": 3, "mean": 1, "variance": "1/2"}, {"n": 3, "mean": -1}]
+    case = hdasym.load({"kernel": kernel, "population": classes})
+    derived = hdasym.derive(case)
+    assert derived.limits["kappa_star_1"] == diagonal
+    assert derived.prediction != "undecided"
+    with np.errstate(all="ignore"):
+        assert case.kernel.on_arrays(4.0, 4.0, 4.0, 0.0, 9) == diagonal
+    (row,) = hdasym.simulate(case, [2**30], 20, jobs=1).rows
+    assert row.failures == (0 if derived.prediction == "consistent" else 20)
+
+
+@pytest.mark.parametrize("kernel", ["sin(dist2)/dist2**2", "(xx - yy)**2/dist2", "sin(1/dist2)"])
+def test_a_singularity_with_no_one_limit_is_refused(kernel):
+    with pytest.raises(ValueError, match=r"k\(x, x\) must be a number"):
+        hdasym.derive(kernel=kernel)
+
+
+@pytest.mark.parametrize(
+    "kernel",
+    ["max(0, 1 - sqrt(dist2/d)/5)**2", "-abs(dist2/d + 1 - xx*yy/d**2/99)", "min(xy/d, 9)"],
+)
+def test_a_kernel_with_a_corner_elsewhere_has_a_horizon(kernel):
+    derived = hdasym.derive({"kernel": kernel, "population": [{"n": 3, "mean": 1}, {"n": 3}]})
+    assert derived.prediction == "consistent"
+    assert 100 < derived.horizon < 2000
+
+
+def test_a_gap_just_above_the_noise_is_decided():
+    classes = [{"n": 3, "mean": "(log(log(d))/d)**(1/4)"}, {"n": 3}]
+    assert hdasym.derive({"population": classes}).prediction == "consistent"
+
+
+def test_a_limit_that_is_not_decided_is_named():
+    claim = {"holds": "d > 1 and limit(Delta/d + sin(d)) == 0"}
+    result = hdasym.check({"population": [{"n": 2}] * 2, "claim": claim}, jobs=1)
+    assert "limit(Delta/d + sin(d)) == 0: a quantity oscillates" in result.reason

@@ -15,6 +15,7 @@ from hdasym.theory.series.constants import to_sympy
 CLASSES = [{"n": 2}, {"n": 2}]
 ANALYSIS = Analysis(hdasym.load({"population": CLASSES}))
 LEAVES = ("2", "1/3", "-1", "d", "1/d", "sqrt(d)", "d**(-1/3)", "1 + 1/d", "log(d)", "d**(3/4)")
+LEAVES += ("log(log(d))", "d**sqrt(2)")
 SHAPES = (
     "(A) + (B)", "(A) - (B)", "(A)*(B)", "(A)/(1 + (B)**2)", "sqrt(1 + (A)**2)", "abs(A)",
     "max(A, B)", "min(A, B)", "log(2 + (A)**2)", "exp((A)/(1 + abs(A)))", "atan(A)",
@@ -43,7 +44,8 @@ def test_a_series_is_within_its_remainder_of_the_true_value(rng):
         return mpmath.mpf(sp.N(to_sympy(x), 3000)._mpf_) if x != 0 else 0
 
     def size(order):
-        return far ** number(order.power) * mpmath.log(far) ** number(order.logs)
+        p, q, r = (number(x) for x in order[1:])
+        return far**p * mpmath.log(far) ** q * mpmath.log(mpmath.log(far)) ** r
 
     for _ in range(40):
         try:
@@ -74,6 +76,15 @@ def test_a_series_is_within_its_remainder_of_the_true_value(rng):
         ("sin(d)/d", 0),
         ("ceil(sqrt(d))/sqrt(d)", 1),
         ("floor(1 - 1/d)", 0),
+        ("8**(log(d, 2) + 1)/d**3", 8),
+        ("9**log(d, 27)/d**(2/3)", 1),
+        ("3**log(d, 2)/d**1.58", sp.oo),
+        ("3**log(d, 2)/d**1.59", 0),
+        ("(d + 1)**sqrt(2)/d**(sqrt(2) - 1) - d", sp.sqrt(2)),
+        ("log(log(d**2))/log(log(d))", 1),
+        ("log(d*log(d)) - log(d) - log(log(d**3))", -sp.log(3)),
+        ("log(log(d))**9/log(d)**(1/9)", 0),
+        ("2**log(log(d), 2)/log(d)", 1),
     ],
 )
 def test_limits_worked_by_hand(text, value):

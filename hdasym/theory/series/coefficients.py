@@ -146,54 +146,6 @@ class Coefficient:
         return str(self.algebra.expression(self))
 
 
-class Exponent:
-    """A power of d that depends on the parameters. Comparing two asks the algebra for a sign."""
-
-    def __init__(self, value: Coefficient) -> None:
-        self.value = value
-
-    @staticmethod
-    def of(value: Constant) -> Any:
-        """An `Exponent`, unless the value is a plain number."""
-        return Exponent(value) if isinstance(value, Coefficient) else value
-
-    @staticmethod
-    def unwrapped(exponent: Any) -> Constant:
-        return exponent.value if isinstance(exponent, Exponent) else exponent
-
-    def __add__(self, other: Any) -> Any:
-        return self.of(self.value + self.unwrapped(other))
-
-    def __mul__(self, other: Any) -> Any:
-        return self.of(self.value * self.unwrapped(other))
-
-    __radd__, __rmul__ = __add__, __mul__
-
-    def _sign_less(self, other: Any) -> int:
-        return self.value.algebra.sign_of_difference(self.value, self.unwrapped(other))
-
-    def __eq__(self, other: object) -> bool:
-        return self._sign_less(other) == 0
-
-    def __lt__(self, other: Any) -> bool:
-        return self._sign_less(other) < 0
-
-    def __le__(self, other: Any) -> bool:
-        return self._sign_less(other) <= 0
-
-    def __gt__(self, other: Any) -> bool:
-        return self._sign_less(other) > 0
-
-    def __ge__(self, other: Any) -> bool:
-        return self._sign_less(other) >= 0
-
-    def __hash__(self) -> int:
-        return hash(self.value)
-
-    def __repr__(self) -> str:
-        return repr(self.value)
-
-
 def as_flint(x: Constant) -> fmpq:
     return fmpq(int(x.numerator), int(x.denominator))
 

@@ -5,6 +5,7 @@ depends on parameters that keep their ranges.
 """
 
 from functools import lru_cache
+from typing import Any
 
 import sympy as sp
 from gmpy2 import mpq
@@ -26,6 +27,7 @@ def from_sympy(value: Expr) -> Constant:
 
 
 def to_sympy(value: Constant) -> Expr:
+    value = Exponent.unwrapped(value)
     if isinstance(value, sp.Expr):
         return value
     if isinstance(value, Coefficient):
@@ -124,3 +126,59 @@ def _strictly(value: Expr) -> Real:
     if not number.is_Float:
         raise Undecided("a quantity is not a real number")
     return mp.mpf(number)
+
+
+class Exponent:
+    """A power of d that is irrational or depends on the parameters. It compares by its value."""
+
+    def __init__(self, value: Constant) -> None:
+        self.value = value
+
+    @staticmethod
+    def of(value: Constant) -> Any:
+        """An `Exponent`, unless the value is a fraction."""
+        if isinstance(value, sp.Expr):  # log(8)/log(2) is 3
+            value = from_sympy(sp.expand_log(value, factor=True))
+        return Exponent(value) if isinstance(value, Coefficient | sp.Expr) else value
+
+    @staticmethod
+    def unwrapped(exponent: Any) -> Constant:
+        return exponent.value if isinstance(exponent, Exponent) else exponent
+
+    def __add__(self, other: Any) -> Any:
+        return self.of(plus(self.value, self.unwrapped(other)))
+
+    def __mul__(self, other: Any) -> Any:
+        return self.of(times(self.value, self.unwrapped(other)))
+
+    __radd__, __rmul__ = __add__, __mul__
+
+    def _sign_less(self, other: Any) -> int:
+        other = self.unwrapped(other)
+        if isinstance(self.value, Coefficient):
+            return self.value.algebra.sign_of_difference(self.value, other)
+        return sign(plus(self.value, -other))
+
+    def __eq__(self, other: object) -> bool:
+        return self._sign_less(other) == 0
+
+    def __lt__(self, other: Any) -> bool:
+        return self._sign_less(other) < 0
+
+    def __le__(self, other: Any) -> bool:
+        return self._sign_less(other) <= 0
+
+    def __gt__(self, other: Any) -> bool:
+        return self._sign_less(other) > 0
+
+    def __ge__(self, other: Any) -> bool:
+        return self._sign_less(other) >= 0
+
+    def __hash__(self) -> int:
+        return hash(self.value)
+
+    def __float__(self) -> float:
+        return float(approximate(self.value))
+
+    def __repr__(self) -> str:
+        return repr(self.value)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, reduce
 from typing import Any
 
 import sympy as sp
@@ -11,8 +11,9 @@ from gmpy2 import mpq
 from hdasym.model.expressions import Expr
 from hdasym.theory.errors import NoValue, TermsCancel, Undecided
 from hdasym.theory.series.algebra import X
-from hdasym.theory.series.coefficients import Coefficient, Constant, Exponent
+from hdasym.theory.series.coefficients import Coefficient, Constant
 from hdasym.theory.series.constants import (
+    Exponent,
     evaluated,
     is_zero,
     plus,
@@ -22,7 +23,7 @@ from hdasym.theory.series.constants import (
     times,
     to_sympy,
 )
-from hdasym.theory.series.terms import FLAT, LOG, ONE, Growth, Order, Series, depth
+from hdasym.theory.series.terms import FLAT, LOG, LOG_LOG, ONE, Growth, Order, Series, depth
 
 UNIT = Series.constant(mpq(1))
 BOUNDED = Series(error=ONE)
@@ -68,7 +69,7 @@ def power(x: Series, exponent: Series) -> Series:
         return UNIT
     if x.bound is None and exponent.sign() > 0:
         return x
-    if not isinstance(p, mpq | Coefficient):
+    if p is None:
         if x.sign() < 0:  # only whole exponents give real values, whose signs alternate
             return Series(error=exp(exponent * log(-x)).bound)
         return exp(exponent * log(x))
@@ -77,13 +78,15 @@ def power(x: Series, exponent: Series) -> Series:
     order, c, small = _factor(x)
     if not to_sympy(p).is_integer and sign(c) < 0:
         # A parameter may still take a whole value, for which the power is real.
-        raise (NoValue if type(p) is mpq else Undecided)("a root of a negative number is taken")
+        raise (Undecided if isinstance(p, Coefficient) else NoValue)(
+            "a root of a negative number is taken"
+        )
     binomial = _taylor(lambda k: _binomial(p, k), small)
     return binomial.scaled(raised(c, p), order.raised(p))
 
 
 def _binomial(p: Constant, k: int) -> Constant:
-    return math.prod(((p - i) / (i + 1) for i in range(k)), start=mpq(1))
+    return reduce(times, (times(plus(p, mpq(-i)), mpq(1, i + 1)) for i in range(k)), mpq(1))
 
 
 def _whole_power(x: Series, p: int) -> Series:
@@ -100,13 +103,11 @@ def exp(x: Series) -> Series:
         # Only a bound is left, and it must hold whatever the remainder's constant is.
         above = max(large.error, LOG).times(LOG.raised(mpq(1, 1000)))
         terms = [*(term for term in terms if term[0] > above), (above, mpq(1))]
-    exponent = next((c for order, c in terms if order == LOG), mpq(0))
-    if isinstance(exponent, sp.Expr) or any(order.growth or order < LOG for order, _ in terms):
-        raise Undecided(
-            "a quantity grows at a rate that is not exp(d^a)·d^p·log(d)^q, p a fraction"
-        )
-    growth = Growth(((o.power, o.logs), c) for o, c in terms if o > LOG) or FLAT
-    order = Order(growth, Exponent.of(exponent), mpq(0))
+    if any(order.growth or (order < LOG and order != LOG_LOG) for order, _ in terms):
+        raise Undecided("a quantity grows at a rate that is not exp(d^a)·d^p·log(d)^q")
+    growth = Growth((o[1:], c) for o, c in terms if o > LOG) or FLAT
+    powers = (next((c for o, c in terms if o == rate), mpq(0)) for rate in (LOG, LOG_LOG))
+    order = Order(growth, *map(Exponent.of, powers))
     if large.error is not None:
         return Series(error=order)
     series = _taylor(lambda k: mpq(1, math.factorial(k)), small)
@@ -117,12 +118,11 @@ def log(x: Series) -> Series:
     order, c, small = _factor(x)
     if sign(c) < 0:
         raise NoValue("an expression takes the logarithm of a negative number")
-    if order.logs != 0:
-        raise Undecided("a quantity grows as log(log(d))")
+    if order.loglogs != 0:
+        raise Undecided("a quantity grows as log(log(log(d)))")
     growth = [(Order(FLAT, *key), coefficient) for key, coefficient in order.growth]
-    leading = Series(
-        [*growth, (LOG, Exponent.unwrapped(order.power)), (ONE, evaluated(sp.log(X), c))]
-    )
+    powers = [(LOG, Exponent.unwrapped(order.power)), (LOG_LOG, Exponent.unwrapped(order.logs))]
+    leading = Series([*growth, *powers, (ONE, evaluated(sp.log(X), c))])
     return leading + _taylor(lambda k: mpq((-1) ** (k + 1), k) if k else mpq(0), small)
 
 
@@ -147,7 +147,7 @@ def rounded(function: Any, x: Series) -> Series:
     large, c, small = _split(x)
     if large.bound is not None:
         whole = x.error is None and all(
-            not o.growth and o.logs == 0 and type(o.power) is type(c) is mpq
+            o.is_power and type(o.power) is type(c) is mpq
             and o.power >= 0 and o.power.denominator == c.denominator == 1
             for o, c in x.terms
         )  # fmt: skip

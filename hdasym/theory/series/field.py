@@ -13,11 +13,11 @@ from hdasym.model.fields import Field
 from hdasym.theory.errors import NoValue, TermsCancel, Undecided
 from hdasym.theory.series import expansions
 from hdasym.theory.series.coefficients import Coefficient, Constant
-from hdasym.theory.series.constants import from_sympy, is_zero, sign
-from hdasym.theory.series.terms import DEPTHS, LOG, ONE, D, Series, product
+from hdasym.theory.series.constants import Exponent, from_sympy, is_zero, sign
+from hdasym.theory.series.terms import DEPTHS, LOG_LOG, ONE, D, Series, product
 
 _SMOOTH = (sp.sin, sp.cos, sp.tan, sp.asin, sp.acos, sp.atan, sp.sinh, sp.cosh, sp.tanh, sp.erf)
-_LITTLE_O = LOG.raised(mpq(-1, 10**6))  # stands for o(1): it vanishes, but barely
+_LITTLE_O = LOG_LOG.raised(mpq(-1, 10**6))  # stands for o(1): it vanishes, but barely
 MOMENTS, KAPPAS = 1, 2  # the levels of abbreviation: the κs are written in the moments
 _UNDEFINED = "an expression is 0/0, 0·∞ or ∞ − ∞"
 
@@ -95,7 +95,7 @@ class Asymptotic(Field):
             raise Undecided("a block is infinite")
         x = x.trimmed()
         plain = all(
-            o >= ONE and not o.growth and o.logs == 0 and not isinstance(c, sp.Expr)
+            o >= ONE and o.is_power and not any(map(_is_irrational, (c, o.power)))
             for o, c in x.terms
         )
         stays = next((c for order, c in x.terms if order == ONE), mpq(0))
@@ -127,6 +127,10 @@ class Asymptotic(Field):
 
     def order_only(self, value: Series) -> Series:
         return Series(error=value.bound)
+
+
+def _is_irrational(x: Constant) -> bool:
+    return isinstance(Exponent.unwrapped(x), sp.Expr)
 
 
 def _apply(function: type, parts: list[Series]) -> Extended:

@@ -1,8 +1,8 @@
 """Asymptotic series as d → ∞, with exact coefficients and an explicit remainder.
 
 sympy's `limit` is slow, and at times wrong without complaint. Here a value is a finite sum of terms
-c · exp(P(d)) · d^p · log(d)^q and a bound O(·) on all that was left out. Nothing is dropped
-silently, so a sign or a limit is either established or refused.
+c · exp(P(d)) · d^p · log(d)^q · log(log(d))^r and a bound O(·) on all that was left out. Nothing is
+dropped silently, so a sign or a limit is either established or refused.
 """
 
 from collections.abc import Callable, Iterable
@@ -10,11 +10,13 @@ from contextvars import ContextVar
 from operator import itemgetter
 from typing import Any, NamedTuple
 
+import sympy as sp
 from gmpy2 import mpq
 
+from hdasym.model.expressions import Expr, d
 from hdasym.theory.errors import TermsCancel
-from hdasym.theory.series.coefficients import Constant, Exponent
-from hdasym.theory.series.constants import is_zero, plus, sign, times
+from hdasym.theory.series.coefficients import Constant
+from hdasym.theory.series.constants import Exponent, is_zero, plus, sign, times, to_sympy
 
 DEPTHS = (4, 12, 40)
 depth: ContextVar[int] = ContextVar("terms kept in a series", default=DEPTHS[0])
@@ -22,15 +24,14 @@ depth: ContextVar[int] = ContextVar("terms kept in a series", default=DEPTHS[0])
 
 def deepening[T](attempt: Callable[[], T], depths: Iterable[int]) -> T:
     """Call `attempt`, and again with more terms while they all cancel."""
+    cancelled = TermsCancel()
     for terms in depths:
-        token = depth.set(terms)
         try:
-            return attempt()
-        except TermsCancel:
-            continue
-        finally:
-            depth.reset(token)
-    raise TermsCancel
+            with depth.set(terms):
+                return attempt()
+        except TermsCancel as error:
+            cancelled = error
+    raise cancelled
 
 
 def _collected[K](terms: list[tuple[K, Constant]]) -> list[tuple[K, Constant]]:
@@ -43,8 +44,8 @@ def _collected[K](terms: list[tuple[K, Constant]]) -> list[tuple[K, Constant]]:
     return [term for term in collected if term[1] != 0]
 
 
-class Growth(tuple[tuple[tuple[Any, Any], Constant], ...]):
-    """P in exp(P(d)): terms ((p, q), c) for c·d^p·log(d)^q that outgrow log d, largest first."""
+class Growth(tuple[tuple[tuple[Any, ...], Constant], ...]):
+    """P in exp(P(d)): its terms ((p, q, r), c), which all outgrow log d, largest first."""
 
     def joined(self, other: Growth, factor: Constant) -> Growth:
         """self + factor · other."""
@@ -72,27 +73,41 @@ class Growth(tuple[tuple[tuple[Any, Any], Constant], ...]):
 
 
 class Order(NamedTuple):
-    """exp(growth) · d^power · log(d)^logs. Orders compare as they do for large d."""
+    """exp(growth) · d^power · log(d)^logs · log(log(d))^loglogs. They compare as for large d."""
 
     growth: Growth
     power: Any
     logs: Any
+    loglogs: Any = mpq(0)
 
     def times(self, other: Order) -> Order:
         if other is ONE or self is ONE:
             return self if other is ONE else other
         growth = self.growth.joined(other.growth, _UNIT)
-        return Order(growth, self.power + other.power, self.logs + other.logs)
+        logs = self.logs + other.logs, self.loglogs + other.loglogs
+        return Order(growth, self.power + other.power, *logs)
 
     def raised(self, p: Constant) -> Order:
         exponent = Exponent.of(p)
-        return Order(FLAT.joined(self.growth, p), self.power * exponent, self.logs * exponent)
+        return Order(FLAT.joined(self.growth, p), *(x * exponent for x in self[1:]))
+
+    def expression(self) -> Expr:
+        """The order as a formula in d."""
+        growth = sum(to_sympy(c) * Order(FLAT, *key).expression() for key, c in self.growth)
+        p, q, r = map(to_sympy, self[1:])
+        return sp.exp(growth) * d**p * sp.log(d) ** q * sp.log(sp.log(d)) ** r
+
+    @property
+    def is_power(self) -> bool:
+        """Whether it is a plain power of d."""
+        return not self.growth and self.logs == 0 and self.loglogs == 0
 
 
 FLAT, _UNIT = Growth(), mpq(1)
 ONE = Order(FLAT, mpq(0), mpq(0))
 D = Order(FLAT, mpq(1), mpq(0))
 LOG = Order(FLAT, mpq(0), mpq(1))
+LOG_LOG = Order(FLAT, mpq(0), mpq(0), mpq(1))
 type Term = tuple[Order, Constant]
 
 

@@ -1,0 +1,33 @@
+"""The value of a formula where it reads 0/0, as sin(t)/t does at t = 0."""
+
+import sympy as sp
+
+from hdasym.model.arithmetic import Expr
+from hdasym.model.numbers import NotReal, evaluate, mp, precision_for
+
+STEP = sp.Dummy("t", positive=True)
+_SMALL_STEP, _TOLERANCE = 1e-30, 1e-6  # room for a convergence as slow as that of the step's root
+
+
+def common_limit(*approaches: Expr) -> Expr:
+    """The limit of each of these formulas as `STEP` falls to 0; nan if they share no finite one.
+
+    sympy's limits can be wrong without complaint, so its answer must agree with numbers.
+    """
+    first = approaches[0]
+    if any(x.base.has(STEP) and not x.exp.is_number for x in first.atoms(sp.Pow)):
+        return sp.nan  # the limit would turn on the exponent's value
+    try:
+        value = sp.limit(first, STEP, 0, "+")
+    except NotImplementedError, ValueError, sp.PoleError:
+        return sp.nan
+    names = sorted(sp.Tuple(*approaches).free_symbols - {STEP}, key=str)
+    with precision_for(2**200):
+        point = {name: mp.sqrt(2 + i) for i, name in enumerate(names)}
+        point[STEP] = mp.mpf(_SMALL_STEP)
+        try:
+            wanted, *near = (evaluate(x, point) for x in (value, *approaches))
+        except NotReal, TypeError:
+            return sp.nan
+        agree = all(mp.almosteq(x, wanted, _TOLERANCE, _TOLERANCE) for x in near)
+    return value if agree else sp.nan
