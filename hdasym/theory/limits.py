@@ -131,12 +131,13 @@ class Limits(Fluctuations):
         return largest(self._entry_remainder(entry) for entry, _ in entries(form))
 
     @remembered
-    def _scatter(self, entry: Entry) -> dict[Expr, Order | None]:
+    def scatter(self, entry: Entry) -> dict[Expr, Order | None]:
+        """A bound on the distance of each of the entry's arguments from its mean."""
         return {name: root(v.bound) for name, v in self.argument_variances(entry).items()}
 
     def _near(self, formula: Expr, entry: Entry) -> Series:
         """The formula anywhere within the noise of the entry's arguments."""
-        scatter = self._scatter(entry)
+        scatter = self.scatter(entry)
         blurred = {
             name: x + Series(error=scatter[name]) for name, x in self.arguments(entry).items()
         }
@@ -149,7 +150,7 @@ class Limits(Fluctuations):
 
     @remembered
     def _entry_remainder(self, entry: Entry) -> Order | None:
-        scatter, bounds = self._scatter(entry), []
+        scatter, bounds = self.scatter(entry), []
         for u, v in self.second_order(entry):
             curvature = self._near(derivative(self.formula(entry), u, v), entry).bound
             bounds.append(product(curvature, product(scatter[u], scatter[v])))

@@ -1,8 +1,9 @@
 """The prediction for one case: from the algorithm's rule, or else from its limiting matrix."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import cast
 
 from hdasym.common.deadline import OutOfTime, time_limit
@@ -20,6 +21,7 @@ from hdasym.theory.rules.base import BY_CHANCE, Rule, Setting, margin_sign
 from hdasym.theory.signs import FALSE, HasSign, Question, Sign, grounds
 from hdasym.theory.symbolic import with_known_signs
 lazy from hdasym.algorithms.registry import find_algorithm
+lazy from hdasym.theory.conditioning import fails_for_some_values
 lazy from hdasym.theory.limiting_matrix import run_on_limit
 
 # Only an expression on which sympy all but hangs takes this long. A usual case takes milliseconds.
@@ -35,6 +37,10 @@ CRITICAL = (
 MAY_NOT_EXIST = (
     "The kernel is not known to be positive definite, so there may be no hard-margin SVM; or else "
     "a margin does not outgrow the bound on its noise."
+)
+RANDOM_LIMIT = (
+    "A few random variables are as large as the distances, and for some of their values the "
+    "algorithm ends wrong on its limiting kernel matrix, so the error stays positive."
 )
 NO_RULE = "No rule is known for this algorithm."
 
@@ -143,6 +149,11 @@ def _without_formula(analysis: Analysis) -> Finding:
     asked = {x: Question(margin_sign, (x,)) for x in contrasts(_setting(analysis))}
     margins = tuple((x, analysis.answer(question)) for x, question in asked.items())
     if any(sign in (Sign.UNKNOWN, Sign.UNDEFINED) for _, sign in margins):
+        with suppress(Undecided):
+            if case.algorithm != "own" and analysis.expanding(
+                partial(fails_for_some_values, analysis)
+            ):
+                return Finding("inconsistent", RANDOM_LIMIT)
         return _undecided(analysis)
     try:
         random = [x for x, sign in margins if sign is Sign.RANDOM]

@@ -1,0 +1,126 @@
+"""The order at which the error of a consistent case falls.
+
+A replicate can fail only if one of the rule's margins changes sign. Bernstein's inequality, in
+Hanson and Wright's form for the squares, bounds the chance of that by exp(−c·R). R is the lesser of
+the margin's squared number of deviations, and the number of times that the largest eigenvalue of a
+Σ fits into the margin. Heavy tails leave only a power of d, by Fuk and Nagaev's inequality.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import sympy as sp
+from gmpy2 import mpq
+
+from hdasym.model.expressions import Expr
+from hdasym.model.moments import remembered
+from hdasym.theory.analysis import Analysis
+from hdasym.theory.errors import Undecided
+from hdasym.theory.geometry import Entry
+from hdasym.theory.limits import Limits, root
+from hdasym.theory.margins import LinearForm, Margin, entries
+from hdasym.theory.series.constants import from_sympy
+from hdasym.theory.series.terms import LOG, ONE, Order, largest, outgrows, product
+
+_HIGHEST_POWER = 6  # of the noise, in a remainder whose lower powers vanish
+
+
+class _Room(NamedTuple):
+    """How far the noise may go before a margin can change sign. None is no limit."""
+
+    deviations: Order | None  # in its own standard deviations
+    length: Order | None  # as a change in one ‖e‖² or e·e'
+
+
+def decay_order(analysis: Analysis, margins: tuple[Margin, ...]) -> Expr | None:
+    """A bound, such as exp(−c·d) or c/d², on the chance that one of these margins changes sign."""
+    limits, classes = analysis.limits, range(len(analysis.case.sizes))
+    rooms = [room for margin in margins for room in _rooms(limits, margin)]
+    deviations = min((x.deviations for x in rooms if x.deviations), default=None)
+    length = min((x.length for x in rooms if x.length), default=None)
+    noisy = [a for a in classes if not limits.moments.is_degenerate(a)]
+    if deviations is None or length is None:
+        return None
+    if powers := [order for a in noisy for order in _heavy_tails(limits, a, length, deviations)]:
+        return sp.Symbol("c") * max(powers).expression()
+    rate = min(deviations.raised(mpq(2)), *(_light_tail(limits, a, length) for a in noisy))
+    return sp.exp(-sp.Symbol("c") * rate.expression()) if outgrows(rate, ONE) else None
+
+
+def _rooms(limits: Limits, margin: Margin) -> Iterator[_Room]:
+    limits = limits.euclidean if margin.euclidean else limits
+    if (mean := limits.mean(margin.form).order()) is None:
+        raise Undecided("a margin's order is not known")
+    for form in margin.noisy:
+        slopes = [x.weight.trimmed().bound for x in limits.point_noise(form)]
+        for a, b, _ in limits.pair_noise(form):
+            overlap = limits.moments.trace_product(a, b).order()
+            slopes.append(root(_over(limits.pair_variance(a, b).trimmed().bound, overlap)))
+        noise = root(largest(x.trimmed().bound for x in limits.variances(form)))
+        yield _Room(_over(mean, noise), _over(mean, largest(slopes)))
+        if limits.remainder(form):
+            yield _room_for_curvature(limits, form, mean)
+
+
+def _room_for_curvature(limits: Limits, form: LinearForm, mean: Order) -> _Room:
+    """The room within which what the delta method leaves out stays below the margin."""
+    ratio = _over(mean, limits.remainder(form))
+    assert ratio
+    for power in range(2, _HIGHEST_POWER + 1):
+        deviations = ratio.raised(mpq(1, power))
+        # An order cannot say "a small multiple of", so the test is made a logarithm short.
+        wider = _WiderNoise(limits, deviations.times(LOG.raised(mpq(-1))))
+        if outgrows(mean, wider.remainder(form)):
+            scatters = (x for entry, _ in entries(form) for x in limits.scatter(entry).values())
+            return _Room(deviations, product(deviations, min(filter(None, scatters))))
+    raise Undecided("the kernel bends too fast")
+
+
+class _WiderNoise(Limits):
+    """The limits if the noise of every argument were larger by a `factor`."""
+
+    def __init__(self, limits: Limits, factor: Order) -> None:
+        super().__init__(limits.moments, limits.kernel)
+        self.factor = factor
+
+    @remembered
+    def scatter(self, entry: Entry) -> dict[Expr, Order | None]:
+        return {name: product(x, self.factor) for name, x in super().scatter(entry).items()}
+
+
+def _light_tail(limits: Limits, a: int, length: Order) -> Order:
+    """R, where a point of class a has ‖e‖² this far from its mean with a chance of exp(−c·R)."""
+    eigenvalue = largest([*(variance for _, variance in _blocks(limits, a)), limits.spike(a)])
+    assert eigenvalue
+    noise = limits.moments.populations[a].noise
+    # The other unbounded law is the gamma, whose square has a tail like exp(−√x).
+    power = mpq(1) if noise.gaussian or noise.bounded else mpq(1, 2)
+    return length.times(eigenvalue.raised(mpq(-1))).raised(power)
+
+
+def _heavy_tails(limits: Limits, a: int, length: Order, deviations: Order) -> Iterator[Order]:
+    """The chances that one large variable of class a overturns a margin."""
+    noise = limits.moments.populations[a].noise
+    if noise.tail_index is None:
+        return
+    nu = from_sympy(noise.tail_index)
+    yield deviations.raised(-nu)
+    for count, variance in [(ONE, limits.spike(a))] if noise.shared_scale else _blocks(limits, a):
+        assert variance
+        yield count.times(variance.times(length.raised(mpq(-1))).raised(nu / 2))
+
+
+def _blocks(limits: Limits, a: int) -> list[tuple[Order, Order | None]]:
+    """The orders of the size and of the variance, in each block where class a has noise."""
+    m, population = limits.moments, limits.moments.populations[a]
+    if population.noise.varies_with_d or (
+        population.correlation.varies_with_d and not population.correlation.shared_factor
+    ):
+        raise Undecided("a law changes with d")
+    orders = zip((x.order() for x in m.sizes), (x.order() for x in m.variances[a]), strict=True)
+    return [(size, variance) for size, variance in orders if size and variance]
+
+
+def _over(order: Order | None, other: Order | None) -> Order | None:
+    """The order of a ratio, or None if either is zero."""
+    return product(order, other and other.raised(mpq(-1)))
