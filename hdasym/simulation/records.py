@@ -2,6 +2,7 @@
 
 from hdasym.common.records import Cell, Record, Result, Table, show_dimension
 
+MISCLASSIFICATION = "misclassifying a new point"
 _APPROXIMATE = (
     "The matched sampler is approximate: it has the Gram matrix's first two moments. "
     "--sampler exact rules it out."
@@ -57,7 +58,7 @@ class Rung(Record, frozen=True):
 
 def rung_table(title: str, rungs: tuple[Rung, ...]) -> Table:
     """A table with a row for each dimension."""
-    columns = ("d", "failures", "of", "error", "95% interval", "misclustered share", "sampler")
+    columns = ("d", "failures", "of", "error", "95% interval", "mislabelled share", "sampler")
     rows = tuple(
         (
             show_dimension(rung.d),
@@ -125,13 +126,22 @@ class Needed(Record, frozen=True):
 
 
 class Simulation(Result, frozen=True):
-    """The probability of failing exact recovery, against d."""
+    """The probability of failing exact recovery, against d.
+
+    For a classifier, where `classifies` is true, it is that of misclassifying some new point.
+    """
 
     title: str
     scenario: str
     rows: tuple[Rung, ...]
     needed: tuple[Needed, ...]
     seed: int
+    classifies: bool = False
+
+    @property
+    def event(self) -> str:
+        """What the error is the probability of."""
+        return MISCLASSIFICATION if self.classifies else "failing exact recovery"
 
     @property
     def rare(self) -> bool:
@@ -149,13 +159,14 @@ class Simulation(Result, frozen=True):
                 f"be scored, so the error may be anywhere from {top.lower:.3g} to {top.upper:.3g}."
             )
         _, error, interval, _ = _rare_cells(top)
+        fails = "a new point is misclassified" if self.classifies else "exact recovery fails"
         if interval:
             return (
-                f"{where} exact recovery fails with probability {error} (95% interval {interval})."
+                f"{where} {fails} with probability {error} (95% interval {interval})."
                 if error
-                else f"{where} exact recovery fails with a probability from {interval}."
+                else f"{where} {fails} with a probability from {interval}."
             )
-        return f"{where} exact recovery fails in {top.failures} of {top.replicates} replicates."
+        return f"{where} {fails} in {top.failures} of {top.replicates} replicates."
 
     def tables(self) -> list[Table]:
         needed = tuple(
@@ -167,7 +178,7 @@ class Simulation(Result, frozen=True):
             "With tiny errors measured by splitting", columns, tuple(map(_rare_cells, self.rows))
         )
         return [
-            rung_table("Probability of failing exact recovery", self.rows),
+            rung_table(f"Probability of {self.event}", self.rows),
             *[tiny] * self.rare,
             Table("Dimension needed", ("error", "d"), needed),
         ]

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from numbers import Real
 
-from hdasym.algorithms.registry import find_algorithm
+from hdasym.algorithms.registry import CLASSIFIERS, find_algorithm
 from hdasym.common.errors import InputError
 from hdasym.common.workers import Workers
 from hdasym.model.reader import at, from_document
@@ -58,16 +58,19 @@ def simulate(
         experiments = [replace(template, d=d) for d in given or _drawable(template)]
         for experiment in experiments:
             experiment.prepare()
+    classifies = case.algorithm in CLASSIFIERS
     if target is not None:
         target = float(target)
         floor = min(FLOOR, math.log10(target) - 10)
         rows = measure_all_rare(experiments, replicates, workers, floor=floor)
         more = refined_rare(template, rows, replicates, target, workers)
-        return Simulation(case.title, case.text, tuple(rows), needed(more, [target]), seed)
+        return Simulation(
+            case.title, case.text, tuple(rows), needed(more, [target]), seed, classifies
+        )
     rows = (measure_all_rare if rare else measure_all)(experiments, replicates, workers)
     # Someone who gives one dimension does not want a search for the dimension needed.
     more = refined(template, rows, replicates) if len(rows) > 1 and clusterer is None else rows
-    return Simulation(case.title, case.text, tuple(rows), needed(more), seed)
+    return Simulation(case.title, case.text, tuple(rows), needed(more), seed, classifies)
 
 
 def _drawable(template: Experiment) -> list[int]:
@@ -99,4 +102,6 @@ def simulate_sources(
     experiment = Experiment(case, DataSampler(sources).d, seed, sources=tuple(sources))
     experiment.prepare()
     rows = measure_all([experiment], replicates, workers)
-    return Simulation(case.title, "", tuple(rows), needed(rows), seed)
+    return Simulation(
+        case.title, "", tuple(rows), needed(rows), seed, case.algorithm in CLASSIFIERS
+    )

@@ -92,9 +92,11 @@ class _Printer:
         if all(w.xreplace(usual) > 0 for w in (*betas.values(), *gaps.values())):
             if relation == "<" and betas and (self.setting.definite or margin.euclidean):
                 return ""
-            unit = next(iter(gaps.values()), 1)
-            return f"{_sum(gaps, unit)} + {_sum(betas, unit)} {'>' if relation == '<' else '<'} 0"
-        unit = next(iter(betas.values() or gaps.values()))
+            unit = next(iter((gaps or betas).values()))
+            total = " + ".join(_sum(part, unit) for part in (gaps, betas) if part)
+            return f"{total} {'>' if relation == '<' else '<'} 0"
+        # A β's weight is the unit, unless Δ_k's is already a plain number.
+        unit = next((w for w in gaps.values() if w.is_number), next(iter((betas or gaps).values())))
         unit *= sp.sign(unit.xreplace(usual))
         if relation == "!=":  # either sign will do, so let Δ_k have the positive one
             unit *= sp.sign(next(iter(gaps.values()), sp.S.One).xreplace(usual))

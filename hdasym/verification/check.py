@@ -31,12 +31,6 @@ MAX_EFFORT = 1000
 # At effort 1: the points drawn at first and later by Hypothesis, and the most to list in full.
 _FIRST_DRAWN, _DRAWN, _EVERY_POINT = 12, 40, 500
 _SUSPECT_ROUNDS, _MOST_SPLIT = 6, 2
-_EVENTS = {
-    "recovery": "failing exact recovery",
-    "concentration": "an entry straying from its κ by Δ_k/20",
-    "thresholds": "a distance on the wrong side of its threshold",
-    None: "the statement failing",
-}
 
 
 @dataclass
@@ -193,7 +187,7 @@ class Checker:
             about=" ".join(scenario.document.get("about", "").split()),
             scenario=scenario.text,
             formulas=claim_formulas(scenario),
-            event=_EVENTS[evidence.form.event],
+            event=wording.event(scenario),
             screened=len(evidence.findings.cases)
             + sum(map(len, evidence.findings.skipped.values())),
             skipped=evidence.skipped(),

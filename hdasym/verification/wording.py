@@ -8,15 +8,23 @@ from msgspec.structs import replace
 from hdasym.common.records import Cell, Table, show, show_dimension
 from hdasym.model.expressions import Expr
 from hdasym.model.scenario import Scenario
+from hdasym.simulation.records import MISCLASSIFICATION
 from hdasym.theory.analysis import Analysis
 from hdasym.theory.derive import derive
 from hdasym.theory.notation import text
 from hdasym.theory.prediction import predict
 from hdasym.theory.records import Derivation, beside_whole
+from hdasym.theory.rules import CLASSIFIER_RULES
 from hdasym.verification.parts import Part, parts_text
 from hdasym.verification.records import Case, Counterexample, Proof, ProofPart
 from hdasym.verification.search import PartResult
 
+_EVENTS = {
+    "recovery": "failing exact recovery",
+    "concentration": "an entry straying from its κ by Δ_k/20",
+    "thresholds": "a distance on the wrong side of its threshold",
+    None: "the statement failing",
+}
 _RULE = (
     "The rule for {}, which says from the signs of its margins whether the error tends to 0. The "
     "proof takes it as given, and the simulated cases test it."
@@ -41,7 +49,18 @@ _NOISE_CONDITIONS = {
 
 def statement(scenario: Scenario) -> str:
     """The claim as a sentence."""
-    return _as_printed(scenario.statement)
+    words = _as_printed(scenario.statement)
+    if scenario.algorithm in CLASSIFIER_RULES:
+        return words.replace("true partition is recovered", "new points are classified rightly")
+    return words
+
+
+def event(scenario: Scenario) -> str:
+    """What the error is the probability of."""
+    assert scenario.claim
+    kind = scenario.claim.form.event
+    classifies = kind == "recovery" and scenario.algorithm in CLASSIFIER_RULES
+    return MISCLASSIFICATION if classifies else _EVENTS[kind]
 
 
 def _as_printed(words: str) -> str:

@@ -33,14 +33,14 @@ def write_simulation(folder: Path, result: Simulation, command: str) -> Path:
 
 
 def _chart(result: Simulation) -> Chart:
-    curve = Curve("probability of failing exact recovery", result.rows)
+    curve = Curve(f"probability of {result.event}", result.rows)
     scored = sorted((rung for rung in result.rows if rung.representative), key=lambda rung: rung.d)
 
     def draw(figure: Figure) -> None:
         linear, logarithmic = figure.subplots(1, 2)
         draw_curve(linear, curve)
         x, shares = [math.log2(rung.d) for rung in scored], [rung.misclustered for rung in scored]
-        linear.plot(x, shares, "s:", color=ORANGE, label="mean misclustered share", zorder=1.5)
+        linear.plot(x, shares, "s:", color=ORANGE, label="mean mislabelled share", zorder=1.5)
         probability_axis(linear)
         (_draw_tiny_errors if result.rare else _draw_small_errors)(logarithmic, result)
         for axes in (linear, logarithmic):
