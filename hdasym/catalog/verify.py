@@ -16,13 +16,15 @@ from hdasym.verification.records import FALSE_ALARM, Check, Entry, Origin
 lazy from hdasym.model.reader import read
 lazy from hdasym.verification.check import Checker, counterexample_path
 
-# The false claims that docs/errata.md lists. Neither paper makes any of the others.
-_ERRATA: dict[str, Origin] = {
-    "opposite-means": "paper",
-    "printed-mass": "paper",
-    "residual-low-dimension": "reading",
-    "radius-merges": "reading",
-}
+# What the papers themselves say, in so many words or loosely. Neither makes any other claim here.
+_STATED = (
+    "theorem-1", "proposition-1", "theorem-2", "proof-events", "4-implies-c-iii", "opposite-means",
+    "kernel-semidefinite", "wishart-law", "wishart-moments", "printed-mass",
+)  # fmt: skip
+_READINGS = (
+    "gaussian-kernel", "kernel-bulk", "leading-eigenvalues", "radius-rescaling",
+    "residual-low-dimension", "radius-merges",
+)  # fmt: skip
 
 
 def entries() -> list[Entry]:
@@ -34,7 +36,8 @@ def entries() -> list[Entry]:
 
 
 def _entry(name: str, title: str, topic: str, expected: Verdict) -> Entry:
-    origin = _ERRATA.get(name, "variant") if expected == "refuted" else None
+    origin: Origin | None = "variant" if expected == "refuted" else None
+    origin = "paper" if name in _STATED else "reading" if name in _READINGS else origin
     return Entry(name, title, topic, expected, origin=origin)
 
 

@@ -6,6 +6,7 @@ from hdasym.cli.common import Status, add_out, command_line, emit, positive
 from hdasym.cli.scenarios import add_scenario, add_workers, read_scenario, workers_for
 lazy from hdasym.studies.compare import compare
 lazy from hdasym.studies.pages.studies import write_comparison
+lazy from hdasym.theory.description import describe_data
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -37,6 +38,6 @@ def run(args: Namespace) -> Status:
     with workers_for(args) as workers:
         names = ("kernels", "algorithms", "replicates", "seed")
         result = compare(scenario, workers, **{name: getattr(args, name) for name in names})
-        page = write_comparison(args.out, result, command_line(args))
+        page = write_comparison(args.out, result, command_line(args), describe_data(scenario))
     emit(args, result, page)
     return Status.DONE

@@ -1,6 +1,8 @@
 """The `hdasym` command."""
 
 import argparse
+import atexit
+import gc
 import sys
 import warnings
 from collections.abc import Sequence
@@ -31,6 +33,7 @@ COMMANDS = {
     "cluster": "cluster the samples of a table",
     "advise": "which kernel and algorithm will work on data like this",
 }
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 _LESS_MEMORY = "Use fewer --jobs, or fewer samples or features."
 
 
@@ -58,6 +61,11 @@ class _Parser(argparse.ArgumentParser):
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command with these arguments, and return its exit status."""
+    if argv is None:  # the process is this command's own
+        # The libraries make some millions of lasting objects. Looking through them for garbage,
+        # as they load and again at the end, would take a fifth of a short run.
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        atexit.register(gc.freeze)
     with safe_streams(), warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: _tell(f"warning: {message}")
         return _run_and_catch(sys.argv[1:] if argv is None else argv)

@@ -6,6 +6,7 @@ from hdasym.cli.common import Status, add_out, command_line, emit, positive
 from hdasym.cli.scenarios import add_scenario, add_workers, read_scenario, workers_for
 lazy from hdasym.studies.pages.studies import write_phase
 lazy from hdasym.studies.phase import phase
+lazy from hdasym.theory.description import describe
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -29,6 +30,6 @@ def run(args: Namespace) -> Status:
     with workers_for(args) as workers:
         options = {name: getattr(args, name) for name in ("d", "replicates", "grid", "seed")}
         result = phase(scenario, args.x, args.y, workers, **options)
-        page = write_phase(args.out, result, command_line(args))
+        page = write_phase(args.out, result, command_line(args), describe(scenario))
     emit(args, result, page)
     return Status.DONE

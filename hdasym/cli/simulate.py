@@ -6,6 +6,7 @@ from hdasym.cli.common import Status, add_out, command_line, emit, positive
 from hdasym.cli.scenarios import add_scenario, add_workers, read_scenario, workers_for
 lazy from hdasym.simulation.pages.simulation import write_simulation
 lazy from hdasym.simulation.run import simulate
+lazy from hdasym.theory.description import describe
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -35,6 +36,6 @@ def run(args: Namespace) -> Status:
         options |= {"rare": args.rare, "target": args.target}
         result, page = simulate(case, workers, dims=dims, **options), None
         if args.out:
-            page = write_simulation(args.out, result, command_line(args))
+            page = write_simulation(args.out, result, command_line(args), describe(case))
     emit(args, result, page)
     return Status.DONE

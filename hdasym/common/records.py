@@ -79,6 +79,18 @@ class Table(Record, frozen=True):
         return f"<table><caption>{html.escape(self.title)}</caption>{body}</table>"
 
 
+class Description(Record, frozen=True):
+    """A scenario for a reader, as label → text. LaTeX stands between dollar signs.
+
+    `rule` is the condition under which the algorithm succeeds, by the analysis.
+    """
+
+    setting: dict[str, str]
+    claim: dict[str, str] = msgspec.field(default_factory=dict)
+    notation: dict[str, str] = msgspec.field(default_factory=dict)
+    rule: str = ""
+
+
 class Result(Record, frozen=True, kw_only=True):
     """The answer to one command. It prints as its headline, its tables and its notes."""
 

@@ -1,6 +1,5 @@
 """Everything that `hdasym derive` shows."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import combinations
@@ -60,13 +59,11 @@ def derive(scenario: Scenario, *, abstract: bool = False) -> Derivation:
     return work.record()
 
 
-def claim_formulas(scenario: Scenario) -> tuple[str, ...]:
-    """In LaTeX: the kernel, its quantities for abstract populations, and the conditions named."""
-    words = set(re.findall(r"\w+", " ".join(scenario.document["claim"].values())))
-    latex = derive(scenario, abstract=True).latex
-    shown = ("kernel", "kappa_1", "kappa_3", "kappa_star_1", "beta_1", "Delta_k", "rho")
-    named = (notation.definition(name) for name in CONDITION_NAMES if name in words)
-    return (*(latex[name] for name in shown if name in latex), *named)
+def general_formulas(scenario: Scenario) -> Derivation:
+    """The kernel's quantities for any populations, and the rule. It leaves out the conditions."""
+    work = _Work(scenario, abstract=True)
+    work.truths = dict.fromkeys(CONDITION_NAMES)
+    return work.record()
 
 
 @dataclass

@@ -41,7 +41,7 @@ _ARGUMENTS = {
 _NORM, _TRACE = _QUANTITIES["norm2"], r"\operatorname{tr}\Sigma_i"
 _NORM_1, _NORM_2, _NORM_I = (_NORM.replace("{A}", index) for index in "12i")
 # Each condition's name and definition in the paper.
-_CONDITIONS = {
+PAPERS_CONDITIONS = {
     "cond_1": ("(1)", rf"{_NORM_I} = O(d), \quad {_TRACE} \asymp d"),
     "A_i": ("(A-i)", rf"{_TRACE}^2/\Delta^2 \to 0"),
     "A_ii": ("(A-ii)", r"L_i/\Delta^2 \to 0"),
@@ -93,6 +93,13 @@ def text(formula: Expr) -> str:
     return str(_Text().doprint(_readable(formula)))
 
 
+def latex(formula: Expr, n_classes: int = 2) -> str:
+    """The formula in LaTeX. With over two classes, each quantity of a pair names its classes."""
+    printer = _Latex()
+    printer.n_classes = n_classes
+    return str(printer.doprint(_readable(formula)))
+
+
 def equations(
     kernel: Kernel,
     symbols: Mapping[str, Expr],
@@ -100,14 +107,10 @@ def equations(
     conditions: Mapping[str, Expr | bool | None],
 ) -> dict[str, str]:
     """One LaTeX equation for the kernel, for each quantity and for each condition."""
-
-    def latex(formula: Expr) -> str:
-        return str(_Latex().doprint(_readable(formula)))
-
+    n_classes = max(2, *(a + 1 for x in symbols.values() for a in (meaning(x) or ("", ()))[1]))
     lines = {"kernel": f"k(x, y) = {latex(kernel.expression)}"}
     for name, formula in formulas.items():
-        kind, classes = meaning(symbols[name]) or ("", ())
-        lines[name] = f"{_quantity(kind, classes)} = {latex(formula)}"
+        lines[name] = f"{latex(symbols[name], n_classes)} = {latex(formula)}"
     for name, value in conditions.items():
         word = {True: "holds", False: "fails", None: "undecided"}.get(value)
         body = rf"\text{{{word}}}" if word else latex(value)
@@ -115,21 +118,16 @@ def equations(
     return lines
 
 
-def definition(condition: str) -> str:
-    """One of the paper's conditions in LaTeX, as the paper states it."""
-    return _labelled(condition, _CONDITIONS[condition][1])
-
-
 def _labelled(condition: str, body: str) -> str:
-    return rf"\text{{{_CONDITIONS[condition][0]}:}}\quad {body}"
+    return rf"\text{{{PAPERS_CONDITIONS[condition][0]}:}}\quad {body}"
 
 
-def _quantity(kind: str, classes: tuple[int, ...]) -> str:
+def _quantity(kind: str, classes: tuple[int, ...], n_classes: int = 2) -> str:
     a, b = classes[0] + 1, classes[-1] + 1
     name = _QUANTITIES[kind].replace("{A}", f"{{{a}}}").replace("{B}", f"{{{b}}}")
-    if kind == "kappa" and b <= 2:
+    if kind == "kappa" and n_classes == 2:
         return f"{name}_{a if a == b else 3}"
-    return f"{name}({a}, {b})" if len(classes) == 2 and b > 2 and kind != "dot" else name
+    return f"{name}({a}, {b})" if len(classes) == 2 < n_classes and kind != "dot" else name
 
 
 def _letter(character: str) -> str:
@@ -184,8 +182,11 @@ def _raised(body: str, exponent: str | None) -> str:
 
 class _Latex(LatexPrinter):  # type: ignore[misc]
     _as_ordered_terms = _Text._as_ordered_terms
+    n_classes = 2
 
     def _print_Symbol(self, x: Expr, style: str = "plain") -> str:
+        if known := meaning(x):
+            return _quantity(*known, self.n_classes)
         kind, _, index = x.name.rpartition("_")
         if x.name in _ARGUMENTS:
             return _ARGUMENTS[x.name]

@@ -9,7 +9,7 @@ from typing import cast
 
 import msgspec
 
-from hdasym.algorithms.registry import ALGORITHMS
+from hdasym.algorithms.registry import ALGORITHMS, CLASSIFIERS
 from hdasym.common.errors import InputError, require_whole
 from hdasym.common.files import ReportFiles
 from hdasym.common.records import Verdict
@@ -17,7 +17,8 @@ from hdasym.common.workers import RESUMABLE, Workers
 from hdasym.model.reader import at, read
 from hdasym.model.scenario import Scenario, number
 from hdasym.simulation.clusterers import Clusterer, with_clusterer
-from hdasym.theory.derive import claim_formulas
+from hdasym.theory.derive import general_formulas
+from hdasym.theory.description import describe_claim
 from hdasym.theory.prediction import require_algorithm
 from hdasym.verification import selection, shrinking, wording
 from hdasym.verification.evidence import Evidence
@@ -68,7 +69,8 @@ class Checker:
         evidence, findings = self._evidence, self._evidence.findings
         scenario, sampled = self.scenario, self._every_point is None
         given = self.earlier if self._every_point is None else self._every_point
-        built_in = scenario.algorithm in ALGORITHMS  # no text can identify a user's function
+        # No text can identify a user's function.
+        built_in = scenario.algorithm in ALGORITHMS | CLASSIFIERS
         workers.begin(repr((scenario, self.seed, self.effort)) if built_in else None)
         # Most false claims fail at one of the first few points, before any process is started.
         for first in (given, random_points(scenario.ranges, _FIRST_DRAWN * sampled, self.seed)):
@@ -172,9 +174,9 @@ class Checker:
     def _result(self) -> Check:
         scenario, evidence = self.scenario, self._evidence
         verdict, reason = evidence.verdict()
-        counterexample, curves = None, self._curves
+        counterexample, curves, general = None, self._curves, general_formulas(scenario)
         if case := evidence.counterexample:
-            counterexample = wording.explained(scenario, case, self.file)
+            counterexample = wording.explained(scenario, general, case, self.file)
             curves = [case] if case.rungs else []
         return Check(
             name=self.name,
@@ -186,7 +188,7 @@ class Checker:
             expected=cast(Verdict | None, scenario.document.get("expected")),
             about=" ".join(scenario.document.get("about", "").split()),
             scenario=scenario.text,
-            formulas=claim_formulas(scenario),
+            formulas=wording.formulas(general),
             event=wording.event(scenario),
             screened=len(evidence.findings.cases)
             + sum(map(len, evidence.findings.skipped.values())),
@@ -201,6 +203,8 @@ class Checker:
             proof=None if counterexample else evidence.proof,
             ranges={name: range_text(span) for name, span in scenario.ranges.items()},
             read_in_floats=evidence.findings.read_in_floats,
+            description=describe_claim(scenario, general.consistent_when),
+            turns_on_rho=wording.turns_on_rho(scenario),
         )
 
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 import msgspec
 
-from hdasym.common.records import Record, Result, Table, Verdict, show_dimension
+from hdasym.common.records import Description, Record, Result, Table, Verdict, show_dimension
 from hdasym.simulation.records import Rung, rung_notes, rung_table
 from hdasym.theory.records import Derivation, Prediction
 
@@ -47,8 +47,8 @@ class Case(Record, frozen=True):
 class Counterexample(Record, frozen=True):
     """A case that refutes the claim. `scenario` is the text of the file that replays it.
 
-    `populations` describes its classes. Where `instead` holds formulas, `rule` is its words alone
-    and `equations` are those formulas in LaTeX.
+    `typeset` describes it as a `Description` would. Only earlier releases filled in `populations`,
+    `rule` and `equations`.
     """
 
     parameters: dict[str, str]
@@ -62,6 +62,7 @@ class Counterexample(Record, frozen=True):
     populations: Table | None = None
     rule: str | None = None
     equations: tuple[str, ...] = ()
+    typeset: dict[str, str] = msgspec.field(default_factory=dict)
 
     def tables(self) -> list[Table]:
         """Its parameters, and its error against d. Either may have no rows."""
@@ -108,6 +109,7 @@ class Check(Result, frozen=True):
     `screened` cases went to the exact analysis; `skipped` counts by reason those that said nothing.
     `cases` went on to the simulation. `curves` are a few of them over a whole ladder of d, with
     `event` naming what their error counts. `formulas` are whole equations in LaTeX.
+    The claim `turns_on_rho` if it says that the ρ of two classes decides.
     """
 
     name: str
@@ -133,6 +135,8 @@ class Check(Result, frozen=True):
     proof: Proof | None = None
     ranges: dict[str, str] = msgspec.field(default_factory=dict)
     read_in_floats: int = 0
+    description: Description | None = None
+    turns_on_rho: bool = True
 
     @property
     def faults(self) -> tuple[Case, ...]:
@@ -174,7 +178,12 @@ class Check(Result, frozen=True):
                 rows.append(
                     (words if top else "it holds", len(cases), min(gaps, default=None), where)
                 )
-        columns = ("the claim says", "cases", "nearest to a boundary", "largest d")
+        columns = (
+            "the claim says",
+            "cases",
+            "least relative distance from its boundary",
+            "largest d",
+        )
         return Table("Confirmed", columns, tuple(rows))
 
     def left_open(self) -> Table:
@@ -201,7 +210,7 @@ class Check(Result, frozen=True):
 class Entry(Record, frozen=True):
     """One line of the catalogue. `verdict` is None before the claim has been checked.
 
-    `origin` says whose statement a false claim is.
+    `origin` says whose statement it is. A true claim that neither paper makes has none.
     """
 
     name: str
@@ -221,7 +230,7 @@ class Entry(Record, frozen=True):
 
     @property
     def standing(self) -> str:
-        return STANDINGS[self.origin]
+        return STANDINGS[self.origin] if self.origin or self.expected == "refuted" else ""
 
 
 class Catalogue(Result, frozen=True):

@@ -3,15 +3,12 @@
 import re
 from collections.abc import Sequence
 
-from msgspec.structs import replace
-
-from hdasym.common.records import Cell, Table, show, show_dimension
-from hdasym.model.expressions import Expr
+from hdasym.common.records import show, show_dimension
 from hdasym.model.scenario import Scenario
 from hdasym.simulation.records import MISCLASSIFICATION
 from hdasym.theory.analysis import Analysis
 from hdasym.theory.derive import derive
-from hdasym.theory.notation import text
+from hdasym.theory.description import describe_case, quantities_in
 from hdasym.theory.prediction import predict
 from hdasym.theory.records import Derivation, beside_whole
 from hdasym.theory.rules import CLASSIFIER_RULES
@@ -25,21 +22,28 @@ _EVENTS = {
     "thresholds": "a distance on the wrong side of its threshold",
     None: "the statement failing",
 }
-_RULE = (
-    "The rule for {}, which says from the signs of its margins whether the error tends to 0. The "
-    "proof takes it as given, and the simulated cases test it."
+_BY_MARGINS = (
+    "It says whether the error tends to 0 from the signs of a few margins: the differences of "
+    "kernel distances on which each {} turns."
 )
+_RULES = {
+    "recovery": f"The algorithm's rule. {_BY_MARGINS.format('decision')}",
+    "thresholds": f"The rule for the thresholds. {_BY_MARGINS.format('comparison')}",
+    "concentration": "The rule for concentration. By Chebyshev's inequality, an entry concentrates "
+    "if its noise is small beside Δ_k.",
+}
+_TAKEN_AS_GIVEN = "The proof takes the rule as given, and the simulated cases test it."
 _RESTS_ON = (
     "The expansions in d, with exact coefficients and bounded remainders. They turn each sign for "
     "large d into conditions on the parameters.",
     "The Cauchy-Schwarz inequality; that β and Δ_k are not negative under a positive definite "
     "kernel; and the facts about roots and other functions that each query lists.",
-    "z3's answer that no point of the ranges fails. Each query is saved as SMT-LIB, so that any "
-    "solver can repeat it.",
+    "The answer of the solver z3 that no point of the ranges fails. Each query is saved as "
+    "SMT-LIB, so that any solver can repeat it.",
 )
 _LONGEST_FORMULA = 240
 _PARTS_OF_RHO = ("beta_1", "Delta_k")
-_RHO = r"\rho = \left|\beta_1 - \beta_2\right|/\Delta_k"
+_WORKED_OUT = ("kernel", "kappa_1", "kappa_3", "kappa_star_1", "beta_1", "Delta_k")
 _NOISE_CONDITIONS = {
     "A_i": "tr2_i/Delta**2 → 0",
     "A_ii": "L_i/Delta**2 → 0",
@@ -84,15 +88,15 @@ def proof(scenario: Scenario, parts: Sequence[Part], results: Sequence[PartResul
     if proved and searched:
         one, other = (parts_text(chosen, scenario.ranges) for chosen in (proved, searched))
         scope = f"proved for {one}; searched for {other}"
-    subject = {None: None, "recovery": scenario.algorithm}.get(
-        scenario.claim.form.event, "this event"
-    )
-    rule = [_RULE.format(subject)] if subject else []
+    event = scenario.claim.form.event
+    rule = [f"{_RULES[event]} {_TAKEN_AS_GIVEN}"] if event else []
     return Proof(records, scope, (*rule, *_RESTS_ON) if proved else ())
 
 
-def explained(scenario: Scenario, case: Case, file: str | None) -> Counterexample:
-    """A counterexample with what the claim says there, what is so instead, and its populations."""
+def explained(
+    scenario: Scenario, general: Derivation, case: Case, file: str | None
+) -> Counterexample:
+    """A counterexample with what the claim says there, and what is so instead."""
     fixed, claim = scenario.fix(case.parameters), scenario.claim
     assert claim
     condition, derivation = _as_printed(scenario.document["claim"][claim.key]), derive(fixed)
@@ -102,38 +106,32 @@ def explained(scenario: Scenario, case: Case, file: str | None) -> Counterexampl
         claimed = f"{condition} holds here, so the error tends to 0."
     else:
         claimed = f"{condition} fails here, so the error does not tend to 0."
-    by_rule = claim.form.event == "recovery" and case.prediction != "undecided"
     found = f"{case.reason} {_measured(case) or _rho(derivation)}".strip()
-    classes = _classes(scenario, fixed)
-    example = Counterexample(
-        case.parameters, file, fixed.text, claimed, found, None, derivation, case, classes
+    instead = None
+    if claim.form.event == "recovery" and case.prediction != "undecided":
+        instead = _instead(derivation, general, predict(Analysis(fixed)).certain)
+    return Counterexample(
+        case.parameters,
+        file,
+        fixed.text,
+        claimed,
+        found,
+        instead,
+        derivation,
+        case,
+        typeset=describe_case(fixed, derivation),
     )
-    return _with_rule(example, scenario, predict(Analysis(fixed)).certain) if by_rule else example
 
 
-def _classes(scenario: Scenario, fixed: Scenario) -> Table:
-    """A row for each class, or for each of its blocks where they differ."""
-    sizes = [
-        f"{'next' if i else 'first'} {size}"
-        for i, size in enumerate(map(_valued, scenario.blocks, fixed.blocks, strict=False))
-    ]
-    rows: list[tuple[Cell, ...]] = []
-    for number, (free, each) in enumerate(
-        zip(scenario.populations, fixed.populations, strict=True), 1
-    ):
-        means = map(_valued, free.mean, each.mean, strict=False)
-        variances = map(_valued, free.variance, each.variance, strict=True)
-        blocks = list(zip(means, variances, strict=True))
-        places = ["all"] if len(set(blocks)) == 1 else [*sizes, "the rest"]
-        laws = each.correlation.text(text), each.noise.text(text)
-        rows += [(number, int(each.n), at, *blocks[i], *laws) for i, at in enumerate(places)]
-    columns = ("class", "n", "coordinates", "mean", "variance", "correlation", "noise")
-    return Table("Its populations, per coordinate", columns, tuple(rows))
+def formulas(general: Derivation) -> tuple[str, ...]:
+    """In LaTeX: the kernel, and what its quantities come to for any populations."""
+    return tuple(general.latex[name] for name in _WORKED_OUT if name in general.latex)
 
 
-def _valued(formula: Expr, value: Expr) -> str:
-    """As in a*d**p = 1/d, which shows what the parameters stand for."""
-    return text(value) if formula == value else f"{text(formula)} = {text(value)}"
+def turns_on_rho(scenario: Scenario) -> bool:
+    """Whether the claim is about two classes, and says that their ρ decides."""
+    assert scenario.claim
+    return len(scenario.populations) == 2 and "rho" in quantities_in(scenario.claim.condition)
 
 
 def _measured(case: Case) -> str:
@@ -144,31 +142,24 @@ def _measured(case: Case) -> str:
     return failures + (f"; step 2 is wrong in {top.wrong_starts}." if top.wrong_starts else ".")
 
 
-def _with_rule(example: Counterexample, scenario: Scenario, certain: bool) -> Counterexample:
-    """Add what the analysis derives in place of the claim."""
-    derivation = example.derivation
+def _instead(derivation: Derivation, general: Derivation, certain: bool) -> str | None:
+    """What the analysis derives in place of the claim."""
     rule = derivation.consistent_when
     if rule is None:
-        return example
+        return None
     sentences = [f"consistent when {rule}, if the margins outgrow their noise."]
     failing = [name for name in _NOISE_CONDITIONS if derivation.conditions[name] is False]
+    parts = [f"{x} = {general.quantities[x]}" for x in _PARTS_OF_RHO if x in general.quantities]
     if not certain:
         names = " and ".join(f"{name} ({_NOISE_CONDITIONS[name]})" for name in failing)
         sentences.append(
             f"Here one does not: it lacks {names}." if failing else "Here one does not."
         )
-    words = " ".join([*sentences, _rho(derivation)]).strip()
-    general = derive(scenario, abstract=True)
-    parts = [f"{x} = {general.quantities[x]}" for x in _PARTS_OF_RHO if x in general.quantities]
-    if not (certain and "rho " in rule and len(parts) == 2):
-        return replace(example, instead=words)
-    if sum(map(len, parts)) <= _LONGEST_FORMULA:
+    elif "rho " in rule and len(parts) == 2 and sum(map(len, parts)) <= _LONGEST_FORMULA:
         sentences.append(
             f"Here rho = |beta_1 - beta_2|/Delta_k, and this kernel has {' and '.join(parts)}."
         )
-    instead = " ".join([*sentences, _rho(derivation)]).strip()
-    equations = (_RHO, *(general.latex[name] for name in _PARTS_OF_RHO))
-    return replace(example, instead=instead, rule=words, equations=equations)
+    return " ".join([*sentences, _rho(derivation)]).strip()
 
 
 def _rho(derivation: Derivation) -> str:

@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -6,8 +7,9 @@ from msgspec.structs import replace
 
 import hdasym
 from hdasym.catalog.files import CLAIM_FILES
+from hdasym.common.records import Description
 from hdasym.simulation.records import Rung
-from hdasym.verification.pages.cases import error_against_d, error_against_rho
+from hdasym.verification.pages.cases import error_against_claim, error_against_d
 from hdasym.verification.pages.claim import write_check
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -38,7 +40,7 @@ def test_a_supported_claim_shows_its_strength(supported, words):
 def test_a_counterexample_is_explained_and_saved(refuted, words):
     found = refuted.counterexample
     text = words(write(refuted))
-    for part in ("r a s 2 -3/2 3", found.claimed, found.found, "when ρ < 1", "# replay me"):
+    for part in ("r a s 2 -3/2 3", found.case.reason, "so the error tends to 0", "# replay me"):
         assert part in text
     assert "rho 6 6" in text
     assert "The counterexample's error as d grows" in text
@@ -69,7 +71,7 @@ def test_a_fault_is_announced(supported, words):
 
 
 def test_every_case_is_plotted_in_view_with_a_marker_for_its_outcome(refuted, drawn):
-    [axes] = drawn(error_against_rho(refuted))
+    [axes] = drawn(error_against_claim(refuted))
     points = [point for group in scatters(axes) for point in group.get_offsets()]
     assert len(points) == len(refuted.cases) + 1
     assert all(axes.viewLim.contains(*point) for point in points)
@@ -78,7 +80,7 @@ def test_every_case_is_plotted_in_view_with_a_marker_for_its_outcome(refuted, dr
 
 def test_a_case_sits_at_its_rho_and_an_unknown_rho_beyond_every_number(supported, drawn):
     cases = tuple(replace(supported.cases[0], rho=rho) for rho in (0.5, 1.01, 1e300, None))
-    [axes] = drawn(error_against_rho(replace(supported, cases=cases)))
+    [axes] = drawn(error_against_claim(replace(supported, cases=cases)))
     half, near_one, huge, unknown = scatters(axes)[0].get_offsets()[:, 0]
     ticks = {tick.get_text(): tick.get_position()[0] for tick in axes.get_xticklabels()}
     assert (half, near_one) == (ticks["0.5"], ticks["1.01"])
@@ -99,45 +101,33 @@ def test_a_curve_reaches_huge_dimensions_and_skips_an_unscored_rung(supported, d
     assert "approximate sampler" in write(check).read_text("utf-8")
 
 
-def test_a_counterexample_shows_what_its_parameters_stand_for(words):
+def test_a_statement_on_quantities_is_refuted_with_no_word_of_clustering(words):
     result = hdasym.check(hdasym.load(CLAIM_FILES["opposite-means"].read_text("utf-8")), jobs=1)
-    assert result.counterexample.parameters == {"k": "0", "a": "1", "p": "-1"}
+    found = result.counterexample
+    assert found.parameters == {"k": "0", "a": "1", "p": "-1"}
+    assert found.typeset["Class 2"].startswith(r"$2$ points, with mean $- \frac{1}{d}$ and")
+    assert "(C-iii)" in found.typeset["The paper's conditions"].partition("Not met")[2]
     text = words(write(type(result).from_json(result.to_json())))
-    assert "1 2 all a*d**p = 1/d 1 independent normal 2 2 all -a*d**p = -1/d 1" in text
-    assert "The claim says (C-iii) holds" in text
-    assert "A search is evidence, not proof" in text  # nothing was simulated
+    assert "the statement is true for all large d" in text
+    assert not re.search("(?i)algorithm|consistent|error|simulation", text)
 
 
-def test_derived_formulas_are_typeset_and_blocks_get_their_own_rows(words):
-    scenario = hdasym.load(
-        'kernel = "exp(xy/d)"\nblocks = [1]\n'
-        '[[population]]\nn = 2\nnoise = "t(9)"\n[[population]]\nn = 3\nmean = [0, 1]\n'
-        '[claim]\nconsistent_iff = "Delta_Sigma<Delta"'
-    )
-    result = hdasym.check(scenario, jobs=1)
-    found, path = result.counterexample, write(result)
-    assert found.populations.rows == (
-        (1, 2, "all", "0", "1", "independent", "t(9)"),
-        (2, 3, "first 1", "0", "1", "independent", "normal"),
-        (2, 3, "the rest", "1", "1", "independent", "normal"),
-    )
-    assert result.formulas[0] == r"k(x, y) = \exp\left(\frac{x^\top y}{d}\right)"
-    assert found.equations[1] == (
-        r"\beta_{1} = \exp\left(\frac{\left\|\mu_{1}\right\|^2 + \operatorname{tr}\Sigma_{1}}{d}"
-        r"\right) - \exp\left(\frac{\left\|\mu_{1}\right\|^2}{d}\right)"
-    )
-    assert "beta_1 = exp(" in str(result)
-    assert "beta_1 = exp(" not in words(path)
-    html = path.read_text("utf-8")
-    assert "exactly when Δ<sub>Σ</sub> &lt; Δ." in html
-    plain = write(replace(result, counterexample=replace(found, equations=()))).read_text("utf-8")
-    assert html.count("<math") == plain.count("<math") + 3
+def test_a_claim_that_rho_does_not_decide_is_plotted_against_its_own_boundary(supported, drawn):
+    check = replace(supported, turns_on_rho=False)
+    [axes] = drawn(error_against_claim(check))
+    vanishing, persisting = (group.get_offsets()[:, 0] for group in scatters(axes)[1:])
+    assert vanishing.max() < 0 < persisting.min()
+    assert "ρ" not in axes.get_xlabel() + drawn(error_against_d(check))[0].get_title()
+    far = tuple(replace(case, nearness=None) for case in check.cases)
+    assert error_against_claim(replace(check, cases=far)) is None
 
 
-def test_a_claim_takes_symbols_but_keeps_other_names(supported, words):
-    statement = "rho<=1 and n_1>2 and rho_max**2 < Delta**2.5 + my_Delta"
-    text = words(write(replace(supported, statement=statement)))
-    assert "ρ ≤ 1 and n₁ > 2 and rho_max² < Δ**2.5 + my_Delta" in text
+def test_only_the_description_is_typeset_and_a_users_dollars_stay_text(supported):
+    described = Description({"Kernel": "$x^2$ <b>"}, {"Claim": "one\nand $y$"})
+    check = replace(supported, description=described, about="$5 or $6", title="$a$")
+    html = write(check).read_text("utf-8")
+    assert html.count("<math") == 2
+    assert all(part in html for part in ("$5 or $6", "<h1>$a$", "&lt;b&gt;"))
 
 
 def test_only_a_command_that_tries_the_saved_counterexample_warns_of_it(refuted, supported, words):

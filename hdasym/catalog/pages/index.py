@@ -1,10 +1,11 @@
 """The front page of the catalogue's reports."""
 
+from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 
 from hdasym.common.files import ReportFiles
 from hdasym.common.pages.page import (
-    Block,
     ClaimLink,
     Facts,
     Folded,
@@ -12,7 +13,7 @@ from hdasym.common.pages.page import (
     error_budget,
     write_page,
 )
-from hdasym.common.records import show
+from hdasym.common.records import Cell, Table, show
 from hdasym.verification.records import STANDINGS, Entry, Verification
 
 TITLE = "Verdicts on the catalogue"
@@ -26,30 +27,34 @@ _MEANINGS = {
     "Undecided": "The evidence was not enough for either. The claim's page says why.",
 }
 _ORIGINS = {
-    STANDINGS["paper"]: "A slip in the paper. Neither paper's main result is affected.",
-    STANDINGS["reading"]: "The paper says it loosely, and hdasym's exact form of it is false.",
+    STANDINGS["paper"]: "The paper says just this. Where it is refuted, that is a slip which "
+    "leaves the paper's main result standing.",
+    STANDINGS["reading"]: "The paper says it loosely, and this is hdasym's exact form of it.",
     STANDINGS["variant"]: "Neither paper claims it. It tests whether a result is sharp, and that "
     "the checker can say no.",
 }
-_ERRATA = "The errata, docs/errata.md in hdasym's manual, list the first two kinds."
+_ERRATA = "The errata, docs/errata.md in hdasym's manual, list the refuted claims of the papers."
+_WORDS = ("proved", "supported", "refuted", "undecided")
+_AT_A_GLANCE = (
+    "Proved means shown for every value in the claim's ranges, supported that a search found no "
+    "counterexample, and refuted that it found one. Each title leads to the exact claim and its "
+    "evidence."
+)
 
 
 def write_index(folder: Path, result: Verification, command: str) -> Path:
-    """Write index.html, which links to the page of each claim."""
+    """Write index.html, which links to each claim's page, those of the papers first."""
+    own = [entry for entry in result.claims if entry.origin in ("paper", "reading")]
+    added = [entry for entry in result.claims if entry not in own]
+    groups = {f"What the paper says: {x}": entries for x, entries in by_topic(own).items()}
+    groups |= {f"{'Added here: ' * bool(own)}{x}": each for x, each in by_topic(added).items()}
     topics = [
-        Section(topic, [_link(folder, entry) for entry in entries])
-        for topic, entries in by_topic(result).items()
+        Section(title, [_link(folder, entry, brief=entry in own) for entry in entries])
+        for title, entries in groups.items()
     ]
     run = {"Error budget": error_budget(result.false_alarm), "Effort": show(result.effort)}
-    key = Section(
-        "How to read the verdicts", [Facts(_MEANINGS | run), *map(Folded, result.tables())]
-    )
     known = any(entry.origin for entry in result.claims)
-    legend: list[Block] = [
-        "Each false claim is marked as one of three kinds.",
-        Facts(_ORIGINS),
-        _ERRATA,
-    ]
+    key = Facts(_MEANINGS | (_ORIGINS if known else {}) | run)
     trouble = result.surprises or any(entry.fault for entry in result.claims)
     return write_page(
         folder,
@@ -57,23 +62,40 @@ def write_index(folder: Path, result: Verification, command: str) -> Path:
         result,
         title=TITLE,
         command=command,
-        sections=[Section("Whose claims are false", legend if known else []), *topics, key],
+        sections=[
+            *topics,
+            Section("In all", [_tally(groups)]),
+            Section(
+                "How to read the verdicts", [key, _ERRATA * known, *map(Folded, result.tables())]
+            ),
+        ],
         verdict="refuted" if trouble else "supported",
+        caution=_AT_A_GLANCE,
     )
 
 
-def _link(folder: Path, entry: Entry) -> ClaimLink:
+def _tally(groups: dict[str, list[Entry]]) -> Table:
+    counts = {title: Counter(x.word for x in entries) for title, entries in groups.items()}
+    words = [word for word in _WORDS if any(count[word] for count in counts.values())]
+    rows: list[tuple[Cell, ...]] = [(x, *(n[word] for word in words)) for x, n in counts.items()]
+    return Table("Claims by verdict", ("claims", *words), tuple(rows))
+
+
+def _link(folder: Path, entry: Entry, *, brief: bool) -> ClaimLink:
+    """If `brief`, it takes one line unless something is amiss or the claim is a reading."""
     alarms = ["The suite found a fault in itself."] if entry.fault else []
     if entry.verdict != entry.expected:
         alarms.append(f"Expected to be {entry.expected}.")
     page = ReportFiles(folder, entry.name).saved_as(f"{entry.name}.html")
-    standing = entry.standing if entry.expected == "refuted" else ""
-    return ClaimLink(page, entry.name, entry.title, entry.word, entry.reason, standing, alarms)
+    plain = entry.verdict == "supported" and not alarms
+    standing = "" if plain and entry.origin == "paper" else entry.standing
+    reason = "" if plain and (brief or entry.proved) else entry.reason
+    return ClaimLink(page, entry.name, entry.title, entry.word, reason, standing, alarms)
 
 
-def by_topic(verification: Verification) -> dict[str, list[Entry]]:
+def by_topic(claims: Iterable[Entry]) -> dict[str, list[Entry]]:
     """The claims under each topic, in the catalogue's order."""
     topics: dict[str, list[Entry]] = {}
-    for entry in verification.claims:
+    for entry in claims:
         topics.setdefault(entry.topic, []).append(entry)
     return topics

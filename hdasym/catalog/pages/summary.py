@@ -8,7 +8,7 @@ from hdasym.catalog.pages.index import TITLE, by_topic
 from hdasym.common.files import ReportFiles
 from hdasym.common.pages.page import error_budget
 from hdasym.studies.pages.figure1 import FIGURE1_IMAGE
-from hdasym.verification.pages.cases import error_against_d, error_against_rho
+from hdasym.verification.pages.cases import error_against_claim, error_against_d
 from hdasym.verification.records import Check, Entry, Verification
 
 _FEATURED = "theorem-2"
@@ -21,7 +21,7 @@ def write_summary(folder: Path, verification: Verification, checks: Sequence[Che
     for check in checks:
         if check.name == _FEATURED:
             paragraphs += [f"## {_escape(check.title)}", _escape(check.headline())]
-            for chart in filter(None, (error_against_d(check), error_against_rho(check))):
+            for chart in filter(None, (error_against_d(check), error_against_claim(check))):
                 image = files.add(f"summary/{chart.name}.png", chart.render("png")[0])
                 paragraphs += [
                     f"![{chart.name.replace('-', ' ')}]({image})",
@@ -33,7 +33,7 @@ def write_summary(folder: Path, verification: Verification, checks: Sequence[Che
             f"![error against d in three settings]({FIGURE1_IMAGE})",
             "`hdasym reproduce` draws the paper's figure (left) and continues it (right).",
         ]
-    for topic, entries in by_topic(verification).items():
+    for topic, entries in by_topic(verification.claims).items():
         paragraphs += [f"## {_escape(topic)}", _table(entries)]
     name = files.add("README.md", "\n\n".join(paragraphs) + "\n")
     files.save()
@@ -63,7 +63,7 @@ def _verdict(entry: Entry) -> str:
     if entry.verdict != entry.expected:
         return f"**{entry.verdict or 'unchecked'}, but expected {entry.expected}**"
     if entry.verdict != "refuted":
-        return str(entry.word)
+        return f"{entry.word}. {entry.standing}" if entry.standing else str(entry.word)
     return f"refuted, as expected. {entry.standing}"
 
 

@@ -15,11 +15,16 @@ from hdasym.common.errors import InputError
 from hdasym.common.files import Content, ReportFiles
 from hdasym.common.pages.style import Chart
 from hdasym.common.pages.tables import POWER_OF_TWO, SUBSCRIPTED, numeric_columns, to_csv, to_latex
-from hdasym.common.records import Result, Table, Verdict
+from hdasym.common.records import Description, Result, Table, Verdict
 
 SIMULATED = "Simulation is evidence, not proof: it sees finitely many cases, each at a finite d."
 SEARCHED = "A search is evidence, not proof: it sees finitely many cases."
 ONE_SAMPLE = "One sample is evidence, not proof: another may give a different answer."
+
+_GREEK_CAPITAL = re.compile(r"<mi>(?=&#x003(9[1-9A-F]|A\d);)")
+# The underscores of n_t, o_P and t_K1, and of a parameter that is given a value, as in mean_1 = 2.
+_INDEXED = re.compile(r"(?:(?<=\bn)|(?<=\b[otEÊ])(?=_[PK])|(?<=[a-z])(?=_\d+ = ))_([\dtPK]+)\b")
+_POWER_OF_D = re.compile(r"(?<=\bd)\^([a-z]|\d+(?:\.\d+)?)\b")
 
 
 @dataclass(frozen=True)
@@ -39,9 +44,20 @@ class Code:
 
 @dataclass(frozen=True)
 class Facts:
-    """Short labelled statements, as label → text."""
+    """Short labelled statements, as label → text.
+
+    If they are `typeset`, LaTeX stands between dollar signs. A user's text must never be.
+    """
 
     lines: dict[str, str]
+    typeset: bool = False
+
+
+@dataclass(frozen=True)
+class Items:
+    """A list with bullets."""
+
+    texts: Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -71,7 +87,7 @@ class ClaimLink:
     alarms: Sequence[str] = ()
 
 
-type Block = str | Formulas | Code | Facts | Folded | Files | ClaimLink | Table | Chart
+type Block = str | Formulas | Code | Facts | Items | Folded | Files | ClaimLink | Table | Chart
 
 
 @dataclass(frozen=True)
@@ -162,8 +178,11 @@ class _Attachments:
                 return {"kind": "formulas", "equations": list(map(_mathml, equations))}
             case Code(text, summary) if text:
                 return {"kind": "code", "text": text.rstrip(), "summary": summary}
-            case Facts(lines) if lines:
-                return {"kind": "facts", "lines": lines}
+            case Facts(lines, typeset) if lines:
+                shown = _typeset if typeset else _prose
+                return {"kind": "facts", "lines": [(shown(k), shown(v)) for k, v in lines.items()]}
+            case Items(texts) if texts:
+                return {"kind": "items", "texts": texts}
             case Files(texts) if texts:
                 links = {name: self._add(name, text) for name, text in texts.items()}
                 return {"kind": "files", "links": links}
@@ -201,19 +220,31 @@ def _inline(svg: bytes) -> Markup:
     return Markup(re.sub(r'<g id="[^"]*"', "<g", text[text.index("<svg") :]))
 
 
-def _mathml(equation: str) -> Markup:
+def _mathml(equation: str, display: str = "block") -> Markup:
     try:
-        tree = convert_to_element(equation, display="block")
+        tree = convert_to_element(equation, display=display)
     except Exception:  # its errors share no base class, and none is worth losing the page for
         return Markup("<code>{}</code>").format(equation)
     # latex2mathml's own `convert` unescapes everything, so \text{<b>} would come out as a tag.
-    return Markup(tostring(tree, encoding="unicode").replace("&amp;#x", "&#x"))
+    text = tostring(tree, encoding="unicode").replace("&amp;#x", "&#x")
+    return Markup(_GREEK_CAPITAL.sub('<mi mathvariant="normal">', text))  # upright, as in LaTeX
+
+
+def _typeset(text: str) -> Markup:
+    """Each line in a block of its own, with the LaTeX between its dollar signs as MathML."""
+
+    def line(words: str) -> Markup:
+        pieces = enumerate(words.split("$"))
+        return Markup().join(_mathml(x, "inline") if i % 2 else _prose(x) for i, x in pieces)
+
+    return Markup().join(Markup("<div>{}</div>").format(line(x)) for x in text.split("\n"))
 
 
 def _prose(text: str) -> Markup:
     """Escaped text with its powers of two raised and its symbols' subscripts lowered."""
     raised = POWER_OF_TWO.sub(r"2<sup>\1</sup>", str(escape(text)))
-    return Markup(SUBSCRIPTED.sub(r"\1<sub>\2</sub>\3", raised))
+    lowered = _INDEXED.sub(r"<sub>\1</sub>", SUBSCRIPTED.sub(r"\1<sub>\2</sub>\3", raised))
+    return Markup(_POWER_OF_D.sub(r"<sup>\1</sup>", lowered))
 
 
 @cache
@@ -227,6 +258,14 @@ def _template() -> Template:
     )
     environment.filters["prose"] = _prose
     return environment.get_template("page.html")
+
+
+def scenario_section(described: Description | None, file: str) -> Section:
+    """What was simulated: in words if it is `described`, and as the text of its file."""
+    if described is None:
+        return Section("The scenario", [Code(file)])
+    lines = Facts(described.setting | described.notation, typeset=True)
+    return Section("The scenario", [lines, Code(file, "Its file")])
 
 
 def error_budget(false_alarm: float) -> str:

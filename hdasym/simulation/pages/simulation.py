@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from hdasym.common.pages.page import Code, Section, write_page
+from hdasym.common.pages.page import Section, scenario_section, write_page
 from hdasym.common.pages.style import (
     BLUE,
     GREY,
@@ -18,15 +18,18 @@ from hdasym.common.pages.style import (
     power,
     probability_axis,
 )
+from hdasym.common.records import Description
 from hdasym.simulation.pages.curves import Curve, draw_curve, how_to_read
 from hdasym.simulation.records import Simulation
 
 
-def write_simulation(folder: Path, result: Simulation, command: str) -> Path:
+def write_simulation(
+    folder: Path, result: Simulation, command: str, described: Description | None = None
+) -> Path:
     """Write simulation.html."""
     sections = [
+        scenario_section(described, result.scenario),
         Section("Error against d", [_chart(result), *result.tables()]),
-        Section("The scenario", [Code(result.scenario)]),
     ]
     title = result.title or "Simulation"
     return write_page(folder, "simulation", result, title=title, command=command, sections=sections)

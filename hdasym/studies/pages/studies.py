@@ -11,9 +11,9 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Rectangle
 from matplotlib.ticker import MaxNLocator
 
-from hdasym.common.pages.page import Code, Folded, Section, write_page
+from hdasym.common.pages.page import Folded, Section, scenario_section, write_page
 from hdasym.common.pages.style import GREY, INK, RED, SKY, Chart, dimension_axis, series
-from hdasym.common.records import Table, show_dimension
+from hdasym.common.records import Description, Table, show_dimension
 from hdasym.simulation.pages.curves import Curve, ladder_table, panels
 from hdasym.studies.records import MethodComparison, Phase, RankedMethod
 
@@ -22,7 +22,9 @@ _PREDICTION_MARKERS = {"inconsistent": "x", "undecided": "_"}
 _CURVES_SHOWN = 6
 
 
-def write_phase(folder: Path, result: Phase, command: str) -> Path:
+def write_phase(
+    folder: Path, result: Phase, command: str, described: Description | None = None
+) -> Path:
     """Write phase.html."""
     caption = (
         f"Shading is the simulated error at d = {show_dimension(result.d)}. The line and the "
@@ -32,15 +34,17 @@ def write_phase(folder: Path, result: Phase, command: str) -> Path:
     chart = Chart("phase", caption, lambda figure: _draw_phase(figure, result), (7.6, 5.4))
     boundary = Table("The derived boundary", (result.x, result.y), result.boundary)
     sections = [
+        scenario_section(described, result.scenario),
         Section(f"Error over {result.x} and {result.y}", [chart]),
         Section("The numbers", [*result.tables(), Folded(_grid_table(result)), Folded(boundary)]),
-        Section("The scenario", [Code(result.scenario)]),
     ]
     title = result.title or "Phase diagram"
     return write_page(folder, "phase", result, title=title, command=command, sections=sections)
 
 
-def write_comparison(folder: Path, result: MethodComparison, command: str) -> Path:
+def write_comparison(
+    folder: Path, result: MethodComparison, command: str, described: Description | None = None
+) -> Path:
     """Write comparison.html."""
     curves = [
         Curve(f"{rank}. {_shorten(method.kernel, 24)}\n{method.algorithm}", method.rungs)
@@ -51,9 +55,9 @@ def write_comparison(folder: Path, result: MethodComparison, command: str) -> Pa
     ladders = [((c.kernel, c.algorithm), c.rungs) for c in result.ranking]
     errors = ladder_table("Every error", ("kernel", "algorithm"), ladders)
     sections = [
+        scenario_section(described, result.scenario),
         Section("The ranking", [_needed_chart(result.ranking), *result.tables()]),
         Section("Error against d", [leaders, Folded(errors)]),
-        Section("The scenario", [Code(result.scenario)]),
     ]
     title = result.title or "Kernels and algorithms compared"
     return write_page(folder, "comparison", result, title=title, command=command, sections=sections)

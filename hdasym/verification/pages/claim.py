@@ -12,37 +12,37 @@ from hdasym.common.pages.page import (
     Files,
     Folded,
     Formulas,
+    Items,
     Section,
     error_budget,
     write_page,
 )
-from hdasym.common.records import show
+from hdasym.common.records import show, show_dimension
 from hdasym.simulation.pages.curves import ladder_table, panels
 from hdasym.simulation.records import rung_notes
 from hdasym.verification.pages.cases import (
     case_curve,
     case_table,
     curve_table,
+    error_against_claim,
     error_against_d,
-    error_against_rho,
     every_case,
 )
 from hdasym.verification.records import Check, Counterexample
 
 _PROVED = "The proof is for these ranges, and as d → ∞. What it rests on is listed below."
-_TYPESET = ("kernel", "Delta", "Delta_Sigma", "beta_1", "beta_2", "Delta_k", "rho")
-_SYMBOLS = {
-    r"\bDelta_Sigma\b": "Δ_Σ",
-    r"\bDelta(?=(_k)?\b)": "Δ",
-    r"\bbeta(?=_\d+\b)": "β",
-    r"\bkappa(?=_\d+\b)": "κ",
-    r"\brho\b": "ρ",
-    **{rf"\bn_{i}\b": f"n{digit}" for i, digit in enumerate("₁₂₃₄₅₆₇₈₉", 1)},
-    r"\*\*2(?![\w.]|\s*(\*\*|\^))": "²",
-    r" *<= *": " ≤ ",
-    r" *>= *": " ≥ ",
-    r"(?<=[\w)])([<>])(?=[\w(-])": r" \1 ",
-}
+_REFUTED = "One counterexample refutes a claim. What shows it to be one is set out below."
+_COMPARISONS = "A comparison counts as true if it holds for all large d."
+_MARGIN = (
+    "A margin is a difference of kernel distances whose sign makes one decision, such as which "
+    "of two centres a point is nearer to."
+)
+_CASES = (
+    "A case is one choice of all the parameters. It is confirmed when the claim and an exact "
+    "analysis of the limit d → ∞ agree, and so does {}."
+)
+_BY_SIMULATION = "a simulation at a very large d, which never consults the analysis"
+_BY_NUMBERS = "the numerical value of each formula at a very large d"
 
 
 def write_check(
@@ -56,8 +56,8 @@ def write_check(
     sections = [
         _faults(result),
         _claim(result),
-        *(_counterexample(result, found) if found else ()),
-        _proof(result),
+        _notation(result),
+        _counterexample(result, found) if found else _proof(result),
         _curves(result),
         _search(result),
     ]
@@ -70,7 +70,7 @@ def write_check(
         sections=sections,
         notes=[*rung_notes(found.case.rungs if found else ()), *result.caveats],
         verdict="undecided" if result.faults else result.verdict,
-        caution=_PROVED if result.proved else SIMULATED if _simulated(result) else SEARCHED,
+        caution=_caution(result),
         rerun=_rerun(found) if save_counterexample and command.startswith("hdasym check") else "",
         beside=beside,
     )
@@ -78,6 +78,14 @@ def write_check(
 
 def _simulated(check: Check) -> bool:
     return any(case.rungs for case in (*every_case(check), *check.curves))
+
+
+def _caution(check: Check) -> str:
+    if check.proved:
+        return _PROVED
+    if found := check.counterexample:
+        return _REFUTED + " A simulation alone is evidence, not proof." * bool(found.case.rungs)
+    return SIMULATED if _simulated(check) else SEARCHED
 
 
 def _rerun(found: Counterexample | None) -> str:
@@ -89,24 +97,28 @@ def _rerun(found: Counterexample | None) -> str:
     )
 
 
-def _in_symbols(text: str) -> str:
-    """A sentence with the papers' symbols in place of their names in scenario files."""
-    for name, symbol in _SYMBOLS.items():
-        text = re.sub(name, symbol, text)
-    return text
-
-
 def _claim(check: Check) -> Section:
-    lines = {"Claim": _in_symbols(check.statement)}
-    if check.expected:
-        lines["Expected verdict"] = check.expected
-    if _simulated(check):
-        lines["Error counted"] = check.event
     source = Code(check.scenario, "The claim's file")
-    return Section(
-        "The claim",
-        [Facts(lines), check.range_table(), check.about, Formulas(check.formulas), source],
-    )
+    if (described := check.description) is None:  # a result of an earlier release
+        stated = Facts({"Claim": check.statement}), check.range_table(), Formulas(check.formulas)
+        return Section("The claim", [check.about, *stated, source])
+    setting, claim = (Facts(x, typeset=True) for x in (described.setting, described.claim))
+    return Section("The claim", [check.about, setting, claim, _COMPARISONS, source])
+
+
+def _notation(check: Check) -> Section:
+    lines = dict(check.description.notation) if check.description else {}
+    worked_out = [rf"$\displaystyle {equation}$" for equation in check.formulas[1:]]
+    if worked_out and any("kappa" in symbol for symbol in lines):
+        lines["With this kernel"] = "\n".join(worked_out)
+    return Section("Notation", [Facts(lines, typeset=True)])
+
+
+def _rule(check: Check, label: str) -> Facts | None:
+    if not (check.description and check.description.rule):
+        return None
+    opening = "Provided that each margin outgrows its sampling noise, the error tends to 0 if"
+    return Facts({label: f"{opening}\n{check.description.rule}"}, typeset=True)
 
 
 def _faults(check: Check) -> Section:
@@ -114,50 +126,64 @@ def _faults(check: Check) -> Section:
         "In these cases the analysis and the simulation contradict each other, so hdasym has a "
         "bug. Do not rely on this page."
     )
-    table = case_table("Faults", check.faults)
+    table = case_table(check, "Faults", check.faults)
     return Section("A fault in the suite", [warning, table] if check.faults else [])
 
 
-def _counterexample(check: Check, found: Counterexample) -> list[Section]:
-    lines = {"The claim says": found.claimed, "In fact": found.found}
-    if found.instead:
-        lines["Derived instead"] = found.rule or found.instead
-    said = Facts({label: _in_symbols(text) for label, text in lines.items()})
-    curves = [case_curve(found.case, "")] if found.case.rungs else []
-    chart = panels("counterexample", "The counterexample's error as d grows.", curves)
-    values, errors = found.tables()
-    derivation = found.derivation
-    formulas = Formulas([derivation.latex[name] for name in _TYPESET if name in derivation.latex])
+def _counterexample(check: Check, found: Counterexample) -> Section:
+    case, (values, errors) = found.case, found.tables()
+    if not case.rungs:
+        claimed = "The assumptions are met here, so the statement is true for all large d."
+    elif case.claimed:
+        claimed = "Its condition is met here, so the error tends to 0."
+    else:
+        claimed = "Its condition is not met here, so the error does not tend to 0."
+    findings = {"The claim says": claimed, "The analysis finds": case.reason}
+    if case.rungs and not (top := case.rungs[-1]).exhibited:
+        findings["The simulation finds"] = (
+            f"At d = {show_dimension(top.d)}, {top.failures} of {top.replicates} replicates fail. "
+            "It draws random data, and never consults the analysis."
+        )
+    curves = [case_curve(case, "")] if case.rungs else []
     replay = f"saved as {found.file}" if found.file else "once saved"
-    return [
-        Section(
-            "The counterexample",
-            [values, found.populations, said, Formulas(found.equations), chart, Folded(errors)],
-        ),
-        Section(
-            "Its derived quantities",
-            [derivation.headline(), formulas, *derivation.tables(), " ".join(derivation.notes())],
-        ),
-        Section(
-            "Its replay file",
-            [f"The command hdasym check replays this file, {replay}.", Code(found.scenario)],
-        ),
-    ]
+    return Section(
+        "The counterexample",
+        [
+            *(
+                [Facts(found.typeset, typeset=True)]
+                if found.typeset
+                else [values, found.populations]
+            ),
+            Facts(findings),
+            _rule(check, "What holds instead") if found.instead else None,
+            _MARGIN if "margin" in f"{case.reason} {found.instead}" else None,
+            panels("counterexample", "The counterexample's error as d grows.", curves),
+            *map(Folded, (errors, *found.derivation.tables())),
+            Code(found.scenario, f"Its file, {replay}, which the command hdasym check replays"),
+        ],
+    )
 
 
 def _proof(check: Check) -> Section:
     proof = check.proof
     if proof is None:
         return Section("The proof", [])
-    basis = "\n\n".join(["What is proved rests on the following.", *proof.rests_on])
     queries: dict[str, str] = {}
     for part in proof.parts:
         *sides, main = part.queries or [""]
         stem = "-".join(["proof", *re.findall(r"\w+", part.where)])
         queries |= {f"{stem}.smt2": main} if main else {}
         queries |= {f"{stem}-side-{i}.smt2": text for i, text in enumerate(sides, 1)}
-    title = "The proof" if check.proved else "The attempt at a proof"
-    return Section(title, [proof.table(), basis if proof.rests_on else None, Files(queries)])
+    basis = ["What is proved rests on the following.", Items(proof.rests_on)]
+    return Section(
+        "The proof" if check.proved else "The attempt at a proof",
+        [
+            None if proof.complete else proof.table(),
+            *(basis if proof.rests_on else ()),
+            _rule(check, "The rule"),
+            Files(queries),
+        ],
+    )
 
 
 def _curves(check: Check) -> Section:
@@ -173,13 +199,17 @@ def _search(check: Check) -> Section:
     cases = every_case(check)
     outcomes = Counter(case.outcome for case in cases)
     lines = {
-        "Points read in floating point": f"{check.read_in_floats:,}",
-        "Points analysed exactly": f"{check.screened:,}",
-        "Cases examined in full": str(len(cases)),
+        "Cases screened": f"{check.read_in_floats:,}, in floating point",
+        "Analysed exactly": f"{check.screened:,}",
+        "Examined in full": str(len(cases)),
         "Outcomes": ", ".join(f"{kind}: {n}" for kind, n in outcomes.most_common()) or "none",
         "Effort": show(check.effort),
-        "Error budget": error_budget(check.false_alarm),
     }
+    if simulated := _simulated(check):
+        lines["False alarms"] = error_budget(check.false_alarm)
+    if check.expected:
+        lines["Expected verdict"] = check.expected
+    opening = _CASES.format(_BY_SIMULATION if simulated else _BY_NUMBERS)
     tallies = (Facts(lines), check.strength(), check.left_open())
-    listing = Folded(case_table("Every case", cases))
-    return Section("The search", [error_against_rho(check), *tallies, listing])
+    listing = Folded(case_table(check, "Every case", cases))
+    return Section("The cases", [opening, error_against_claim(check), *tallies, listing])

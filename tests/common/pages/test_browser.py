@@ -27,7 +27,7 @@ document.title = JSON.stringify({
 
 @pytest.mark.skipif(not CHROMIUM, reason="chromium is not on PATH")
 def test_a_browser_typesets_the_formulas_and_fits_the_page(refuted, tmp_path):
-    long = " + ".join(["x^{2}"] * 100)
+    long = " + ".join([r"\frac{1}{x^2}"] * 100)
     page = write_check(
         tmp_path, replace(refuted, formulas=(long,), about="x" * 500), "hdasym check"
     )

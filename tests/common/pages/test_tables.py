@@ -84,7 +84,11 @@ def test_a_wide_table_is_split_with_no_cell_lost_and_numbers_its_rows():
 @pytest.mark.parametrize("size", [10, 11, 12])
 def test_latex_tables_fit_an_article_page(size, supported, figure1, comparison):
     odd = ("exp((norm2_1+tr_1)/d)*" * 12, 3**200, r"\input{x} 5% & Δ_k $ # " * 9)
-    tables = [case_table("Every case", supported.cases), *figure1.tables(), *comparison.tables()]
+    tables = [
+        case_table(supported, "Every case", supported.cases),
+        *figure1.tables(),
+        *comparison.tables(),
+    ]
     body = "".join(map(to_latex, [*tables, Table("Odd", ("a", "b", "c"), (odd,))]))
     preamble = rf"\documentclass[{size}pt]{{article}}\usepackage{{array,longtable}}"
     Path("t.tex").write_text(f"{preamble}\\begin{{document}}\n{body}\\end{{document}}", "utf-8")
