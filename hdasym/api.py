@@ -79,15 +79,20 @@ def _read(source: Described) -> Scenario:
     )
 
 
-def derive(scenario: Described | None = None, *, kernel: str | None = None) -> Derivation:
-    """Formulas, limits, conditions and the prediction; with `kernel`, for abstract populations."""
+def derive(
+    scenario: Described | None = None, *, kernel: str | None = None, algorithm: str | None = None
+) -> Derivation:
+    """Formulas, limits, conditions and the prediction; with `kernel`, for abstract populations.
+
+    `algorithm` replaces the scenario's.
+    """
     if (scenario is None) == (kernel is None):
         raise InputError("derive needs either a scenario or a kernel, and not both.")
-    if scenario is None:
-        return derive_scenario(reader.from_kernel(str(kernel)), abstract=True)
-    described = load(scenario)
+    described = reader.from_kernel(str(kernel)) if scenario is None else load(scenario)
+    if algorithm is not None:
+        described = reader.variant(described, algorithm=algorithm)
     require_algorithm(described)
-    return derive_scenario(described)
+    return derive_scenario(described, abstract=scenario is None, theorem=True)
 
 
 def simulate(

@@ -19,7 +19,7 @@ from hdasym.theory.series.field import Asymptotic
 from hdasym.theory.series.terms import DEPTHS, deepening
 
 _LONGEST_TO_RESPELL, _HIGHEST_TO_RESPELL = 80, 8  # operations and powers; factoring is slow beyond
-_MOST_DERIVATIVES = 4
+_MOST_UNKNOWNS, _MOST_DERIVATIVES = 8, 4
 _T, _SQUARED_LENGTH = sp.Dummy("t", real=True), sp.Dummy("s", positive=True)
 _POSITIVE = frozendict({x: sp.Dummy(positive=True) for x in (xx, yy)})  # so that roots split
 _USUAL = frozendict({dummy: x for x, dummy in _POSITIVE.items()})
@@ -40,7 +40,7 @@ def decreases_with_distance(kernel: Kernel) -> bool:
     if profile.free_symbols <= {dist2, d} and _conditional(profile):
         return True
     slope = profile.xreplace({dist2: _SQUARED_LENGTH}).diff(_SQUARED_LENGTH)
-    return bool(slope.is_negative or (_is_short(slope) and sp.factor(slope).is_negative))
+    return bool(slope.is_negative or _factored(slope).is_negative)
 
 
 def is_a_norm_power(kernel: Kernel) -> bool:
@@ -66,7 +66,7 @@ def _spellings(kernel: Kernel) -> Iterator[Expr]:
     yield x
     if not _is_short(x):
         return
-    yield sp.factor(x, deep=True)
+    yield _factored(x)
     if x.has(xx) and x.has(xy, dist2):
         for same in ({xy: (xx + yy - dist2) / 2}, {dist2: xx + yy - 2 * xy}):
             yield sp.powsimp(x.xreplace(same)).replace(_is_compound, sp.expand_mul)
@@ -79,8 +79,22 @@ def _is_compound(x: Expr) -> bool:
 
 
 def _is_short(x: Expr) -> bool:
-    high = any(p.exp.is_number and abs(p.exp) > _HIGHEST_TO_RESPELL for p in x.atoms(sp.Pow))
+    high = any(p.exp.is_Rational and abs(p.exp.p) > _HIGHEST_TO_RESPELL for p in x.atoms(sp.Pow))
     return not high and sp.count_ops(x) <= _LONGEST_TO_RESPELL
+
+
+def _factored(x: Expr) -> Expr:
+    """x factored, if that is sure to be quick. Each function's value counts as one unknown.
+
+    Left to itself, sympy would take exp(999·t) for a polynomial of degree 999 in exp(t).
+    """
+    opaque = {*x.atoms(sp.Function), *(p for p in x.atoms(sp.Pow) if not p.exp.is_Rational)}
+    names = {f: sp.Dummy(positive=f.is_positive) for f in sp.ordered(opaque)}
+    masked = x.xreplace(names)
+    roots = (p for p in masked.atoms(sp.Pow) if not p.exp.is_Integer)
+    if not _is_short(x) or len({*masked.free_symbols, *roots}) > _MOST_UNKNOWNS:
+        return x
+    return sp.factor(masked, deep=True).xreplace({name: f for f, name in names.items()})
 
 
 def _with_nonzero_divisors(x: Expr) -> Expr:
@@ -199,9 +213,7 @@ def _never_negative_on_diagonal(x: Expr) -> bool:
     value = x.xreplace({dist2: sp.S.Zero, xy: s, xx: s, yy: s})
     if not value.has(s):
         return bool(value.is_finite is not False and _eventual_sign(value) == 1)
-    return bool(
-        value.is_nonnegative or (_is_short(x) and sp.factor(value, deep=True).is_nonnegative)
-    )
+    return bool(value.is_nonnegative or _factored(value).is_nonnegative)
 
 
 def _falls_completely(x: Expr, *, any_level: bool = False) -> bool:
@@ -217,9 +229,9 @@ def _falls_completely(x: Expr, *, any_level: bool = False) -> bool:
         p.base.is_positive for p in profile.atoms(sp.Pow)
     )
     for _ in range(_MOST_DERIVATIVES if smooth else 0):
-        if not (any_level or profile.is_nonnegative or sp.factor(profile).is_nonnegative):
+        if not (any_level or profile.is_nonnegative or _factored(profile).is_nonnegative):
             return False
-        profile, any_level = sp.factor(-profile.diff(_SQUARED_LENGTH)), False
+        profile, any_level = _factored(-profile.diff(_SQUARED_LENGTH)), False
         weight, rest = profile.xreplace({_SQUARED_LENGTH: dist2}).as_independent(
             dist2, as_Add=False
         )
@@ -242,7 +254,7 @@ def _is_series_in_a_cosine(x: Expr, *, any_level: bool = False) -> bool:
         if slope != 0 and not slope.has(xy):  # x·y may also stand outside u
             in_t = in_t.xreplace({xy: (_T - u.xreplace({xy: 0})) / slope})
         if in_t.has(*ARGUMENTS):
-            in_t = sp.factor(in_t.xreplace(_POSITIVE), deep=True).xreplace(_USUAL)
+            in_t = _factored(in_t.xreplace(_POSITIVE)).xreplace(_USUAL)
         scale, f = in_t.as_independent(_T, as_Add=False)
         if _eventual_sign(scale.as_independent(*ARGUMENTS, as_Add=False)[0]) == -1:
             scale, f = -scale, -f

@@ -6,6 +6,7 @@ from itertools import combinations
 from typing import TypeVar
 
 import sympy as sp
+from msgspec.structs import replace
 
 from hdasym.common.deadline import OutOfTime, time_limit
 from hdasym.model.claims import (
@@ -33,6 +34,7 @@ from hdasym.theory.ranges.generic import generic_limit
 from hdasym.theory.records import SYMBOLS_REMAIN, Derivation
 from hdasym.theory.series.constants import approximate
 from hdasym.theory.symbolic import Formulas
+lazy from hdasym.theory.theorem import state_theorem
 
 T = TypeVar("T")
 _SECONDS_A_STEP, _MOST_TIMEOUTS = 4.0, 3
@@ -49,14 +51,17 @@ _DISTINCT_MEANS = Comparison(quantity("Delta", 0, 1), ">", sp.S.Zero)
 _POSITIVE_GAP = Comparison(quantity("Delta_k", 0, 1), ">", sp.S.Zero)
 
 
-def derive(scenario: Scenario, *, abstract: bool = False) -> Derivation:
+def derive(scenario: Scenario, *, abstract: bool = False, theorem: bool = False) -> Derivation:
     """Decide a case exactly; give formulas where symbols remain, or for `abstract` populations."""
     work = _Work(scenario, abstract)
     if abstract or scenario.ranges:
         work.keep_symbols()
     else:
         work.decide()
-    return work.record()
+    stated = work.attempt(state_theorem, scenario, abstract) if theorem else None
+    if theorem and stated is None:
+        work.caveats.append("The condition could not be written out for this kernel.")
+    return replace(work.record(), theorem=stated)
 
 
 def general_formulas(scenario: Scenario) -> Derivation:

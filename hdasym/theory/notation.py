@@ -1,15 +1,17 @@
-"""Formulas as text and as LaTeX."""
+"""Formulas in the language of scenario files, as mathematics for a terminal, and as LaTeX."""
 
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 
 import sympy as sp
 from sympy.printing.latex import LatexPrinter, translate
+from sympy.printing.precedence import PRECEDENCE
 from sympy.printing.str import StrPrinter
 
 from hdasym.model.arithmetic import MAX_DIGITS
-from hdasym.model.claims import limit, meaning
+from hdasym.model.claims import Comparison, Condition, Junction, limit, meaning
 from hdasym.model.expressions import Expr, d
 from hdasym.model.kernels import Kernel
 from hdasym.theory.symbolic import leading_term
@@ -36,8 +38,19 @@ _ARGUMENTS = {
     "xx": r"\left\| x\right\|^2",
     "yy": r"\left\| y\right\|^2",
     "dist2": r"\left\| x - y\right\|^2",
-    "dot": r"\mu_{1}^\top\mu_{2}",
 }
+_SQUARED_GAP = r"\left\|\mu_{A} - \mu_{B}\right\|^2"  # Δ, in a formula that is written out
+_FOR_TERMINAL = {
+    "n": "n{A}",
+    "norm2": "‖μ{A}‖²",
+    "dot": "μ{A}ᵀμ{B}",
+    "tr": "tr Σ{A}",
+    "beta": "β{A}",
+    "Delta": "‖μ{A} − μ{B}‖²",
+    "Delta_k": "Δ_k",
+}
+_SUBSCRIPTS = str.maketrans("0123456789ij", "₀₁₂₃₄₅₆₇₈₉ᵢⱼ")
+_SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _NORM, _TRACE = _QUANTITIES["norm2"], r"\operatorname{tr}\Sigma_i"
 _NORM_1, _NORM_2, _NORM_I = (_NORM.replace("{A}", index) for index in "12i")
 # Each condition's name and definition in the paper.
@@ -59,18 +72,13 @@ PAPERS_CONDITIONS = {
 
 
 def tidy(formula: Expr) -> Expr:
-    """Take common powers of d out, so that they cancel; show long constants as decimals."""
+    """Take common powers of d out, so that they cancel."""
     if formula.has(leading_term):
         rough = formula.atoms(leading_term)
-        return formula.xreplace({x: x.func(_rounded(sp.factor_terms(x.args[0]))) for x in rough})
+        return formula.xreplace({x: x.func(sp.factor_terms(x.args[0])) for x in rough})
     if not formula.has(d) or sp.count_ops(formula) > _LARGEST_TO_FACTOR:
         return formula
     return sp.factor_terms(formula).replace(lambda x: x.is_Mul, _one_power_of_d)
-
-
-def _rounded(formula: Expr) -> Expr:
-    long = (x for x in formula.atoms(sp.Rational) if x.q > 10**6)
-    return formula.xreplace({x: x.evalf(6) for x in long})
 
 
 def _one_power_of_d(product: Expr) -> Expr:
@@ -83,21 +91,61 @@ def _one_power_of_d(product: Expr) -> Expr:
 
 
 def _readable(formula: Expr) -> Expr:
-    """Python refuses to print whole numbers of thousands of digits."""
+    """With decimals for constants that are approximate, or have too many digits for Python."""
+    rough = (x for term in formula.atoms(leading_term) for x in term.atoms(sp.Rational))
     long = (x for x in formula.atoms(sp.Rational) if max(abs(x.p), x.q) > 10**MAX_DIGITS)
-    return formula.xreplace({x: x.evalf(15) for x in long})
+    decimals = {x: x.evalf(6) for x in rough if x.q > 10**6} | {x: x.evalf(15) for x in long}
+    return formula.xreplace(decimals)
+
+
+class Barred(sp.Symbol):  # type: ignore[misc]
+    """A parameter with a bar over it, which names its limit over a power of d."""
+
+
+@dataclass(frozen=True)
+class Notation:
+    """The ways to write a formula or a condition about this many classes.
+
+    A `generic` formula writes the first two classes as i and j, which stand for any.
+    """
+
+    n_classes: int = 2
+    generic: bool = False
+
+    def text(self, x: Expr | Condition) -> str:
+        """In the language of scenario files."""
+        return _Text(self).written(x)
+
+    def terminal(self, x: Expr | Condition) -> str:
+        """As mathematics in plain text."""
+        text = _Terminal(self).written(x).replace("**", "^").replace("-", "−")
+        return re.sub(r"(?<![\w^])(\d+)\*", r"\1", text).replace("*", " ")
+
+    def latex(self, x: Expr | Condition, *, breakable: bool = False) -> str:
+        """If `breakable`, with no fraction or tall bracket, inside which no line can end."""
+        if not breakable:
+            return _Latex(self).written(x)
+        text = re.sub(r"\\(left|right)\b", "", _BreakableLatex(self).written(x))
+        return text.replace(r"\cdot", r"\,\penalty999")
+
+    def index(self, a: int) -> str:
+        """The subscript of a class, counting from 0."""
+        return "ij"[a] if self.generic else str(a + 1)
+
+    def of_pair(self, classes: tuple[int, ...]) -> str:
+        """What follows a name such as Δ_k, where the pair needs saying."""
+        named = self.n_classes > 2 or max(classes) > 1
+        return f"({', '.join(map(self.index, classes))})" if named else ""
 
 
 def text(formula: Expr) -> str:
     """The formula in the language of scenario files."""
-    return str(_Text().doprint(_readable(formula)))
+    return Notation().text(formula)
 
 
 def latex(formula: Expr, n_classes: int = 2) -> str:
     """The formula in LaTeX. With over two classes, each quantity of a pair names its classes."""
-    printer = _Latex()
-    printer.n_classes = n_classes
-    return str(printer.doprint(_readable(formula)))
+    return Notation(n_classes).latex(formula)
 
 
 def equations(
@@ -113,8 +161,7 @@ def equations(
         lines[name] = f"{latex(symbols[name], n_classes)} = {latex(formula)}"
     for name, value in conditions.items():
         word = {True: "holds", False: "fails", None: "undecided"}.get(value)
-        body = rf"\text{{{word}}}" if word else latex(value)
-        lines[name] = _labelled(name, body)
+        lines[name] = _labelled(name, rf"\text{{{word}}}" if word else latex(value))
     return lines
 
 
@@ -122,12 +169,24 @@ def _labelled(condition: str, body: str) -> str:
     return rf"\text{{{PAPERS_CONDITIONS[condition][0]}:}}\quad {body}"
 
 
-def _quantity(kind: str, classes: tuple[int, ...], n_classes: int = 2) -> str:
-    a, b = classes[0] + 1, classes[-1] + 1
-    name = _QUANTITIES[kind].replace("{A}", f"{{{a}}}").replace("{B}", f"{{{b}}}")
-    if kind == "kappa" and n_classes == 2:
-        return f"{name}_{a if a == b else 3}"
-    return f"{name}({a}, {b})" if len(classes) == 2 < n_classes and kind != "dot" else name
+def named(x: Expr) -> tuple[str, tuple[int, ...]] | None:
+    """The kind and classes of a quantity's symbol, or of one for a moment of any populations."""
+    if x.name in ("dot", "Delta"):
+        return x.name, (0, 1)
+    if found := re.fullmatch(r"(norm2|tr|tr2|mu_Sigma_mu|dot)_(\d+(_\d+)?)", x.name):
+        return found[1], tuple(int(number) - 1 for number in found[2].split("_"))
+    return meaning(x)
+
+
+def _filled(pattern: str, indices: list[str]) -> str:
+    return pattern.replace("{A}", indices[0]).replace("{B}", indices[-1])
+
+
+def _quantity(kind: str, classes: tuple[int, ...], notation: Notation) -> str:
+    name = _filled(_QUANTITIES[kind], [f"{{{notation.index(a)}}}" for a in classes])
+    if kind == "kappa" and not notation.of_pair(classes):
+        return f"{name}_{classes[0] + 1 if classes[0] == classes[1] else 3}"
+    return name + notation.of_pair(classes) if len(classes) == 2 and kind != "dot" else name
 
 
 def _letter(character: str) -> str:
@@ -138,11 +197,35 @@ def _letter(character: str) -> str:
     return f"{{{translate(word.capitalize() if character.isupper() else word)}}}"
 
 
-class _Text(StrPrinter):  # type: ignore[misc]
-    """The syntax of scenario files, where it differs from sympy's."""
+class _Printer:
+    """What our printers add to sympy's: conditions, and sums that do not start with a minus."""
+
+    _relations: Mapping[str, str] = frozendict()
+    _word = " {} "
+    _print: Callable[[Expr], str]
+
+    def __init__(self, notation: Notation) -> None:
+        super().__init__()
+        self.notation = notation
+
+    def written(self, x: Expr | Condition, *, inner: bool = False) -> str:
+        if isinstance(x, Comparison):
+            relation = self._relations.get(x.relation, x.relation)
+            return f"{self.written(x.left)} {relation} {self.written(x.right)}"
+        if not isinstance(x, Junction):
+            return self._print(self._prepared(_readable(x)))
+        whole = self._word.format(x.word).join(self.written(y, inner=True) for y in x.parts)
+        return f"({whole})" if inner else whole or str(x.word == "and").lower()
+
+    def _prepared(self, x: Expr) -> Expr:
+        return x
 
     def _as_ordered_terms(self, x: Expr, order: str | None = None) -> list[Expr]:
         return sorted(x.as_ordered_terms(), key=lambda term: term.could_extract_minus_sign())
+
+
+class _Text(_Printer, StrPrinter):  # type: ignore[misc]
+    """The syntax of scenario files, where it differs from sympy's."""
 
     def _print_And(self, x: Expr) -> str:
         return " and ".join(self._clause(part) for part in sp.ordered(x.args))
@@ -154,14 +237,15 @@ class _Text(StrPrinter):  # type: ignore[misc]
         return f"not {self._clause(x.args[0])}"
 
     def _clause(self, x: Expr) -> str:
-        return f"({self._print(x)})" if isinstance(x, sp.And | sp.Or) else str(self._print(x))
+        return f"({self._print(x)})" if isinstance(x, sp.And | sp.Or) else self._print(x)
 
     def _print_Symbol(self, x: Expr) -> str:
-        kind, classes = meaning(x) or (x.name, ())
-        numbers = [str(a + 1) for a in classes]
-        if len(classes) == 2 and (kind == "kappa" or classes != (0, 1)):
-            return f"{kind}({', '.join(numbers)})"
-        return f"{kind}_{numbers[0]}" if len(classes) == 1 else kind
+        kind, classes = named(x) or (x.name, ())
+        if len(classes) == 2:
+            return kind + Notation(3 if kind == "kappa" else self.notation.n_classes).of_pair(
+                classes
+            )
+        return f"{kind}_{classes[0] + 1}" if classes else kind
 
     def _print_Exp1(self, x: Expr) -> str:
         return "exp(1)"  # E is an ordinary name
@@ -176,31 +260,116 @@ class _Text(StrPrinter):  # type: ignore[misc]
         return f"{self._print(x.lhs)} {x.rel_op} {self._print(x.rhs)}"
 
 
+class _SampleSize(sp.Symbol):  # type: ignore[misc]
+    """A symbol that stands first in a product."""
+
+    @classmethod
+    def class_key(cls) -> tuple[int, int, str]:
+        return 1, 9, cls.__name__  # after numbers, and before other symbols
+
+
+class _root(sp.Function):  # type: ignore[misc]
+    """A square root, which sympy does not split into those of its factors."""
+
+
+def _under_one_root(product: Expr) -> Expr:
+    """sympy writes √(2x/d) as √2·√x/√d. The root of a squared length stays a length."""
+    halves = [x for x in product.args if x.is_Pow and abs(x.exp) == sp.S.Half]
+    roots = [x for x in halves if not (x.base.is_Symbol and x.base.name in _ARGUMENTS)]
+    if len(roots) < 2:
+        return product
+    inside, rest = sp.Mul(*roots) ** 2, sp.Mul(*(x for x in product.args if x not in roots))
+    if (q := rest.as_coeff_Mul()[0].as_numer_denom()[1]) == inside.as_coeff_Mul()[0]:
+        inside, rest = inside / q**2, rest * q
+    return rest / _root(1 / inside) if sp.numer(inside) == 1 else rest * _root(inside)
+
+
+class _Mathematics(_Printer):
+    """The habits of print: n before Δ, class 1 before class 2, and one root in a product."""
+
+    def _prepared(self, x: Expr) -> Expr:
+        sizes = {n: _SampleSize(n.name) for n in x.free_symbols if n.name.startswith("n[")}
+        if isinstance(x, sp.Abs):  # sympy would choose the sign inside anew
+            return sp.Abs(self._prepared(x.args[0]), evaluate=False)
+        return x.xreplace(sizes).replace(lambda y: y.is_Mul, _under_one_root)
+
+    def _as_ordered_terms(self, x: Expr, order: str | None = None) -> list[Expr]:
+        def place(term: Expr) -> tuple[bool, bool, int, list[str]]:
+            subscripts = (re.search(r"[_\[][\dij,]+|$", y.name) for y in term.free_symbols)
+            indices = sorted({c for found in subscripts if found for c in found[0] if c.isalnum()})
+            return term.could_extract_minus_sign(), not indices, len(indices), indices
+
+        return sorted(x.as_ordered_terms(), key=place)
+
+
+class _Terminal(_Mathematics, _Text):
+    _relations = frozendict({"!=": "≠", "==": "=", ">=": "≥"})
+
+    def _print_Symbol(self, x: Expr) -> str:
+        kind, classes = named(x) or ("", ())
+        if kind not in _FOR_TERMINAL:
+            return super()._print_Symbol(x)
+        indices = [self.notation.index(a).translate(_SUBSCRIPTS) for a in classes]
+        pair = self.notation.of_pair(classes) if kind == "Delta_k" else ""
+        return _filled(_FOR_TERMINAL[kind], indices) + pair
+
+    def _print_Pow(self, x: Expr, rational: bool = False) -> str:
+        base = self.parenthesize(x.base, PRECEDENCE["Pow"])
+        if x.base.is_Symbol and base.endswith("‖²") and x.exp.is_positive:
+            base, power = base[:-1], 2 * x.exp
+        else:
+            compound = x.base.is_Symbol and (" " in base or "ᵀ" in base or "‖" in base)
+            base, power = f"({base})" if compound else base, x.exp
+        if power.is_Integer and power > 0:
+            return f"{base}{'' if power == 1 else str(power).translate(_SUPERSCRIPTS)}"
+        if power in (sp.S.Half, -1):
+            return f"1/{base}" if power == -1 else f"√{base}"
+        return f"{base}^{self.parenthesize(power, PRECEDENCE['Pow'])}"
+
+    def _print_Abs(self, x: Expr) -> str:
+        return f"|{self._print(x.args[0])}|"
+
+    def _print__root(self, x: Expr) -> str:
+        return f"√({self._print(x.args[0])})"
+
+    def _print_Pi(self, x: Expr) -> str:
+        return "π"
+
+
 def _raised(body: str, exponent: str | None) -> str:
     return body if exponent is None else rf"\left({body}\right)^{{{exponent}}}"
 
 
-class _Latex(LatexPrinter):  # type: ignore[misc]
-    _as_ordered_terms = _Text._as_ordered_terms
-    n_classes = 2
+class _Latex(_Mathematics, LatexPrinter):  # type: ignore[misc]
+    _relations = frozendict({"!=": r"\neq", "==": "=", ">=": r"\ge"})
+    _default_settings = LatexPrinter._default_settings | {"inv_trig_style": "full"}
+    _word = r" \text{{ {} }}\allowbreak "
 
     def _print_Symbol(self, x: Expr, style: str = "plain") -> str:
-        if known := meaning(x):
-            return _quantity(*known, self.n_classes)
-        kind, _, index = x.name.rpartition("_")
         if x.name in _ARGUMENTS:
             return _ARGUMENTS[x.name]
-        if kind in ("norm2", "tr", "tr2", "mu_Sigma_mu") and index.isdecimal():
-            return _quantity(kind, (int(index) - 1,))
+        if known := named(x):
+            kind, classes = known
+            if x.name == "Delta":
+                return _filled(_SQUARED_GAP, [f"{{{self.notation.index(a)}}}" for a in classes])
+            return _quantity(kind, classes, self.notation)
         if re.fullmatch(r"[A-Za-z]+\d*(_[A-Za-z\d]+)?", x.name):
             return re.sub(r"^([A-Za-z]{2,})", r"\\mathit{\1}", super()._print_Symbol(x, style))
         return r"\mathit{" + "".join(map(_letter, x.name)) + "}"
 
     def _print_Pow(self, x: Expr) -> str:
         base = self._print(x.base) if x.base.is_Symbol else ""
+        if base.endswith(r"\|^2") and x.exp.is_positive:
+            return base[:-2] + ("" if x.exp == sp.S.Half else f"^{{{self._print(2 * x.exp)}}}")
         if ("^" in base or "operatorname" in base) and x.exp not in (-1, sp.S.Half, -sp.S.Half):
             return rf"\left({base}\right)^{{{self._print(x.exp)}}}"
         return str(super()._print_Pow(x))
+
+    def _print__root(self, x: Expr, exp: str | None = None) -> str:
+        return _raised(rf"\sqrt{{{self._print(x.args[0])}}}", exp)
+
+    def _print_Barred(self, x: Expr) -> str:
+        return rf"\bar{{{self._print_Symbol(x)}}}"
 
     def _print_ExpBase(self, x: Expr, exp: str | None = None) -> str:
         """In an exponent, a fraction or a further script is too small to read."""
@@ -224,3 +393,41 @@ class _Latex(LatexPrinter):  # type: ignore[misc]
 
     def _print_order_of(self, x: Expr, exp: str | None = None) -> str:
         return _raised(rf"O\left({self._print(x.args[0])}\right)", exp)
+
+
+class _BreakableLatex(_Latex):
+    def _print_Mul(self, x: Expr) -> str:
+        if x.could_extract_minus_sign():
+            return f"- {self.parenthesize(-x, PRECEDENCE['Add'])}"
+        top, bottom = sp.fraction(x, exact=True)
+        if bottom != 1:
+            above = self.parenthesize(top, PRECEDENCE["Add"])
+            return rf"{above}/\penalty999 {self.parenthesize(bottom, PRECEDENCE['Mul'])}"
+        factors = (self.parenthesize(y, PRECEDENCE["Add"]) for y in x.as_ordered_factors())
+        return r" \cdot ".join(factors)
+
+    def _print_Pow(self, x: Expr) -> str:
+        if x.base.is_Atom and x.exp.is_Atom:
+            return super()._print_Pow(x)
+        if x.base.is_Atom and x.base.is_positive:
+            return self._print_ExpBase(sp.exp(x.exp * sp.log(x.base), evaluate=False))
+        return rf"\left({self._print(x.base)}\right)^{{{self._print(x.exp)}}}"
+
+    def _print_Rational(self, x: Expr) -> str:
+        return str(x)
+
+    def _print_Function(self, x: Expr, exp: str | None = None) -> str:
+        """sympy puts the argument in braces, which would keep it on one line."""
+        name, arguments = (
+            re.sub("^a", "arc", type(x).__name__).lower(),
+            ", ".join(map(self._print, x.args)),
+        )
+        return _raised(rf"\operatorname{{{name}}}({arguments})", exp)
+
+    def _print__root(self, x: Expr, exp: str | None = None) -> str:
+        return _raised(f"({self._print(x.args[0])})^{{1/2}}", exp)
+
+    _print_ExpBase = _print_log = _print_Min = _print_Max = _print_Function
+
+    def _print_Abs(self, x: Expr, exp: str | None = None) -> str:
+        return _raised(rf"\lvert {self._print(x.args[0])}\rvert ", exp)

@@ -3,7 +3,7 @@
 import math
 from typing import Literal
 
-from hdasym.common.records import Cell, Result, Table, show, show_dimension
+from hdasym.common.records import Cell, Record, Result, Table, show, show_dimension
 
 Prediction = Literal["consistent", "inconsistent", "undecided"]
 SYMBOLS_REMAIN = "Symbols remain, so the answer is a condition on them."
@@ -14,6 +14,20 @@ def beside_whole(x: Cell) -> Cell:
     if not isinstance(x, float) or x == round(x) or show(x) != str(round(x)) or abs(x) >= 1000:
         return x
     return f"{x:.{1 - math.floor(math.log10(abs(x - round(x))))}f}".rstrip("0")
+
+
+class Theorem(Record, frozen=True):
+    """The condition under which the algorithm is consistent, for any populations.
+
+    `condition` is in the language of claims, and None if no formula is known. It is sufficient
+    where each comparison is decided by more than the noise, and `necessary` says whether it is also
+    shown to be necessary there. `text` states it for a terminal, and `latex` as a theorem.
+    """
+
+    condition: str | None
+    necessary: bool
+    text: str
+    latex: str
 
 
 class Derivation(Result, frozen=True):
@@ -40,6 +54,7 @@ class Derivation(Result, frozen=True):
     consistent_when: str | None = None
     caveats: tuple[str, ...] = ()
     inapplicable: tuple[str, ...] = ()
+    theorem: Theorem | None = None
 
     def headline(self) -> str:
         if self.reason == SYMBOLS_REMAIN:
@@ -79,15 +94,19 @@ class Derivation(Result, frozen=True):
         notes = [f"The kernel {self.kernel} is {self.definiteness}."]
         if self.inapplicable:
             notes[0] += f" {' and '.join(self.inapplicable)} apply only to (xi + xy)**r."
-        if self.reason != SYMBOLS_REMAIN and (rule := self._rule()):
+        if self.reason != SYMBOLS_REMAIN and not self.theorem and (rule := self._rule()):
             notes.append(rule)
         if self.provisos:
             notes.append(
                 f"The limits are generic. They do not apply where {' or '.join(self.provisos)} "
                 "is zero: fix the parameters to decide such a case."
             )
-        return [*notes, *self.caveats]
+        return [*notes, *self.caveats, *([self.theorem.text] if self.theorem else [])]
 
     def to_latex(self) -> str:
+        """The theorem, with the other formulas as comments; without one, those formulas."""
+        if self.theorem:
+            others = (f"% {equation}" for equation in self.latex.values())
+            return "\n".join([self.theorem.latex, "", "% Further formulas, to copy:", *others])
         lines = " \\\\\n".join(f"  {equation}" for equation in self.latex.values())
         return f"\\begin{{gather*}}\n{lines}\n\\end{{gather*}}"

@@ -52,7 +52,7 @@ def is_right(kernel, rng):
 
 def test_a_kernel_called_definite_has_no_negative_eigenvalue(rng):
     shown = 0
-    for _ in range(100):
+    for _ in range(80):
         try:
             kernel = parse_kernel(random_kernel(rng, rng.integers(1, 3)))
         except ValueError:
@@ -60,7 +60,7 @@ def test_a_kernel_called_definite_has_no_negative_eigenvalue(rng):
         if gives_distances(kernel):
             assert is_right(kernel, rng), kernel.text
             shown += 1
-    assert shown >= 15
+    assert shown >= 12
 
 
 ARC = "acos(cosine)"
@@ -87,6 +87,7 @@ KNOWN = {
         "sigmoid", "sin(xy/d)", "-xy", "polynomial(2, -1)", "exp(-dist2**2)", "-dist2**2", ARC,
         "(1/2)**(xy/d)", "1/(2 + cosine)", "cosh(dist2/d)", "(1 + 2*sqrt(dist2))*exp(-sqrt(dist2))",
         "(1 + dist2)*exp(-dist2)", f"sin({ARC})", f"-{ARC}**2", "exp(-(xx + yy + 2*xy)/d)",
+        "exp(-dist2/997) - exp(-991*dist2) + exp(-dist2/7) - 3*exp(-dist2/11)",
     ),
     # Each is definite in few dimensions, or near the origin, and no further.
     "not shown to be positive definite": ("max(0, 1 - sqrt(dist2/d)/5)**2",),

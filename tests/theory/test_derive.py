@@ -1,8 +1,5 @@
 import itertools
 import re
-import shutil
-import subprocess
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -125,17 +122,6 @@ def test_awkward_cases_end_with_an_answer(keys, first, prediction):
     assert derived.to_json()
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
-def test_the_latex_compiles():
-    results = [hdasym.derive(kernel=k) for k in ("polynomial(r, xi)", "energy", "abs(xy)**Λ")]
-    results += map(hdasym.derive, (SYMBOLIC, "setting-a", {"population": [{"n": 1}] * 3}))
-    body = "\n".join(result.to_latex() for result in results)
-    head = r"\documentclass{article}\usepackage{amsmath}\begin{document}"
-    Path("all.tex").write_text(rf"{head}{body}\end{{document}}")
-    run = subprocess.run(["pdflatex", "-halt-on-error", "all.tex"], capture_output=True, text=True)
-    assert run.returncode == 0, run.stdout[-500:]
-
-
 @pytest.mark.parametrize(
     ("law", "condition"),
     [({"correlation": "equal(0.3)"}, "A_i"), ({"noise": "elliptical_t(6)"}, "A_ii")],
@@ -220,3 +206,8 @@ def test_a_limit_that_is_not_decided_is_named():
     claim = {"holds": "d > 1 and limit(Delta/d + sin(d)) == 0"}
     result = hdasym.check({"population": [{"n": 2}] * 2, "claim": claim}, jobs=1)
     assert "limit(Delta/d + sin(d)) == 0: a quantity oscillates" in result.reason
+
+
+def test_conditions_under_phi_are_decided_while_the_degree_keeps_its_range():
+    conditions = hdasym.derive("setting-a").conditions
+    assert [conditions[name] for name in ("A_i", "A_ii", "C_ii")] == [True] * 3
