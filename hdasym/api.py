@@ -3,6 +3,9 @@
 `jobs` is the number of local processes, all cores by default. `executor` is a Dask client or any
 `concurrent.futures` executor to use instead. A run keeps its progress under the folder `resume`,
 if one is given, and picks it up from there.
+
+`algorithm` replaces the scenario's. It is a name, a function f(kernel_matrix, n_clusters) that
+gives labels, or a scikit-learn estimator that takes a precomputed kernel or distances.
 """
 
 import os
@@ -12,11 +15,12 @@ from pathlib import Path
 from typing import Any
 
 from hdasym.catalog.files import NAMED_FILES
-from hdasym.common.errors import InputError, SuiteFault, require_whole
+from hdasym.common.errors import InputError, SuiteFault, as_input_error, require_whole
 from hdasym.model import reader
 from hdasym.model.expressions import near_miss
 from hdasym.model.scenario import Scenario
 from hdasym.verification.records import Check, Counterexample
+lazy from hdasym.algorithms.own import Function, as_method
 lazy from hdasym.algorithms.registry import ALGORITHMS, CLASSIFIERS
 lazy from hdasym.common.workers import Workers
 lazy from hdasym.simulation import run
@@ -32,6 +36,7 @@ lazy from hdasym.theory.records import Derivation
 lazy from hdasym.verification.check import Checker
 
 type Described = Scenario | Counterexample | Mapping[str, Any] | str | os.PathLike[str]
+type Method = str | Function
 type Folder = str | os.PathLike[str] | None
 
 
@@ -47,9 +52,21 @@ def load(source: Described) -> Scenario:
     return scenario
 
 
-def require_starts(algorithm: str, option: str) -> None:
+def load_with(
+    source: Described, algorithm: Method | None, clusterer: Clusterer | None = None
+) -> Scenario:
+    """The scenario, with its algorithm replaced if one is given."""
+    scenario = load(source)
+    if algorithm is None:
+        return scenario
+    if clusterer is not None:
+        raise InputError("algorithm and clusterer: each replaces the scenario's. Give just one.")
+    return scenario.with_algorithm(as_method(algorithm, scenario.usual_sizes))
+
+
+def require_starts(algorithm: Method, option: str) -> None:
     """Refuse an option about starting points for an algorithm that has none."""
-    if _ignores_starts(algorithm.strip().lower()):
+    if not isinstance(algorithm, str) or _ignores_starts(algorithm.strip().lower()):
         raise InputError(f"{option} does not apply to {algorithm}, which needs no starting points.")
 
 
@@ -79,22 +96,20 @@ def _read(source: Described) -> Scenario:
     )
 
 
+@as_input_error()
 def derive(
-    scenario: Described | None = None, *, kernel: str | None = None, algorithm: str | None = None
+    scenario: Described | None = None, *, kernel: str | None = None, algorithm: Method | None = None
 ) -> Derivation:
-    """Formulas, limits, conditions and the prediction; with `kernel`, for abstract populations.
-
-    `algorithm` replaces the scenario's.
-    """
+    """Formulas, limits, conditions and the prediction; with `kernel`, for abstract populations."""
     if (scenario is None) == (kernel is None):
         raise InputError("derive needs either a scenario or a kernel, and not both.")
-    described = reader.from_kernel(str(kernel)) if scenario is None else load(scenario)
-    if algorithm is not None:
-        described = reader.variant(described, algorithm=algorithm)
+    source = reader.from_kernel(str(kernel)) if scenario is None else scenario
+    described = load_with(source, algorithm)
     require_algorithm(described)
     return derive_scenario(described, abstract=scenario is None, theorem=True)
 
 
+@as_input_error()
 def simulate(
     scenario: Described,
     dims: Iterable[int | float | str] | None = None,
@@ -102,6 +117,7 @@ def simulate(
     *,
     seed: int = 0,
     sampler: str = "auto",
+    algorithm: Method | None = None,
     clusterer: Clusterer | None = None,
     rare: bool = False,
     target: float | None = None,
@@ -109,49 +125,56 @@ def simulate(
     executor: Any = None,
     resume: Folder = None,
 ) -> Simulation:
-    """The probability of failing exact recovery at each dimension.
+    """The probability of failing exact recovery, or of misclassification, at each dimension.
 
     `clusterer`, a function from data to labels or a scikit-learn estimator, replaces the
     scenario's algorithm. It must depend on inner products alone. `rare` measures tiny errors by
     splitting. `target`, an error such as 1e-9, does so too, and finds the d needed for it.
     """
+    case = load_with(scenario, algorithm, clusterer)
     with _workers(jobs, executor, resume, seed) as workers:
         options: dict[str, Any] = {"sampler": sampler, "clusterer": clusterer, "seed": seed}
         options |= {"rare": rare, "target": target}
-        return run.simulate(load(scenario), workers, dims=dims, replicates=replicates, **options)
+        return run.simulate(case, workers, dims=dims, replicates=replicates, **options)
 
 
+@as_input_error()
 def simulate_data(
     sources: Sequence[Source],
     replicates: int = 2000,
     *,
     kernel: str = "linear",
-    algorithm: str = "lloyd",
+    algorithm: Method = "lloyd",
     start: str = "one-per-class",
     seed: int = 0,
     jobs: int | None = None,
     executor: Any = None,
 ) -> Simulation:
     """The same at one finite d, for classes given by explicit moments or by a function."""
+    if not (isinstance(sources, Sequence) and all(isinstance(x, Source) for x in sources)):
+        raise InputError("sources: give a list with one hdasym.Source for each class.")
     if start != "one-per-class":
         require_starts(algorithm, "start")
     with _workers(jobs, executor, None, seed) as workers:
-        method = {"kernel": kernel, "algorithm": algorithm, "start": start}
+        chosen = as_method(algorithm, tuple(x.n for x in sources)) if sources[1:] else "lloyd"
+        method: dict[str, Any] = {"kernel": kernel, "algorithm": chosen, "start": start}
         return run.simulate_sources(sources, workers, replicates=replicates, seed=seed, **method)
 
 
+@as_input_error()
 def check(
     conjecture: Described,
     *,
     seed: int = 0,
     effort: float = 1.0,
+    algorithm: Method | None = None,
     clusterer: Clusterer | None = None,
     jobs: int | None = None,
     executor: Any = None,
     resume: Folder = None,
 ) -> Check:
     """Prove or refute a claim. Raises `SuiteFault` if analysis and simulation disagree."""
-    scenario = load(conjecture)
+    scenario = load_with(conjecture, algorithm, clusterer)
     search = Checker(scenario, Path(scenario.origin).stem, seed, effort, clusterer=clusterer)
     with _workers(jobs, executor, resume, seed) as workers:
         result = search.run_until_interrupted(workers)
@@ -160,6 +183,7 @@ def check(
     return result
 
 
+@as_input_error()
 def phase(
     scenario: Described,
     x: str,
@@ -168,32 +192,39 @@ def phase(
     d: int | str = 2**14,
     replicates: int = 200,
     grid: int = 25,
+    algorithm: Method | None = None,
     seed: int = 0,
     jobs: int | None = None,
     executor: Any = None,
     resume: Folder = None,
 ) -> Phase:
     """The error over the ranges of the parameters x and y, and the derived boundary."""
+    family = load_with(scenario, algorithm)
     with _workers(jobs, executor, resume, seed) as workers:
-        return draw_phase(
-            load(scenario), x, y, workers, d=d, replicates=replicates, grid=grid, seed=seed
-        )
+        return draw_phase(family, x, y, workers, d=d, replicates=replicates, grid=grid, seed=seed)
 
 
+@as_input_error()
 def compare(
     scenario: Described,
     *,
     kernels: Sequence[str] | None = None,
-    algorithms: Sequence[str] | None = None,
+    algorithms: Sequence[Method] | None = None,
+    algorithm: Method | None = None,
     replicates: int = 1000,
     seed: int = 0,
     jobs: int | None = None,
     executor: Any = None,
 ) -> MethodComparison:
-    """Rank kernels and algorithms by prediction, and then by the dimension needed."""
+    """Rank kernels and algorithms by prediction, and then by the dimension needed.
+
+    `algorithm` is ranked beside `algorithms`, which by default are the built-in ones of its kind.
+    """
+    case = load_with(scenario, algorithm)
+    also = [case.method] * (algorithm is not None)
     with _workers(jobs, executor, None, seed) as workers:
-        choices = {"kernels": kernels, "algorithms": algorithms}
-        return rank(load(scenario), workers, replicates=replicates, seed=seed, **choices)
+        choices: dict[str, Any] = {"kernels": kernels, "algorithms": algorithms, "also": also}
+        return rank(case, workers, replicates=replicates, seed=seed, **choices)
 
 
 def _workers(jobs: int | None, executor: Any, resume: Folder, seed: int) -> Workers:

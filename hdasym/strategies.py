@@ -6,8 +6,8 @@ from typing import Any
 
 from hypothesis import strategies as st
 
-from hdasym.api import Described, load
-from hdasym.common.errors import InputError
+from hdasym.api import Described, Method, load, load_with
+from hdasym.common.errors import InputError, as_input_error
 from hdasym.common.workers import Workers
 from hdasym.model.scenario import Range, Scenario
 from hdasym.simulation.clusterers import Clusterer
@@ -67,14 +67,19 @@ def cases(scenario: Described) -> st.SearchStrategy[Scenario]:
     return points(family.ranges).map(fixed).flatmap(lambda x: st.just(x) if x else st.nothing())
 
 
+@as_input_error()
 def assert_conjecture(
-    conjecture: Described, *, seed: int = 0, effort: float = 1.0, clusterer: Clusterer | None = None
+    conjecture: Described,
+    *,
+    seed: int = 0,
+    effort: float = 1.0,
+    algorithm: Method | None = None,
+    clusterer: Clusterer | None = None,
 ) -> Check:
     """Fail unless the conjecture is supported. The message carries any counterexample as a file."""
     __tracebackhide__ = True
-    result = Checker(load(conjecture), "conjecture", seed, effort, clusterer=clusterer).run(
-        Workers(1)
-    )
+    scenario = load_with(conjecture, algorithm, clusterer)
+    result = Checker(scenario, "conjecture", seed, effort, clusterer=clusterer).run(Workers(1))
     if result.verdict != "supported":
         replay = f"\n\n{result.counterexample.scenario}" if result.counterexample else ""
         raise AssertionError(f"{result}{replay}")

@@ -25,11 +25,16 @@ CLASSIFIERS = {
 }
 
 
-def find_algorithm(method: str, n_classes: int, smallest: int | None = None) -> Algorithm:
+def find_algorithm(
+    method: str | Algorithm, n_classes: int, smallest: int | None = None
+) -> Algorithm:
     """The clustering algorithm or classifier of this name, if it takes this many classes.
 
+    A user's algorithm is given in place of a name.
     `smallest` is the fewest points that a class may have, if that is to be checked too.
     """
+    if isinstance(method, Algorithm):
+        return method
     algorithm = _find(method, ALGORITHMS | CLASSIFIERS, n_classes)
     if smallest is not None and smallest < algorithm.least_size:
         raise InputError(
@@ -45,6 +50,11 @@ def find_clustering(name: str, n_clusters: int) -> Algorithm:
 
 
 def _find(name: str, among: Mapping[str, Algorithm], n_classes: int) -> Algorithm:
+    if name.endswith(")"):
+        raise InputError(
+            f"algorithm: {name!r} stands for a function, and a file never runs code. Pass the "
+            "function from Python, as algorithm=."
+        )
     if name not in among:
         problem = "is a classifier" if name in CLASSIFIERS else "is unknown"
         raise InputError(f"algorithm: {name!r} {problem}. Use one of: {', '.join(among)}.")

@@ -49,13 +49,15 @@ class Algorithm:
     """A clustering algorithm. A replicate fails unless it finds the true partition.
 
     `run(kernels, starts)` makes K clusters, where `starts` has shape (B, K). It holds the points
-    to start from, if the algorithm `uses_starts`.
+    to start from, if the algorithm `uses_starts`. One that works `by_distances` does not change
+    when f(x) + f(y) is added to the kernel, so its matrices need be right only up to such terms.
     """
 
     run: Callable[[Kernels, Ints], Partitions]
     uses_starts: bool = False
     most_classes: int | None = None
     least_size: int = 1  # of a class
+    by_distances: bool = True
 
     @property
     def meets_harmless_ties(self) -> bool:

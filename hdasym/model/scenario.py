@@ -45,6 +45,7 @@ class Scenario:
 
     `blocks` has the sizes of all blocks but the last. `document` is the file's content, which
     `text` writes out again. The claim keeps its symbols; `values` has what `fix` gave them.
+    `own_algorithm` is a user's, given from Python; `algorithm` then has only its name.
     """
 
     kernel: Kernel
@@ -57,6 +58,7 @@ class Scenario:
     values: Mapping[str, Number] = field(compare=False)
     document: Mapping[str, Any] = field(compare=False)
     origin: str = field(compare=False)
+    own_algorithm: Any = None
 
     @property
     def title(self) -> str:
@@ -67,9 +69,21 @@ class Scenario:
         return tuple(int(population.n) for population in self.populations)
 
     @property
-    def method(self) -> str:
-        """What `find_algorithm` takes."""
-        return self.algorithm
+    def method(self) -> Any:
+        """What `find_algorithm` takes: a name, or the user's own algorithm."""
+        return self.own_algorithm or self.algorithm
+
+    def with_algorithm(self, method: Any) -> Scenario:
+        """The scenario with a built-in algorithm of this name, or with a user's own."""
+        own = None if isinstance(method, str) else method
+        name = own.name if own else method.strip().lower()
+        document = {**self.document, "algorithm": name}
+        return replace(self, algorithm=name, own_algorithm=own, document=document)
+
+    @property
+    def usual_sizes(self) -> tuple[int, ...]:
+        """Sample sizes to try a user's function on: 10 where a parameter sets one."""
+        return tuple(int(p.n) if p.n.is_number else 10 for p in self.populations)
 
     def with_sizes(self, sizes: Iterable[int]) -> Scenario:
         """The scenario with these sample sizes."""

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from hdasym.algorithms.base import Floats, Ints, Partitions, renumbered
+from hdasym.algorithms.own import trial_data
 from hdasym.algorithms.replicates import Outcomes, classes_of, recovered
 from hdasym.common.errors import InputError
 from hdasym.model.kernels import xy
@@ -14,7 +15,7 @@ from hdasym.simulation.jitter import Jitter
 from hdasym.simulation.suitability import Clusterer as Clusterer
 from hdasym.simulation.suitability import is_repeatable, labels_from, require_invariant
 
-_TOY_SETS, _TOY_POINTS, _REAL_SETS = 24, 40, 4
+_TOY_SETS, _REAL_SETS = 12, 4
 _FEW_DIGITS = 1e-11  # noise this small beside the data's squares is close to their rounding
 _REPEATS = 8  # on few points, a randomised clusterer often repeats its answer by chance
 
@@ -30,24 +31,9 @@ def with_clusterer(scenario: Scenario, clusterer: Clusterer) -> Scenario:
         raise InputError(f"clusterer: give an instance, as in {clusterer.__name__}(...).")
     if not (callable(clusterer) or hasattr(clusterer, "fit_predict")):
         raise InputError(f"clusterer: expected a function or an estimator, got {clusterer!r}.")
-    sizes = [int(p.n) if p.n.is_number else 10 for p in scenario.populations]
-    require_invariant(clusterer, _toy_data(sum(sizes), len(sizes)))
+    sizes = scenario.usual_sizes
+    require_invariant(clusterer, trial_data(sum(sizes), len(sizes)))
     return replace(scenario, algorithm="own")
-
-
-def _toy_data(n: int, k: int) -> list[Floats]:
-    """Trial data sets, from pure noise to clear classes, to show any dependence on columns.
-
-    In every other set a few columns carry the classes, and the columns differ in scale.
-    """
-    rng, sets, n = np.random.default_rng(0), [], min(n, _TOY_POINTS)
-    for i in range(_TOY_SETS):
-        centres, noise = rng.normal(size=(k, n)) * i / _TOY_SETS, rng.normal(size=(n, n))
-        if i % 2:
-            centres[:, 0], centres[:, 1:] = 12 * np.arange(k), 0
-            noise[:, 1:] *= 0.1 if i % 4 == 1 else 1
-        sets.append(centres[np.arange(n) * k // n] + noise)
-    return sets
 
 
 def _spread(data: Floats) -> float:
@@ -68,7 +54,7 @@ class OwnClusterer:
         self.means = np.array([[float(x) for x in mean] for mean in sampler.means])[truth]
         self.traces = np.array([float(t / sampler.unit**2) for t in sampler.traces])[truth]
         real = self.data(pilot)[:_REAL_SETS]
-        toys = _toy_data(len(truth), len(sampler.sizes))[: _TOY_SETS // 2]
+        toys = trial_data(len(truth), len(sampler.sizes))[:_TOY_SETS]
         spread = _spread(real[0]) or 1.0
         self._tried_on = [*real, *(toy * (spread / _spread(toy)) for toy in toys)]
         self._repeatable = is_repeatable(clusterer, self._tried_on[: 2 * _REAL_SETS] * _REPEATS)

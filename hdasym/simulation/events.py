@@ -5,6 +5,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from hdasym.algorithms.base import TIE, Bools, Floats, Ints, Kernels, Partitions, renumbered
+from hdasym.algorithms.own import OwnAlgorithm, whole_matrices
 from hdasym.algorithms.replicates import Algorithm, Outcomes, Sizes, recovered
 from hdasym.model.claims import CONCENTRATION_TOLERANCE
 from hdasym.simulation.affine import clipped
@@ -40,6 +41,8 @@ class Recovery(NamedTuple):
         kernels = self.evaluator.matrices(draw, jitter)
         valid = np.isfinite(kernels.matrices.sum(axis=(1, 2)) + kernels.ridge)
         kernels.matrices[~valid], kernels.ridge[~valid] = 0, 0
+        if jitter.rng and isinstance(self.algorithm, OwnAlgorithm):
+            kernels = _disturbed(whole_matrices(kernels, centred=False), jitter)
         if jitter.rng and not kernels.slack:
             outcomes = self._checking_ties(kernels, starts)
         else:
@@ -71,6 +74,12 @@ class Recovery(NamedTuple):
         matrices = np.ascontiguousarray(kernels.matrices[:, order[:, None], order])
         labels, events, _ = self.algorithm.run(kernels._replace(matrices=matrices), starts)
         return renumbered(np.ascontiguousarray(labels[:, order.argsort()])), events
+
+
+def _disturbed(matrices: Floats, jitter: Jitter) -> Kernels:
+    """A user's function gets whole matrices, so its rounding is relative to the largest entry."""
+    errors = jitter(np.ones_like(matrices)) - 1
+    return Kernels(matrices + (errors + errors.mT), np.zeros(len(matrices)), 0.0)
 
 
 class _AroundKappa:

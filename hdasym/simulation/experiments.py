@@ -32,7 +32,7 @@ from hdasym.simulation.samplers import choose_sampler
 
 _BATCH_NUMBERS = 100_000  # a batch's arrays then stay in the processor's cache
 _CHUNK_NUMBERS = 8_000_000  # some tens of milliseconds
-_LEAST_CHUNK, _OWN_CLUSTERER_CHUNK, _PILOT = 8, 64, 8
+_LEAST_CHUNK, _OWN_CODE_CHUNK, _PILOT = 8, 64, 8
 
 
 class Counts(msgspec.Struct, frozen=True, array_like=True):
@@ -67,6 +67,11 @@ class Experiment:
     clusterer: Clusterer | None = None
     sources: tuple[Source, ...] | None = None
 
+    @property
+    def runs_own_code(self) -> bool:
+        """Whether a user's code labels the points. Its replicates cost far more than ours."""
+        return self.clusterer is not None or self.case.own_algorithm is not None
+
     @cached_property
     def algorithm(self) -> Algorithm:
         """What a replicate draws and runs. Only recovery depends on the case's algorithm."""
@@ -94,7 +99,13 @@ class Experiment:
                 return OwnClusterer(self.clusterer, sampler, pilot)
             try:
                 if self.event == "recovery":
-                    evaluator = evaluator_for(case.kernel, self.d, sampler, pilot)
+                    evaluator = evaluator_for(
+                        case.kernel,
+                        self.d,
+                        sampler,
+                        pilot,
+                        by_distances=self.algorithm.by_distances,
+                    )
                     return Recovery(evaluator, self.algorithm, case.sizes)
                 truth = classes_of(case.sizes)
                 entries = Entries(case.kernel.expression, self.d, sampler, pilot)
@@ -124,8 +135,8 @@ class Experiment:
     @property
     def chunk_size(self) -> int:
         """How many replicates make one task for a worker."""
-        if self.clusterer is not None:
-            return _OWN_CLUSTERER_CHUNK
+        if self.runs_own_code:
+            return _OWN_CODE_CHUNK
         return max(_LEAST_CHUNK, _CHUNK_NUMBERS // (self.drawn_by.numbers + 100))
 
     def chunks(self, replicates: int) -> Iterator[Chunk]:
@@ -155,7 +166,7 @@ class Experiment:
     @cached_property
     def identity(self) -> str | None:
         """A text that fixes the counts, or None if a user's function takes part."""
-        if self.clusterer is not None or self.sources:
+        if self.runs_own_code or self.sources:
             return None
         case = self.case
         parts = (case.kernel.expression, case.algorithm, case.start, case.blocks, case.populations)

@@ -1,6 +1,6 @@
 """Kernel matrices from a draw, in a form that floats can hold.
 
-No algorithm here changes when the kernel is scaled, or when f(x) + f(y) is added to it. That
+No built-in algorithm changes when the kernel is scaled, or when f(x) + f(y) is added to it. That
 freedom removes the large parts that all entries share, before anything is rounded to a float.
 """
 
@@ -95,8 +95,13 @@ class Evaluator(Protocol):
         """The matrices, with each step of their arithmetic disturbed by `jitter`."""
 
 
-def evaluator_for(kernel: Kernel, dimension: int, sampler: Sampler, pilot: Draw) -> Evaluator:
-    """The evaluator that keeps the most digits of this kernel's entries."""
+def evaluator_for(
+    kernel: Kernel, dimension: int, sampler: Sampler, pilot: Draw, *, by_distances: bool = True
+) -> Evaluator:
+    """The evaluator that keeps the most digits. Unless `by_distances`, it may only scale them."""
+    if not by_distances:
+        entries = Entries(kernel.expression, dimension, sampler, pilot)
+        return _ByValues(entries, pilot, sampler.discrete, may_centre=False)
     expression = _equivalent(kernel.expression)
     factor, varying = expression.as_independent(*ARGUMENTS, as_Add=False)
     if varying.func is sp.exp and factor.is_positive:
@@ -109,11 +114,13 @@ def evaluator_for(kernel: Kernel, dimension: int, sampler: Sampler, pilot: Draw)
 class _ByValues:
     """For entries that fit in floats. On `discrete` data, costs equal but for rounding are tied."""
 
-    def __init__(self, entries: Entries, pilot: Draw, discrete: bool) -> None:
+    def __init__(
+        self, entries: Entries, pilot: Draw, discrete: bool, *, may_centre: bool = True
+    ) -> None:
         bases = {tile: x.base for tile, x in entries.tiles.items()}
         kappas = [base for tile, base in bases.items() if not tile.diagonal]
         # Centring helps where the classes' κ agree. Otherwise the smaller would lose its digits.
-        if all(abs(kappa - kappas[0]) < abs(kappas[0]) / 2 for kappa in kappas):
+        if may_centre and all(abs(kappa - kappas[0]) < abs(kappas[0]) / 2 for kappa in kappas):
             within = {t.a: base for t, base in bases.items() if t.a == t.b and not t.diagonal}
             bases = {t: base - (within[t.a] + within[t.b]) / 2 for t, base in bases.items()}
         ridge = min((base for tile, base in bases.items() if tile.diagonal), key=abs)

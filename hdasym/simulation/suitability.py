@@ -1,22 +1,20 @@
 """Calling a user's clusterer, and testing that it depends on nothing but inner products."""
 
-import random
-import threading
 import warnings
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 lazy from sklearn.base import clone
 
 from hdasym.algorithms.base import Floats, Ints
-from hdasym.common.errors import InputError
+from hdasym.algorithms.own import disagreement, keeping_global_seeds, labels_of
+from hdasym.common.errors import FunctionFailed, InputError
 
 # A function from data to labels, or an estimator with `fit_predict`.
 type Clusterer = Callable[[Floats], Any] | Any
 
-_GLOBAL_SEEDS = threading.Lock()
 _WIDEST = 500  # past this many columns, scikit-learn's PCA turns to an approximate solver
 _NUDGE = 1e-13  # a little more than a rotation's rounding
 _FEWEST_TRIALS, _MOST_TRIALS = 96, 1200  # once any answer has changed
@@ -31,20 +29,14 @@ _REASONS = (
 
 def labels_from(clusterer: Clusterer, data: Floats, seed: int) -> Ints:
     """The clusterer's labels, as numbers from 0."""
-    try:
-        with _seeded(seed):
-            labels = np.asarray(_call(clusterer, data.copy(), seed))
-    except Exception as error:
-        raise InputError(
-            f"clusterer: it raised {error!r} on data of shape {data.shape}, which have the inner "
-            "products of the full vectors but not their columns."
-        ) from error
-    if labels.shape != (len(data),):
-        raise InputError(
-            f"clusterer: it must give one label for each of the {len(data)} rows, but gave an "
-            f"array of shape {labels.shape}."
+    given = (
+        f"data of shape {data.shape}, which have the inner products of the full vectors but not "
+        "their columns"
+    )
+    with keeping_global_seeds():
+        return labels_of(
+            lambda: _call(clusterer, data.copy(), seed), seed, len(data), "clusterer: it", given
         )
-    return np.asarray(np.unique(labels, return_inverse=True)[1])
 
 
 def _call(clusterer: Clusterer, data: Floats, seed: int) -> Any:
@@ -57,25 +49,11 @@ def _call(clusterer: Clusterer, data: Floats, seed: int) -> Any:
     return estimator.fit_predict(data)
 
 
-@contextmanager
-def _seeded(seed: int) -> Iterator[None]:
-    """Seed the global generators, on which most randomised code draws, and put them back after."""
-    with _GLOBAL_SEEDS:
-        of_numpy, of_python = np.random.get_state(), random.getstate()  # noqa: NPY002
-        np.random.seed(seed)  # noqa: NPY002
-        random.seed(seed)
-        try:
-            yield
-        finally:
-            np.random.set_state(of_numpy)  # noqa: NPY002
-            random.setstate(of_python)
-
-
 def is_repeatable(clusterer: Clusterer, datasets: Sequence[Floats]) -> bool:
     """False if it has randomness of its own that no seed reaches."""
-    with warnings.catch_warnings(action="ignore"), suppress(InputError):
+    with warnings.catch_warnings(action="ignore"), suppress(FunctionFailed):
         for seed, data in enumerate(datasets):
-            if _disagreement(*(labels_from(clusterer, data, seed) for _ in range(2))):
+            if disagreement(*(labels_from(clusterer, data, seed) for _ in range(2))):
                 return False
     return True
 
@@ -113,12 +91,7 @@ def _changes(clusterer: Clusterer, datasets: Sequence[Floats], rng: np.random.Ge
             data @ np.linalg.qr(rng.normal(size=(width, width)))[0],
             np.hstack([data, np.zeros((n, min(9 * width, max(_WIDEST - width, 1))))]),
         )
-        with warnings.catch_warnings(action="ignore"), suppress(InputError):
+        with warnings.catch_warnings(action="ignore"), suppress(FunctionFailed):
             labels = labels_from(clusterer, data, seed)
-            rows.append([_disagreement(labels, labels_from(clusterer, x, seed)) for x in versions])
+            rows.append([disagreement(labels, labels_from(clusterer, x, seed)) for x in versions])
     return np.reshape(rows, (-1, 3))
-
-
-def _disagreement(one: Ints, other: Ints) -> float:
-    """The share of pairs that are together in just one of two partitions."""
-    return float(np.mean((one[:, None] == one) != (other[:, None] == other)))

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
 
+from hdasym.algorithms.own import Function, as_method
 from hdasym.algorithms.registry import ALGORITHMS, CLASSIFIERS
+from hdasym.algorithms.replicates import Algorithm
 from hdasym.common.errors import InputError
 from hdasym.common.workers import Task, Workers
 from hdasym.model.reader import variant
@@ -29,8 +31,8 @@ class _MethodTask(Task[RankedMethod]):
     seed: int
     result_type = RankedMethod
 
-    def identity(self) -> str:
-        return repr(self)
+    def identity(self) -> str | None:
+        return None if self.case.own_algorithm else repr(self)
 
     def run(self) -> RankedMethod:
         prediction, rho = prediction_and_rho(self.case)
@@ -46,22 +48,26 @@ def compare(
     workers: Workers,
     *,
     kernels: Sequence[str] | None,
-    algorithms: Sequence[str] | None,
+    algorithms: Sequence[str | Function] | None,
+    also: Sequence[str | Algorithm] = (),
     replicates: int,
     seed: int,
 ) -> MethodComparison:
-    """Rank every pair of a kernel and an algorithm. None stands for the usual choice."""
+    """Rank every pair of a kernel and an algorithm. None stands for the usual choice.
+
+    The algorithms in `also` are added to that choice.
+    """
     for name, chosen in (("kernels", kernels), ("algorithms", algorithms)):
-        if isinstance(chosen, str) or (chosen is not None and len(chosen) == 0):
+        if chosen is not None and (isinstance(chosen, str) or callable(chosen) or len(chosen) == 0):
             raise InputError(f"{name}: give a list of one or more, not {chosen!r}.")
     require_replicates(replicates)
     scenario.require_fixed("a comparison")
-    algorithms = algorithms or _rivals(scenario)
-    pairs = product(kernels or (*KERNELS, scenario.kernel.text), algorithms)
-    cases = [variant(scenario, kernel=kernel, algorithm=algorithm) for kernel, algorithm in pairs]
+    methods = [as_method(x, scenario.sizes) for x in algorithms or _rivals(scenario)]
+    pairs = product(kernels or (*KERNELS, scenario.kernel.text), [*methods, *also])
+    cases = [variant(scenario, kernel=kernel).with_algorithm(method) for kernel, method in pairs]
     for case in (scenario, *cases):
         require_algorithm(case)
-    distinct = {(case.kernel.expression, case.algorithm): case for case in reversed(cases)}
+    distinct = {(case.kernel.expression, case.method): case for case in reversed(cases)}
     tasks = [_MethodTask(case, replicates, seed) for case in reversed(distinct.values())]
     ranking = sorted(workers.map(tasks, "comparing"), key=_rank)
     return MethodComparison(scenario.title, scenario.text, tuple(ranking), seed)
@@ -69,7 +75,10 @@ def compare(
 
 def _rivals(scenario: Scenario) -> list[str]:
     """The algorithms that do the same job as the scenario's, and take its classes."""
-    kind, sizes = CLASSIFIERS if scenario.algorithm in CLASSIFIERS else ALGORITHMS, scenario.sizes
+    kind, sizes = (
+        CLASSIFIERS if scenario.algorithm in CLASSIFIERS else ALGORITHMS,
+        scenario.sizes,
+    )
     return [name for name, x in kind.items() if x.takes(len(sizes)) and x.least_size <= min(sizes)]
 
 

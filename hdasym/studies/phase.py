@@ -50,8 +50,8 @@ class _Cell(Task[PhaseCell]):
     seed: int
     result_type = PhaseCell
 
-    def identity(self) -> str:
-        return repr(self)
+    def identity(self) -> str | None:
+        return None if self.plane.scenario.own_algorithm else repr(self)
 
     def experiment(self) -> Experiment:
         return Experiment(self.plane.case(self.point), self.d, self.seed)

@@ -38,7 +38,8 @@ def fails_for_some_values(analysis: Analysis) -> bool:
     case, limits = analysis.case, analysis.limits
     algorithm = find_algorithm(case.method, len(case.sizes))
     classes = classes_of(algorithm.drawn(case.sizes))
-    if len(classes) > _MOST_POINTS or not any(map(limits.spike, range(len(case.sizes)))):
+    spiked = any(map(limits.spike, range(len(case.sizes))))
+    if len(classes) > _MOST_POINTS or not (spiked and algorithm.by_distances):
         return False
     # A fixed block is cut in two, so that the points' values in it need not be proportional.
     sizes, fixed = [*case.blocks, sp.S.Zero], limits.moments.fixed_sizes
@@ -118,6 +119,7 @@ def _fails_clearly(algorithm: Algorithm, case: Scenario, matrix: Floats, rng: Ge
         found = algorithm.outcomes(kernels, np.tile(starts, (_PERTURBATIONS, 1)), case.sizes)
         tied = (found.events & TIE).any() and not algorithm.meets_harmless_ties
         steady = found.valid.all() and (found.answers == found.answers[0]).all()
-        if steady and found.failed.all() and not tied:
+        # The limit may have no SVM, shown by the label −1, although each finite d has one.
+        if steady and found.failed.all() and found.answers.min() >= 0 and not tied:
             return True
     return False

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.random import Generator
 
 from hdasym.algorithms.base import TIE, Floats, Ints, Kernels
+from hdasym.algorithms.own import MOST_RIDGE
 from hdasym.algorithms.registry import find_algorithm
 from hdasym.algorithms.replicates import Sizes, classes_of
 from hdasym.model.finite import at_dimension
@@ -23,46 +24,57 @@ from hdasym.theory.fluctuations import Fluctuations
 from hdasym.theory.geometry import Entry
 from hdasym.theory.horizon import Horizon
 from hdasym.theory.limits import root
-from hdasym.theory.margins import distances, point
+from hdasym.theory.margins import Margin, distances, point
 from hdasym.theory.records import Prediction
 from hdasym.theory.series.terms import largest, outgrows
+from hdasym.theory.signs import Sign
 
 _EXPONENTS = (64, 96, 128, 192, 256, 384, 640, 1000)  # of the dimensions to try
 _DEVIATIONS = 1e6  # so that the enlarged noise still overturns no margin that outgrows it
 _MOST_ENLARGED = 100.0
 _ROUNDING = 1e-14  # costs this close are tied, in units of the pattern's largest entry
 _DRAWS, _FEWEST_DRAWS, _MOST_ENTRIES = 1024, 8, 4_000_000
+# A user's function is slow, and may turn on margins that are not known here. So its noise is
+# small, but not so small as to be rounded away, and the known margins must stand clear of that.
+_OWN_DRAWS, _OWN_DEVIATIONS, _VISIBLE, _CLEAR = 64, 1e9, 2.0**-46, 1e3
+_TOO_FINE = "No formula decides this case, and floats cannot hold its limiting kernel matrix."
 _SELDOM = 3  # an outcome of step 2 met this seldom suggests others that were not met at all
 
 
 def run_on_limit(analysis: Analysis, horizon: Horizon) -> tuple[Prediction, str]:
     """The prediction and its reason. `horizon` is that of the contrasts between the classes."""
-    case = analysis.case
+    case, own = analysis.case, analysis.case.own_algorithm is not None
     algorithm = find_algorithm(case.method, len(case.sizes))
     sizes = algorithm.drawn(case.sizes)
-    exponent = next((x for x in _EXPONENTS if horizon.shows(x, _DEVIATIONS)), None)
-    draws = min(_DRAWS, _MOST_ENTRIES // sum(sizes) ** 2)
+    deviations, draws = (_OWN_DEVIATIONS, _OWN_DRAWS) if own else (_DEVIATIONS, _DRAWS)
+    exponent = next((x for x in _EXPONENTS if horizon.shows(x, deviations)), None)
+    draws = min(draws, _MOST_ENTRIES // sum(sizes) ** 2)
     if exponent is None or draws < _FEWEST_DRAWS:
         raise Undecided("its limiting kernel matrix is too large, or is approached too slowly")
     normal, balanced = analysis.expanding(lambda: _noise_law(analysis))
     rng = np.random.default_rng(0)  # the prediction must not depend on anyone's seed
     with precision_for(2**exponent):
-        kernels = _Pattern(case, 2**exponent).draw(rng, sizes, draws, balanced=balanced)
+        pattern = _Pattern(case, 2**exponent, by_distances=algorithm.by_distances)
+        if own and not pattern.holds([x for x, sign in horizon.margins if sign is not Sign.RANDOM]):
+            return "undecided", _TOO_FINE
+        enlarged = pattern.least_visible() if own else _MOST_ENLARGED ** rng.random((draws, 1, 1))
+        kernels = pattern.draw(rng, sizes, draws, enlarged, balanced=balanced)
     starts = algorithm.starts(rng.random, case.sizes, draws, random=case.start == "random")
     found = algorithm.outcomes(kernels, starts, case.sizes)
     clear = found.valid & (found.events & TIE == 0)
     failures = np.count_nonzero(clear & found.failed)
     run = "No formula decides this case. On its limiting kernel matrix, with noise to break ties,"
+    run += f" {case.algorithm if own else 'the algorithm'}"
     if failures == draws or (failures and normal):
-        return "inconsistent", f"{run} the algorithm can end wrong, so the error stays positive."
+        return "inconsistent", f"{run} can end wrong, so the error stays positive."
     # Without starts, a run that never fails has just one outcome.
     first = algorithm.run(kernels, starts).first if algorithm.uses_starts else None
     outcomes = Counter({b"": draws}) if first is None else _outcomes(first, classes_of(sizes))
-    explored = len(outcomes) == 1 and case.start != "random"
+    explored = len(outcomes) == 1 and (first is None or case.start != "random")
     explored |= normal and balanced and min(outcomes.values()) > _SELDOM
     if failures or not (clear.all() and explored):
         raise Undecided("the noise that breaks the ties of its limiting kernel matrix is not known")
-    return "consistent", f"{run} the algorithm is right in all of {draws} draws."
+    return "consistent", f"{run} is right in all of {draws} draws."
 
 
 def _noise_law(analysis: Analysis) -> tuple[bool, bool]:
@@ -84,18 +96,20 @@ def _outcomes(labels: Ints, truth: Ints) -> Counter[bytes]:
 
 
 class _Pattern:
-    """The κs and their noise at one d, less the terms f(x) + f(y) that no distance feels."""
+    """The κs and their noise at one d. `by_distances` leaves out the terms f(x) + f(y)."""
 
-    def __init__(self, case: Scenario, dimension: int) -> None:
+    def __init__(self, case: Scenario, dimension: int, *, by_distances: bool) -> None:
         self.classes = classes = range(len(case.sizes))
         self.finite = finite = Fluctuations(at_dimension(case, dimension), case.kernel)
         tightest = min(classes, key=finite.beta)
         across = [[-finite.delta_k(*sorted((a, b))) / 2 for b in classes] for a in classes]
+        if not by_distances:
+            across = [[finite.kappa(Entry(*sorted((a, b)))) for b in classes] for a in classes]
         own = [finite.beta_gap(a, tightest) for a in classes]
         pairs = [[finite.pair_variance(*sorted((a, b))) for b in classes] for a in classes]
         points = [self._covariance(a) for a in classes]
         noise = mp.sqrt(max(np.abs(pairs).max(), np.abs(points).max()))
-        unit = max(np.abs(across).max(), np.abs(own).max(), noise) or mp.one
+        self.unit = unit = max(np.abs(across).max(), np.abs(own).max(), noise) or mp.one
         self.across, self.own = (np.array(np.divide(x, unit), float) for x in (across, own))
         self.pairs, self.points = (np.array(np.divide(x, unit**2), float) for x in (pairs, points))
         self.ridge = float(max(-1e300, min(finite.beta(tightest) / unit, 1e300)))
@@ -113,8 +127,25 @@ class _Pattern:
             covariances.append((plus - minus) / 4 + s * t * self.finite.spread(a))
         return list(np.reshape(covariances, (len(others), -1)).tolist())
 
-    def draw(self, rng: Generator, sizes: Sizes, draws: int, *, balanced: bool) -> Kernels:
-        """Matrices whose noise is enlarged by a random factor, to reach rare outcomes.
+    @property
+    def _visible(self) -> float:
+        """The least change that rounding leaves in the whole matrix that a user's function gets."""
+        return _VISIBLE * min(1 + abs(self.ridge), MOST_RIDGE)
+
+    def holds(self, margins: list[Margin]) -> bool:
+        """Whether such a matrix has the digits for these margins."""
+        return all(
+            abs(self.finite.mean(x.form)) > _CLEAR * self._visible * self.unit for x in margins
+        )
+
+    def least_visible(self) -> float:
+        """The factor by which the noise must be enlarged to show in such a matrix."""
+        return max(1, self._visible / self.noise) if self.noise else 1
+
+    def draw(
+        self, rng: Generator, sizes: Sizes, draws: int, enlarged: Floats | float, *, balanced: bool
+    ) -> Kernels:
+        """Matrices whose noise is `enlarged` by a factor for each, to reach rare outcomes.
 
         If the parts of the noise are `balanced` in order, any proportion between them can occur.
         The products e·e' are then enlarged too, as only they split a class.
@@ -131,5 +162,5 @@ class _Pattern:
         noise = half + half.transpose(0, 2, 1)
         noise[:, diagonal, diagonal] = added[:, :, -1]
         pattern = self.across[truth][:, truth] + np.diag(self.own[truth])
-        matrices = pattern + noise * _MOST_ENLARGED ** rng.random((draws, 1, 1))
+        matrices = pattern + noise * enlarged
         return Kernels(np.ascontiguousarray(matrices), np.full(draws, self.ridge), _ROUNDING)

@@ -114,7 +114,7 @@ def predict(analysis: Analysis, event: Event = "recovery") -> Finding:
     # A classifier's rule is silent only where the limiting matrix would mislead.
     if (name := analysis.case.algorithm) in CLASSIFIER_RULES:
         indefinite = name.startswith("svm") and not _setting(analysis).definite
-        return _undecided(analysis, MAY_NOT_EXIST if indefinite else UNKNOWN_NOISE)
+        return _by_random_limit(analysis, MAY_NOT_EXIST if indefinite else UNKNOWN_NOISE)
     return _without_formula(analysis)
 
 
@@ -149,12 +149,7 @@ def _without_formula(analysis: Analysis) -> Finding:
     asked = {x: Question(margin_sign, (x,)) for x in contrasts(_setting(analysis))}
     margins = tuple((x, analysis.answer(question)) for x, question in asked.items())
     if any(sign in (Sign.UNKNOWN, Sign.UNDEFINED) for _, sign in margins):
-        with suppress(Undecided):
-            if case.algorithm != "own" and analysis.expanding(
-                partial(fails_for_some_values, analysis)
-            ):
-                return Finding("inconsistent", RANDOM_LIMIT)
-        return _undecided(analysis)
+        return _by_random_limit(analysis)
     try:
         random = [x for x, sign in margins if sign is Sign.RANDOM]
         critical = analysis.expanding(lambda: any(map(analysis.limits.is_critical, random)))
@@ -167,6 +162,15 @@ def _without_formula(analysis: Analysis) -> Finding:
     if critical and prediction != "inconsistent":
         return Finding("undecided", CRITICAL, margins)
     return Finding(prediction, reason, margins, has_limit_pattern=True)
+
+
+def _by_random_limit(analysis: Analysis, otherwise: str = UNKNOWN_NOISE) -> Finding:
+    """Where the entries may not concentrate, look for values of a spike that mislead."""
+    with suppress(Undecided):
+        search = partial(fails_for_some_values, analysis)
+        if analysis.case.algorithm != "own" and analysis.expanding(search):
+            return Finding("inconsistent", RANDOM_LIMIT)
+    return _undecided(analysis, otherwise)
 
 
 def require_algorithm(scenario: Scenario) -> None:

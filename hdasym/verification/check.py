@@ -9,7 +9,6 @@ from typing import cast
 
 import msgspec
 
-from hdasym.algorithms.registry import ALGORITHMS, CLASSIFIERS
 from hdasym.common.errors import InputError, require_whole
 from hdasym.common.files import ReportFiles
 from hdasym.common.records import Verdict
@@ -57,10 +56,16 @@ class Checker:
                     'claim: there is none. Add [claim] with consistent_iff = "rho < 1", say.'
                 )
             form = self.scenario.claim.form
+            if self.scenario.own_algorithm and form.event != "recovery":
+                raise InputError(
+                    f"algorithm: claim.{self.scenario.claim.key} speaks of no algorithm, so "
+                    f"{self.scenario.algorithm} would be ignored. Leave it out."
+                )
             if self.clusterer is not None:
                 self.scenario = with_clusterer(self.scenario, self.clusterer)
         if self.clusterer is None:
             require_algorithm(self.scenario)
+        self._runs_own_code = self.clusterer is not None or self.scenario.own_algorithm is not None
         self._every_point = _every_point(self.scenario, self.effort)
         self._evidence = Evidence(form, exhaustive=self._every_point is not None)
         self._curves: list[Case] = []
@@ -70,8 +75,7 @@ class Checker:
         scenario, sampled = self.scenario, self._every_point is None
         given = self.earlier if self._every_point is None else self._every_point
         # No text can identify a user's function.
-        built_in = scenario.algorithm in ALGORITHMS | CLASSIFIERS
-        workers.begin(repr((scenario, self.seed, self.effort)) if built_in else None)
+        workers.begin(None if self._runs_own_code else repr((scenario, self.seed, self.effort)))
         # Most false claims fail at one of the first few points, before any process is started.
         for first in (given, random_points(scenario.ranges, _FIRST_DRAWN * sampled, self.seed)):
             self._analyse([AnalysePoints(scenario, tuple(first))], workers)
@@ -159,7 +163,7 @@ class Checker:
     def _simulate_others(self, workers: Workers) -> None:
         chosen = selection.evidence(self._evidence.not_simulated(), self.effort, self.seed)
         drawn = selection.to_plot(chosen)
-        if self.clusterer is not None:  # its replicates cost a thousand times ours
+        if self._runs_own_code:  # its replicates cost far more than ours
             chosen, drawn = selection.thinned(chosen, self.effort), []
         tasks = [self._simulation(case.parameters, curve=case in drawn) for case in chosen]
         done: dict[int, Case] = {}

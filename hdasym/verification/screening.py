@@ -160,6 +160,9 @@ class Screen:
         pairs = np.clip(np.concatenate(self._near, axis=2), self._low, self._high)
         one, other = (self.status(self.points(side)) for side in pairs)
         across = one != other  # most zeros are no boundary of the claim
+        if (one == Status.SILENT).any():  # with no rule, only the claim itself shows its boundary
+            for formula in self.agreement.sides.values():
+                across |= np.not_equal(*(self.cells.holds(formula, self.points(x)) for x in pairs))
         near, status = np.hstack([*pairs[:, :, across]]), np.hstack([one[across], other[across]])
         for code in (Status.AGREES_VANISHES, Status.AGREES_PERSISTS, Status.SILENT):
             beside = self.rng.permutation(near[:, status == code], axis=1)[:, :most]

@@ -31,6 +31,7 @@ _SMALLEST_LOG10 = -30.0
 _LEAST_DIMENSION = 2**28  # where samplers whose cost is free of d apply
 _NO_HORIZON = (2**40, 2**120)
 _PLATEAU_STEP, _OWN_CLUSTERER_REACH = 2**10, 2**50
+_OWN_DEVIATIONS = 2**12  # leaves 128 at the lower of the two dimensions
 _CURVE_RUNGS, _CURVE_OCTAVES, _CURVE_NUMBERS, _CURVE_REPLICATES = 7, 14, 4_000_000, 400
 
 TOO_SLOW = "The horizon is past the largest d that can be simulated."
@@ -160,6 +161,9 @@ class _Simulation:
     def _by_plateau(self, top: int) -> tuple[Outcome, str]:
         """With no formula, trust the error if it is the same at two dimensions far apart."""
         top = max(top * _PLATEAU_STEP, _NO_HORIZON[0])
+        if self.analysis.case.own_algorithm and (near := self.summary.nearness):
+            # Its margins are not known. If the claim is true, one of them is this near to zero.
+            top = max(top, 1 << math.ceil(2 * math.log2(_OWN_DEVIATIONS / max(near, 1e-12))))
         if self.task.clusterer is not None and top > _OWN_CLUSTERER_REACH:
             return "undecided", TOO_SLOW
         below = self._read(top // _PLATEAU_STEP, _ORDINARY_TAIL)

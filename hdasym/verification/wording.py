@@ -33,6 +33,10 @@ _RULES = {
     "if its noise is small beside Δ_k.",
 }
 _TAKEN_AS_GIVEN = "The proof takes the rule as given, and the simulated cases test it."
+_NO_PROOF = (
+    "not proved, because {} has no rule: each prediction comes from running it on the limiting "
+    "kernel matrix of one case"
+)
 _RESTS_ON = (
     "The expansions in d, with exact coefficients and bounded remainders. They turn each sign for "
     "large d into conditions on the parameters.",
@@ -88,6 +92,8 @@ def proof(scenario: Scenario, parts: Sequence[Part], results: Sequence[PartResul
     if proved and searched:
         one, other = (parts_text(chosen, scenario.ranges) for chosen in (proved, searched))
         scope = f"proved for {one}; searched for {other}"
+    if scenario.own_algorithm:
+        scope = _NO_PROOF.format(scenario.algorithm)
     event = scenario.claim.form.event
     rule = [f"{_RULES[event]} {_TAKEN_AS_GIVEN}"] if event else []
     return Proof(records, scope, (*rule, *_RESTS_ON) if proved else ())
