@@ -28,6 +28,7 @@ lazy from hdasym.simulation.clusterers import Clusterer
 lazy from hdasym.simulation.custom import Source
 lazy from hdasym.simulation.records import Simulation
 lazy from hdasym.studies.compare import compare as rank
+lazy from hdasym.studies.convergence import beside_analysis
 lazy from hdasym.studies.phase import phase as draw_phase
 lazy from hdasym.studies.records import MethodComparison, Phase
 lazy from hdasym.theory.derive import derive as derive_scenario
@@ -135,7 +136,8 @@ def simulate(
     with _workers(jobs, executor, resume, seed) as workers:
         options: dict[str, Any] = {"sampler": sampler, "clusterer": clusterer, "seed": seed}
         options |= {"rare": rare, "target": target}
-        return run.simulate(case, workers, dims=dims, replicates=replicates, **options)
+        measured = run.simulate(case, workers, dims=dims, replicates=replicates, **options)
+        return measured if clusterer else beside_analysis(case, measured, workers)
 
 
 @as_input_error()

@@ -7,12 +7,14 @@ from hdasym.common.workers import Workers
 from hdasym.model.reader import read
 from hdasym.simulation.error_rates import measure_all
 from hdasym.simulation.experiments import Experiment
+from hdasym.studies.convergence import Predict
 from hdasym.studies.records import Figure1, FigureCell, FigureCurve
 from hdasym.theory.analysis import Analysis
 from hdasym.theory.horizon import Horizon
 from hdasym.theory.prediction import predict
 
 _PRINTED, _CONTINUED = range(5, 13), range(13, 21)  # exponents of d
+_FLOOR = -12.0  # log10 of the least error that is predicted
 
 
 def figure1(workers: Workers, *, seed: int, replicates: int = 2000) -> Figure1:
@@ -27,11 +29,10 @@ def figure1(workers: Workers, *, seed: int, replicates: int = 2000) -> Figure1:
         for s in (*_PRINTED, *_CONTINUED)
     ]
     rungs = measure_all([experiment for _, experiment in plan], replicates, workers)
+    predicted = workers.map([Predict(x.case, x.d, _FLOOR) for _, x in plan], "predicting")
     cells = tuple(
-        FigureCell(
-            *key, rung.d, rung.replicates, rung.failures, rung.lower, rung.upper, rung.sampler
-        )
-        for (key, _), rung in zip(plan, rungs, strict=True)
+        FigureCell(*key, x.d, x.replicates, x.failures, x.lower, x.upper, x.sampler, error)
+        for (key, _), x, error in zip(plan, rungs, predicted, strict=True)
     )
     curves = []
     for key, analysis in ((key, Analysis(case)) for key, case in cases.items()):

@@ -6,6 +6,7 @@ from hdasym.cli.common import Status, add_out, command_line, emit, positive
 from hdasym.cli.scenarios import add_scenario, add_workers, read_scenario, workers_for
 lazy from hdasym.simulation.pages.simulation import write_simulation
 lazy from hdasym.simulation.run import simulate
+lazy from hdasym.studies.convergence import beside_analysis
 lazy from hdasym.theory.description import describe
 
 
@@ -34,7 +35,8 @@ def run(args: Namespace) -> Status:
     with workers_for(args) as workers:
         options = {"replicates": args.replicates, "seed": args.seed, "sampler": args.sampler}
         options |= {"rare": args.rare, "target": args.target}
-        result, page = simulate(case, workers, dims=dims, **options), None
+        measured = simulate(case, workers, dims=dims, **options)
+        result, page = beside_analysis(case, measured, workers), None
         if args.out:
             page = write_simulation(args.out, result, command_line(args), describe(case))
     emit(args, result, page)

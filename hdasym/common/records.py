@@ -125,6 +125,19 @@ def show(cell: Cell) -> str:
     return f"{cell:.4g}" if isinstance(cell, float) else str(cell)
 
 
+def convergence_notes(limit: float | None, decay: str | None) -> list[str]:
+    """What the analysis says of the error as d grows, beyond whether it tends to 0 or to 1."""
+    if decay:
+        return [f"The error falls at least as fast as {decay}, for some c > 0."]
+    if not limit or limit == 1:
+        return []
+    return [
+        f"The error tends to about {limit:.2g}."
+        if limit > 1e-3
+        else f"The error tends to a positive number of the order of {limit:.0e}."
+    ]
+
+
 def show_dimension(d: int) -> str:
     """Small dimensions in full, large ones as powers of two or of ten."""
     if d < 100_000:

@@ -23,8 +23,10 @@ FLOOR = -50.0  # by default, a smaller log10 of the error is only bounded
 LEAST_REPLICATES = 250  # fewer buy no less splitting
 _MARGIN = 5  # decades past the floor at which a run stops, so that its own error does not matter
 _ENOUGH_FAILURES = 50  # counting is then good to 0.13 decades
+_FEW_FAILURES = 4  # counting is then no better than brief splitting
 _LEAST_SCORED = 0.5  # the share of failures that rounding must leave alone, for an estimate
 _LEAST_RUNS, _LEAST_CHAINS, _LEAST_STEPS = 8, 16, 32  # the first pass, on each path
+_BRIEF = Effort(runs=8, chains=8, steps=16)
 _USUAL_RUNS, _MOST_CHAINS, _MOST_STEPS = 16, 128, 128
 _USUAL_NORMALS = 2000  # larger replicates get fewer states, so that the time stays bearable
 _MOST_NORMALS = 2**16  # in one replicate
@@ -40,6 +42,15 @@ def measure_rare(
     `replicates` are counted as usual. If few fail, splitting follows, with work in proportion.
     """
     return measure_all_rare([experiment], replicates, Workers(1), floor=floor)[0]
+
+
+def measure_briefly(experiment: Experiment, counted: Rung, floor: float) -> Rung:
+    """A counted row with few failures, made good to a decade or so if that is quick."""
+    few = counted.failures < _FEW_FAILURES and counted.representative
+    if not (few and counted.exact and experiment.n_normals <= _USUAL_NORMALS):
+        return counted
+    task = Splitting(experiment, PATHS[0], 0, _BRIEF, (floor - 1) * _LN10)
+    return _pooled(_counted(experiment, counted), task.run(), floor)
 
 
 def measure_all_rare(

@@ -1,6 +1,8 @@
 """What the simulation measured."""
 
-from hdasym.common.records import Cell, Record, Result, Table, show_dimension
+import math
+
+from hdasym.common.records import Cell, Record, Result, Table, convergence_notes, show_dimension
 
 MISCLASSIFICATION = "misclassifying a new point"
 _APPROXIMATE = (
@@ -16,10 +18,12 @@ class Rung(Record, frozen=True):
     rounding was disturbed, or had a kernel entry that is not a number. `lower` and `upper` are
     the exact 95% interval of the failure probability, with unscored replicates counted either way.
 
-    The last five fields are filled only when rare errors are measured. The log10 fields are the
+    The next five fields are filled only when rare errors are measured. The log10 fields are the
     error and its 95% interval, with None for 0 or unknown; an `obstacle` says why there are none.
     `exhibited` counts the distinct replicates, of an exact sampler, that were seen to fail and
     passed the check for rounding: one shows that the error is positive.
+
+    `predicted` is the analysis's error at this d, where it has one. No replicate enters it.
     """
 
     d: int
@@ -39,11 +43,26 @@ class Rung(Record, frozen=True):
     log10_upper: float | None = None
     exhibited: int | None = None
     obstacle: str | None = None
+    predicted: float | None = None
 
     @property
     def error(self) -> float | None:
         """The share of scored replicates that failed, or None if they are not `representative`."""
         return self.failures / self.replicates if self.representative else None
+
+    @property
+    def by_splitting(self) -> bool:
+        """Whether the log10 fields say more than the count."""
+        return self.log10_upper is not None and not math.isclose(10**self.log10_upper, self.upper)
+
+    @property
+    def estimate(self) -> tuple[float | None, float, float]:
+        """The error and the ends of its 95% interval: by splitting, or else by counting."""
+        if not self.by_splitting:
+            return self.error, self.lower, self.upper
+        logs = (self.log10_error, self.log10_lower, self.log10_upper)
+        error, lower, upper = (None if x is None else 10**x for x in logs)
+        return error, lower or 0.0, upper or 0.0
 
     @property
     def representative(self) -> bool:
@@ -58,28 +77,28 @@ class Rung(Record, frozen=True):
 
 def rung_table(title: str, rungs: tuple[Rung, ...]) -> Table:
     """A table with a row for each dimension."""
-    columns = ("d", "failures", "of", "error", "95% interval", "mislabelled share", "sampler")
+    columns = ("d", "failures", "of", "error", "95% interval", "predicted", "mislabelled share")
     rows = tuple(
         (
             show_dimension(rung.d),
             rung.failures,
             rung.replicates,
-            rung.error,
-            f"{rung.lower:.3g} to {rung.upper:.3g}",
+            *_error_cells(rung),
+            None if rung.predicted is None else f"{rung.predicted:.2g}",
             rung.misclustered if rung.representative else None,
-            rung.sampler,
+            rung.sampler + ", splitting" * rung.by_splitting,
         )
         for rung in rungs
     )
-    return Table(title, columns, rows)
+    return Table(title, (*columns, "sampler"), rows)
 
 
-def _rare_cells(rung: Rung) -> tuple[Cell, ...]:
-    """A row of the table of tiny errors: the estimate, its interval and the failures behind it."""
-    lower, upper = (0 if x is None else 10**x for x in (rung.log10_lower, rung.log10_upper))
-    error = None if rung.log10_error is None else f"{10**rung.log10_error:.2g}"
-    interval = f"{lower:.2g} to {upper:.2g}" if upper else None
-    return show_dimension(rung.d), error, interval, rung.exhibited
+def _error_cells(rung: Rung) -> tuple[Cell, Cell]:
+    """The error and its interval, with no more digits than splitting gives."""
+    error, lower, upper = rung.estimate
+    if rung.by_splitting:
+        return error and f"{error:.2g}", f"{lower:.2g} to {upper:.2g}"
+    return error, f"{lower:.3g} to {upper:.3g}"
 
 
 def rung_notes(rungs: tuple[Rung, ...]) -> list[str]:
@@ -137,16 +156,13 @@ class Simulation(Result, frozen=True):
     needed: tuple[Needed, ...]
     seed: int
     classifies: bool = False
+    limit_error: float | None = None  # these two are the analysis's, as in `Derivation`
+    decay: str | None = None
 
     @property
     def event(self) -> str:
         """What the error is the probability of."""
         return MISCLASSIFICATION if self.classifies else "failing exact recovery"
-
-    @property
-    def rare(self) -> bool:
-        """Whether tiny errors were asked for."""
-        return any(rung.exhibited is not None for rung in self.rows)
 
     def headline(self) -> str:
         top = max(self.rows, key=lambda rung: rung.d)
@@ -158,9 +174,9 @@ class Simulation(Result, frozen=True):
                 f"{where}, {top.unscored} of {top.replicates + top.unscored} replicates could not "
                 f"be scored, so the error may be anywhere from {top.lower:.3g} to {top.upper:.3g}."
             )
-        _, error, interval, _ = _rare_cells(top)
+        error, interval = _error_cells(top)
         fails = "a new point is misclassified" if self.classifies else "exact recovery fails"
-        if interval:
+        if top.by_splitting:
             return (
                 f"{where} {fails} with probability {error} (95% interval {interval})."
                 if error
@@ -173,17 +189,16 @@ class Simulation(Result, frozen=True):
             (f"{100 * need.error:g}%" if need.error >= 0.01 else f"{need.error:g}", str(need))
             for need in self.needed
         )
-        columns = ("d", "error", "95% interval", "failures exhibited")
-        tiny = Table(
-            "With tiny errors measured by splitting", columns, tuple(map(_rare_cells, self.rows))
-        )
         return [
             rung_table(f"Probability of {self.event}", self.rows),
-            *[tiny] * self.rare,
             Table("Dimension needed", ("error", "d"), needed),
         ]
 
     def notes(self) -> list[str]:
         hidden = any(need.approximate for need in self.needed) and all(x.exact for x in self.rows)
         added = f"The dimension needed rests on further dimensions. {_APPROXIMATE}"
-        return rung_notes(self.rows) + [added] * hidden
+        return (
+            convergence_notes(self.limit_error, self.decay)
+            + rung_notes(self.rows)
+            + [added] * hidden
+        )

@@ -106,6 +106,7 @@ class FigureCell(Record, frozen=True):
     lower: float
     upper: float
     sampler: str
+    predicted: float | None = None
 
 
 class FigureCurve(Record, frozen=True):

@@ -19,6 +19,8 @@ from hdasym.theory.errors import Undecided
 from hdasym.theory.geometry import Entry
 from hdasym.theory.limits import Limits, root
 from hdasym.theory.margins import LinearForm, Margin, entries
+from hdasym.theory.notation import text
+from hdasym.theory.prediction import Finding
 from hdasym.theory.series.constants import from_sympy
 from hdasym.theory.series.terms import LOG, ONE, Order, largest, outgrows, product
 
@@ -32,9 +34,20 @@ class _Room(NamedTuple):
     length: Order | None  # as a change in one ‖e‖² or e·e'
 
 
-def decay_order(analysis: Analysis, margins: tuple[Margin, ...]) -> Expr | None:
-    """A bound, such as exp(−c·d) or c/d², on the chance that one of these margins changes sign."""
-    limits, classes = analysis.limits, range(len(analysis.case.sizes))
+def decay(analysis: Analysis, finding: Finding) -> str | None:
+    """A bound on the error for some c > 0, such as "exp(-c*d)", where a rule shows consistency."""
+    if not (finding.certain and finding.prediction == "consistent"):
+        return None
+    try:
+        bound = analysis.expanding(lambda: _bound(analysis.limits, [x for x, _ in finding.margins]))
+    except Undecided:
+        return None
+    return bound and text(bound)
+
+
+def _bound(limits: Limits, margins: list[Margin]) -> Expr | None:
+    """The order of the chance that one of these margins changes sign."""
+    classes = range(len(limits.moments.populations))
     rooms = [room for margin in margins for room in _rooms(limits, margin)]
     deviations = min((x.deviations for x in rooms if x.deviations), default=None)
     length = min((x.length for x in rooms if x.length), default=None)

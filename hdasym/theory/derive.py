@@ -1,6 +1,7 @@
 """Everything that `hdasym derive` shows."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import combinations
 from typing import TypeVar
@@ -26,15 +27,17 @@ from hdasym.theory import notation
 from hdasym.theory.analysis import Analysis
 from hdasym.theory.criterion import consistency_rule
 from hdasym.theory.crosscheck import series_agrees
+from hdasym.theory.decay import decay
 from hdasym.theory.definiteness import describe, gives_distances
 from hdasym.theory.errors import Undecided
 from hdasym.theory.horizon import Horizon
-from hdasym.theory.prediction import Finding, predict
+from hdasym.theory.prediction import MOST_SECONDS, Finding, predict
 from hdasym.theory.ranges.generic import generic_limit
 from hdasym.theory.records import SYMBOLS_REMAIN, Derivation
 from hdasym.theory.series.constants import approximate
 from hdasym.theory.symbolic import Formulas
 lazy from hdasym.theory.theorem import state_theorem
+lazy from hdasym.theory.predicted import PredictedError
 
 T = TypeVar("T")
 _SECONDS_A_STEP, _MOST_TIMEOUTS = 4.0, 3
@@ -83,6 +86,8 @@ class _Work:
     provisos: dict[Expr, None] = field(default_factory=dict)
     caveats: list[str] = field(default_factory=list)
     horizon: int | None = None
+    limit_error: float | None = None
+    decay: str | None = None
     timeouts: int = 0
 
     def __post_init__(self) -> None:
@@ -128,6 +133,13 @@ class _Work:
         self.truths = {n: c and self.attempt(analysis.truth, c) for n, c in self.conditions.items()}
         if self.finding.prediction != "undecided":
             self.horizon = self.attempt(Horizon(self.scenario, self.finding.margins).dimension)
+        self.decay, self.limit_error = (
+            self.attempt(decay, analysis, self.finding),
+            self.finding.limit,
+        )
+        if self.limit_error is None and self.finding.margins:
+            with suppress(OutOfTime), time_limit(MOST_SECONDS):
+                self.limit_error = PredictedError(analysis, self.finding).limit
         for name in (name for name in self.names if name.startswith("rho")):
             gap = self.names[name.replace("rho", "Delta_k")]
             if self.attempt(analysis.truth, _POSITIVE_GAP._replace(left=gap)) is False:
@@ -217,6 +229,8 @@ class _Work:
             prediction=self.finding.prediction,
             reason=self.finding.reason,
             horizon=self.horizon,
+            limit_error=self.limit_error,
+            decay=self.decay,
             caveats=tuple(self.caveats),
             consistent_when=self.attempt(consistency_rule, self.scenario),
             inapplicable=tuple(name for name in self.truths if name not in applicable),

@@ -99,7 +99,12 @@ def _ratio(finite: Fluctuations, margin: Margin) -> Real:
 
 def _noise(finite: Fluctuations, form: LinearForm) -> Real:
     """The standard deviation by the delta method, plus the size of its second-order terms."""
-    noise = mp.sqrt(abs(sum(finite.variances(form))))
+    return mp.sqrt(abs(sum(finite.variances(form)))) + second_order_size(finite, form)
+
+
+def second_order_size(finite: Fluctuations, form: LinearForm) -> Real:
+    """About how large the terms are that the delta method leaves out."""
+    noise = mp.zero
     for entry, _ in entries(form):
         variances = finite.argument_variances(entry)
         for u, v in finite.second_order(entry):

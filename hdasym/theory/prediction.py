@@ -60,6 +60,11 @@ class Finding:
     certain: bool = False
     has_limit_pattern: bool = False
 
+    @property
+    def limit(self) -> float | None:
+        """The limit of the error, if it is 0 or 1."""
+        return 0.0 if self.prediction == "consistent" else 1.0 if self.certain else None
+
 
 def setting_of(case: Scenario, sizes: Iterable[Size]) -> Setting:
     """What the rule needs to know of a scenario, whose sample sizes are written as `sizes`."""

@@ -3,7 +3,15 @@
 import math
 from typing import Literal
 
-from hdasym.common.records import Cell, Record, Result, Table, show, show_dimension
+from hdasym.common.records import (
+    Cell,
+    Record,
+    Result,
+    Table,
+    convergence_notes,
+    show,
+    show_dimension,
+)
 
 Prediction = Literal["consistent", "inconsistent", "undecided"]
 SYMBOLS_REMAIN = "Symbols remain, so the answer is a condition on them."
@@ -55,14 +63,16 @@ class Derivation(Result, frozen=True):
     caveats: tuple[str, ...] = ()
     inapplicable: tuple[str, ...] = ()
     theorem: Theorem | None = None
+    limit_error: float | None = None  # the limit of the error as d → ∞
+    decay: str | None = None  # for a consistent case, a bound on the error, such as "exp(-c*d)"
 
     def headline(self) -> str:
         if self.reason == SYMBOLS_REMAIN:
             return self._rule() or "Fix the parameters for a prediction: no one condition is known."
         sentence = f"Prediction: {self.prediction}. {self.reason}"
-        if self.horizon is None:
-            return sentence
-        return f"{sentence} This shows from about d = {show_dimension(self.horizon)} on."
+        if self.horizon is not None:
+            sentence += f" This shows from about d = {show_dimension(self.horizon)} on."
+        return " ".join([sentence, *convergence_notes(self.limit_error, self.decay)])
 
     def _rule(self) -> str | None:
         return self.consistent_when and (

@@ -30,7 +30,7 @@ from hdasym.verification.values import Point, random_points
 MAX_EFFORT = 1000
 # At effort 1: the points drawn at first and later by Hypothesis, and the most to list in full.
 _FIRST_DRAWN, _DRAWN, _EVERY_POINT = 12, 40, 500
-_SUSPECT_ROUNDS, _MOST_SPLIT = 6, 2
+_SUSPECT_ROUNDS, _MOST_SPLIT, _UNSEEN_BEFORE_SPLITTING = 6, 3, 6
 
 
 @dataclass
@@ -69,6 +69,7 @@ class Checker:
         self._every_point = _every_point(self.scenario, self.effort)
         self._evidence = Evidence(form, exhaustive=self._every_point is not None)
         self._curves: list[Case] = []
+        self._split: list[dict[str, str]] = []
 
     def run(self, workers: Workers) -> Check:
         evidence, findings = self._evidence, self._evidence.findings
@@ -150,19 +151,30 @@ class Checker:
         for suspect in selection.suspects(self._evidence.not_simulated(), self.effort):
             if not self._evidence.conclusive:
                 self._evidence.cases.append(workers.here(self._simulation(suspect.parameters)))
+                self._measure_tiny_errors(workers, after=_UNSEEN_BEFORE_SPLITTING)
 
-    def _measure_tiny_errors(self, workers: Workers) -> None:
-        """Splitting takes seconds a case, so it is the last resort, and only for a few."""
+    def _measure_tiny_errors(self, workers: Workers, *, after: int = 0) -> None:
+        """Splitting takes seconds a case, so it waits until `after` errors went unseen."""
         cases = self._evidence.cases
-        unseen = (x for x in cases if x.claimed and x.reason in (TOO_SMALL, RARE))
-        for case in [x for x in unseen if x.prediction == "inconsistent"][:_MOST_SPLIT]:
+        unseen = [
+            x
+            for x in cases
+            if x.claimed and x.prediction == "inconsistent" and x.reason in (TOO_SMALL, RARE)
+        ]
+        # One try is kept for the end, when the search may have found a larger error.
+        tries = _MOST_SPLIT - len(self._split) - bool(after) if len(unseen) >= after else 0
+        untried = (x for x in unseen if x.parameters not in self._split)
+        for case in sorted(untried, key=lambda x: -x.rungs[-1].failures)[: max(tries, 0)]:
             if not self._evidence.conclusive:
+                self._split.append(case.parameters)
                 task = replace(self._simulation(case.parameters), splitting=True)
                 cases[cases.index(case)] = workers.here(task)
 
     def _simulate_others(self, workers: Workers) -> None:
-        chosen = selection.evidence(self._evidence.not_simulated(), self.effort, self.seed)
+        left, proved = self._evidence.not_simulated(), self._evidence.has_proof
+        chosen = selection.evidence(left, self.effort, self.seed, proved=proved)
         drawn = selection.to_plot(chosen)
+        chosen.sort(key=lambda case: case not in drawn)  # the longest tasks go first
         if self._runs_own_code:  # its replicates cost far more than ours
             chosen, drawn = selection.thinned(chosen, self.effort), []
         tasks = [self._simulation(case.parameters, curve=case in drawn) for case in chosen]

@@ -9,9 +9,10 @@ from hdasym.verification.cases import Summary
 ENOUGH_A_SIDE = 3
 # How many are simulated at effort 1. The last three are over both sides of the claim.
 _SUSPECTS, _BY_RULE, _BY_PATTERN, _UNDECIDED = 16, 36, 36, 12
+_WITH_PROOF = 16  # they then test only the rule, as the proof has covered the ranges
 _USUAL_TOTAL = 30  # a case with more points counts as several
 _NEAR = 0.02
-_TO_PLOT = (0.5, 0.1, 0.01)  # nearnesses whose curves show how convergence slows at the boundary
+_SMALL_TOTAL, _TO_PLOT = 8, 0.1  # the points of a case that is drawn, and its nearness
 
 
 def suspects(cases: Sequence[Summary], effort: float) -> list[Summary]:
@@ -22,7 +23,7 @@ def suspects(cases: Sequence[Summary], effort: float) -> list[Summary]:
     return _affordable(_in_turn(simple, deep), _count(_SUSPECTS, effort))
 
 
-def evidence(cases: Sequence[Summary], effort: float, seed: int) -> list[Summary]:
+def evidence(cases: Sequence[Summary], effort: float, seed: int, *, proved: bool) -> list[Summary]:
     """On each side of the claim, cases near its boundary in turn with cases away from it.
 
     Cases with no prediction are taken in turn from each reason why they have none.
@@ -33,7 +34,7 @@ def evidence(cases: Sequence[Summary], effort: float, seed: int) -> list[Summary
         random.Random(seed).shuffle(own)
         by_rule = [x for x in own if x.prediction != "undecided" and not x.has_limit_pattern]
         for count, group in (
-            (_BY_RULE, by_rule),
+            (_WITH_PROOF if proved else _BY_RULE, by_rule),
             (_BY_PATTERN, [x for x in own if x.has_limit_pattern]),
         ):
             near = [case for case in group if case.nearness is not None and case.nearness < _NEAR]
@@ -53,15 +54,12 @@ def thinned(chosen: list[Summary], effort: float) -> list[Summary]:
 
 
 def to_plot(chosen: Sequence[Summary]) -> list[Summary]:
-    """A few on each side, at different distances from the boundary, for the report's curves."""
-    sides = {case.claimed for case in chosen}
-    drawn: list[Summary] = []
-    for side in sides:
-        own = [case for case in chosen if case.claimed == side]
-        for target in _TO_PLOT[: 3 if len(sides) == 1 else 2][: len(own)]:
-            own.sort(key=lambda case: _ratio(case.nearness, target))
-            drawn.append(own.pop(0))
-    return drawn
+    """The cases whose whole curve is measured: a small one, fairly near the boundary, of each kind.
+
+    The kinds are the claim's two sides, and on each side the cases that no formula decides.
+    """
+    ranked = sorted(chosen, key=lambda case: (max(case.total, _SMALL_TOTAL), _ratio(case.nearness)))
+    return list({(x.claimed, x.has_limit_pattern): x for x in reversed(ranked)}.values())
 
 
 def most_cases(effort: float) -> int:
@@ -74,8 +72,8 @@ def _count(usual: float, effort: float) -> int:
     return max(round(usual * effort), 2 * ENOUGH_A_SIDE)
 
 
-def _ratio(nearness: float | None, target: float) -> float:
-    return max(nearness / target, target / nearness) if nearness else float("inf")
+def _ratio(nearness: float | None) -> float:
+    return max(nearness / _TO_PLOT, _TO_PLOT / nearness) if nearness else float("inf")
 
 
 def _in_turn(*orders: Sequence[Summary]) -> list[Summary]:

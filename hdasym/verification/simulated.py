@@ -3,17 +3,21 @@
 import hashlib
 import math
 from dataclasses import dataclass
+from itertools import chain
 
 from hdasym.common.deadline import OutOfTime, time_limit
 from hdasym.common.errors import InputError
-from hdasym.common.workers import Task
+from hdasym.common.records import show_dimension
+from hdasym.common.workers import Task, Workers
 from hdasym.model.scenario import MAX_POINTS, Scenario
 from hdasym.simulation.clusterers import Clusterer
 from hdasym.simulation.error_rates import bounds, measure
 from hdasym.simulation.experiments import Experiment
-from hdasym.simulation.rare import measure_rare
+from hdasym.simulation.rare import measure_briefly, measure_rare
 from hdasym.simulation.records import Rung
+from hdasym.studies.convergence import with_predictions
 from hdasym.theory.crosscheck import agrees_numerically
+from hdasym.theory.horizon import VISIBLE
 from hdasym.theory.prediction import MOST_SECONDS
 from hdasym.verification.cases import OUT_OF_TIME, AnalysedCase
 from hdasym.verification.records import Case, Outcome, Reading
@@ -27,12 +31,14 @@ STRICT_READINGS = 4  # the most that one case takes
 _FIRST_REPLICATES = 128
 _WELL_PAST = 40.0  # a margin's standard deviations; leaves room for heavy tails
 _BEYOND_DOUBT = 3000.0  # by Chebyshev, each margin then errs with probability under 1/3000²
-_SMALLEST_LOG10 = -30.0
+_SMALLEST_LOG10, _FALLEN_LOG10 = -30.0, -6.0  # the least error that refutes; the end of a curve
 _LEAST_DIMENSION = 2**28  # where samplers whose cost is free of d apply
 _NO_HORIZON = (2**40, 2**120)
 _PLATEAU_STEP, _OWN_CLUSTERER_REACH = 2**10, 2**50
 _OWN_DEVIATIONS = 2**12  # leaves 128 at the lower of the two dimensions
-_CURVE_RUNGS, _CURVE_OCTAVES, _CURVE_NUMBERS, _CURVE_REPLICATES = 7, 14, 4_000_000, 400
+_CURVE_NUMBERS, _CURVE_REPLICATES = 4_000_000, 1000
+_CURVE_STEPS = (-7, -5, -4, -3, -2, -1, 0, 1, 2, 3)
+_CURVE_WITHOUT_HORIZON = (2**4, 2**8, 2**12, 2**20)
 
 TOO_SLOW = "The horizon is past the largest d that can be simulated."
 TOO_SMALL = "The error stays positive but is too small to see."
@@ -40,7 +46,7 @@ UNCLEAR = "The simulated error is neither clearly under nor clearly over 1%."
 ROUNDING = "Rounding, or a kernel entry that is not a number, left too few replicates to score."
 UNSETTLED = "No formula decides it, and the simulated error is still changing."
 RARE = "No formula decides it, and a few replicates still fail."
-SPLITTING = "Splitting measures it as {} at two dimensions a factor of 1024 apart."
+SPLITTING = "Splitting measures it as {} at d = {}, and as {} at d = {}."
 UNEXPECTED = "No formula decides it, and the limiting matrix and the simulation differ."
 TOO_MANY = f"It is too large to simulate, with over {MAX_POINTS} points."
 PLATEAU = "The simulated error has stopped changing."
@@ -50,7 +56,8 @@ PLATEAU = "The simulated error has stopped changing."
 class SimulateCase(Task[Case]):
     """The task of simulating the scenario at one point, past its horizon.
 
-    `tail` is the chance of error allowed to each strict reading. `curve` adds smaller dimensions.
+    `tail` is the chance of error allowed to each strict reading. `curve` adds smaller dimensions,
+    and follows an error that vanishes below what counting can see.
     With `splitting`, an error that is predicted but too small to count is measured by that method.
     """
 
@@ -94,10 +101,13 @@ class _Simulation:
     def verdict(self) -> Case:
         try:
             outcome, reason = self._decide()
-            if self.task.splitting and self.summary.conflict and reason in (TOO_SMALL, RARE):
-                outcome, reason = self._by_splitting(reason)
+            too_small = self.summary.conflict and reason in (TOO_SMALL, RARE)
+            if self.task.splitting and too_small and (level := self._level_error()):
+                outcome, reason = "counterexample", f"{self.finding.reason} {level}"
             if self.task.curve and self.rungs:
-                self._add_curve()
+                vanishes = outcome == "confirmed" and self.summary.claimed
+                if not self._add_curve(vanishes=vanishes) and (level := self._level_error()):
+                    outcome, reason = "undecided", f"The error stops falling. {level}"
         except InputError as error:
             outcome, reason = "undecided", f"It cannot be simulated: {str(error).split('. ')[0]}."
         except OutOfTime:
@@ -188,20 +198,29 @@ class _Simulation:
         again = self._read(top, self.task.tail) == below and not self._revise_for_rare_failures()
         return ("counterexample", reason) if again else ("undecided", UNCLEAR)
 
-    def _by_splitting(self, otherwise: str) -> tuple[Outcome, str]:
-        """A tiny error refutes if failures are exhibited at two dimensions and it stays level."""
-        errors = []
-        for d in (low := min(self.rungs), low * _PLATEAU_STEP):
-            rung = measure_rare(self._experiment(d), floor=_SMALLEST_LOG10)
-            if not rung.exhibited or rung.log10_error is None:
-                return "undecided", otherwise
-            self.rungs[d] = rung
-            errors.append(rung.log10_error)
-        if errors[1] < errors[0] - 1:
-            return "undecided", otherwise
-        self.reading = "persists"
-        sizes = " and ".join(f"{10**x:.0e}" for x in errors)
-        return "counterexample", f"{self.finding.reason} {SPLITTING.format(sizes)}"
+    def _level_error(self) -> str | None:
+        """A sentence on a tiny error, if failures are exhibited at two dimensions and it is level.
+
+        Rounding can hide a near-tie at the usual dimensions. Smaller ones are then tried, if they
+        too are well past the horizon.
+        """
+        usual = min(d for d in self.rungs if d >= _LEAST_DIMENSION)
+        least = self.analysed.horizon.dimension(_WELL_PAST, 4, least=4) or usual
+        for low in dict.fromkeys((usual, min(least, usual))):
+            rows: list[Rung] = []
+            for d in filter(self._can_draw, (low, low * _PLATEAU_STEP)):
+                rung = measure_rare(self._experiment(d), floor=_SMALLEST_LOG10)
+                if not rung.exhibited or rung.log10_error is None:
+                    break
+                rows.append(rung)
+            errors = [rung.estimate[0] or 0 for rung in rows]
+            if len(rows) == 2:
+                if errors[1] < errors[0] / 10:
+                    return None
+                self.rungs, self.reading = {rung.d: rung for rung in rows}, "persists"
+                texts = ((f"{x.estimate[0]:.0e}", show_dimension(x.d)) for x in rows)
+                return SPLITTING.format(*chain.from_iterable(texts))
+        return None
 
     def _revise_for_rare_failures(self) -> bool:
         """Without a rule, an error is not taken to vanish while any replicate fails."""
@@ -247,16 +266,34 @@ class _Simulation:
         self.rungs[d], self.reading = rung, reading_of(rung, tail / 2)
         return self.reading
 
-    def _add_curve(self) -> None:
-        """Smaller dimensions for a figure, most before the horizon, where the error changes."""
-        top = math.log2(min(self.rungs))
-        turn = min(math.log2(self.horizon or _LEAST_DIMENSION) + 2, top)
-        start = max(2, turn - _CURVE_OCTAVES)
-        exponents = [start + (turn - start) * k / _CURVE_RUNGS for k in range(_CURVE_RUNGS + 1)]
-        exponents += [2, (2 + start) / 2, (turn + top) / 2]
-        for d in sorted({2 ** round(x) for x in exponents} - {*self.rungs}):
-            if self._can_draw(d):
-                experiment = self._experiment(d)
-                affordable = _CURVE_NUMBERS // experiment.drawn_by.numbers
-                if affordable >= 30:
-                    self.rungs[d] = measure(experiment, min(affordable, _CURVE_REPLICATES))
+    def _add_curve(self, *, vanishes: bool) -> bool:
+        """Add smaller dimensions, for a figure. An error that `vanishes` is followed by splitting.
+
+        The answer is False if that error does not fall as far as the analysis expects.
+        """
+        top, falls = min(self.rungs), True
+        for d in filter(self._can_draw, self._curve_dimensions(top)[:: 1 if vanishes else 2]):
+            experiment = self._experiment(d)
+            if (affordable := _CURVE_NUMBERS // experiment.drawn_by.numbers) < 30:
+                continue
+            self.rungs[d] = rung = measure(experiment, min(affordable, _CURVE_REPLICATES))
+            if vanishes:
+                self.rungs[d] = rung = measure_briefly(experiment, rung, 2 * _FALLEN_LOG10)
+                error = rung.estimate[0]
+                falls = not (rung.by_splitting and error and error > 10**_FALLEN_LOG10)
+                if falls and not rung.failures:
+                    break
+        if self.analysed.claim.form.event == "recovery":
+            rows = with_predictions(self.analysis.case, list(self.rungs.values()), Workers(1))
+            self.rungs = {rung.d: rung for rung in rows}
+        # Under heavy tails it is a power of d, which may fall too slowly to tell from a level one.
+        return falls or any(p.noise.tail_index for p in self.analysis.case.populations)
+
+    def _curve_dimensions(self, top: int) -> list[int]:
+        """Powers of two around the horizon, spaced so that each doubles −log of a normal error."""
+        if self.horizon is None:
+            return [d for d in _CURVE_WITHOUT_HORIZON if d < top]
+        farther = self.analysed.horizon.dimension(2 * VISIBLE, resolution=1) or self.horizon
+        step = max(round(math.log2(farther / self.horizon) / 2), 1)
+        exponents = (round(math.log2(self.horizon)) + step * k for k in _CURVE_STEPS)
+        return [2**x for x in exponents if 0 < x < math.log2(top)]

@@ -29,7 +29,7 @@ def charts(monkeypatch):
 @pytest.mark.parametrize(
     ("rung", "phrase"),
     [
-        (Rung(2**1000, 50, 0, 0, 0.07, 0, "block"), "no failure: upper bound"),
+        (Rung(2**1000, 50, 0, 0, 0.07, 0, "block"), "is an upper bound"),
         (Rung(100, 0, 0, 0, 1, 0, "block", unscored=50), "no replicate to score"),
     ],
 )

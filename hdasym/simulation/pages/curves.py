@@ -4,14 +4,16 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from hdasym.common.pages.style import BLUE, Chart, dimension_axis, probability_axis
+from hdasym.common.pages.style import BLUE, Chart, dimension_axis, power, probability_axis
 from hdasym.common.records import Table
 from hdasym.simulation.records import Rung, rung_table
 
 _PANELS_IN_A_ROW = 3
+_LARGE = 0.05  # errors that are all above this get a linear scale
 
 
 @dataclass(frozen=True)
@@ -24,37 +26,74 @@ class Curve:
     color: str = BLUE
     marker: str = "o"
 
+    def shown(self, *, logarithmic: bool) -> list[Rung]:
+        """The rows in order. A count of no failures adds nothing beyond an error from splitting."""
+        rungs = sorted(self.rungs, key=lambda rung: rung.d)
+        tiny = [x.d for x in rungs if x.by_splitting and logarithmic]
+        return [x for x in rungs if not tiny or x.failures or x.by_splitting or x.d < tiny[0]]
 
-def draw_curve(axes: Axes, curve: Curve) -> None:
-    """The errors with their intervals, on an axis of log2(d), and the horizon as a dashed line."""
-    rungs = sorted(curve.rungs, key=lambda rung: rung.d)
-    x = [math.log2(rung.d) for rung in rungs]
-    errors = [math.nan if rung.error is None else rung.error for rung in rungs]
-    lower, upper = [rung.lower for rung in rungs], [rung.upper for rung in rungs]
-    axes.vlines(x, lower, upper, color=curve.color, linewidth=1.1, alpha=0.55)
-    axes.plot(x, errors, color=curve.color, marker=curve.marker, label=curve.label)
+
+def draw_curve(axes: Axes, curve: Curve, *, logarithmic: bool = False) -> None:
+    """The measured errors as points with intervals, and the predicted ones as a line.
+
+    The x axis holds log2(d). If `logarithmic`, the y axis holds log10 of the error.
+    """
+    rungs, color = curve.shown(logarithmic=logarithmic), curve.color
+    x = np.array([math.log2(rung.d) for rung in rungs])
+    errors, lower, upper, predicted = _columns(rungs, logarithmic=logarithmic)
+    axes.vlines(x, np.fmax(lower, -999), upper, color=color, linewidth=1.1, alpha=0.55)
+    axes.plot(x, errors, ":", color=color, marker=curve.marker, linewidth=0.7, label=curve.label)
+    axes.plot(x, predicted, color=color, linewidth=1.6, alpha=0.6, zorder=1.8)
     if approximate := [index for index, rung in enumerate(rungs) if not rung.exact]:
-        axes.plot(x, errors, curve.marker, color=curve.color, mfc="white", markevery=approximate)
+        axes.plot(x, errors, curve.marker, color=color, mfc="white", markevery=approximate)
+    if logarithmic:
+        axes.plot(x[np.isnan(errors)], upper[np.isnan(errors)], "1", color=color, markersize=7)
     if curve.horizon:
-        axes.axvline(math.log2(curve.horizon), color=curve.color, linestyle="--", linewidth=0.9)
+        axes.axvline(math.log2(curve.horizon), color=color, linestyle="--", linewidth=0.9)
 
 
-def how_to_read(curves: Sequence[Curve]) -> str:
+def _columns(rungs: Sequence[Rung], *, logarithmic: bool) -> list[np.ndarray]:
+    """The errors, the ends of their intervals and the predictions, with NaN for what is missing."""
+    rows = [(*rung.estimate, rung.predicted) for rung in rungs]
+    table = np.array(rows, float).reshape(-1, 4)
+    if logarithmic:
+        table = np.log10(np.where(table > 0, table, np.nan))
+    return list(table.T)
+
+
+def error_axis(axes: Axes, curves: Sequence[Curve], *, targets: Sequence[float] = ()) -> None:
+    """Span and label the y axis of logarithmic curves."""
+    rungs = [rung for curve in curves for rung in curve.shown(logarithmic=True)]
+    errors, _, upper, predicted = _columns(rungs, logarithmic=True)
+    least = np.nanmin([*errors, *upper, *predicted, *np.log10(targets), -1]) * 1.08 - 0.2
+    step = next(s for s in (1, 2, 5, 10, 20, 50) if -least <= 7 * s)
+    ticks = range(0, math.ceil(least) - 1, -step)
+    axes.set_yticks(ticks, [power(10, tick) if tick else "1" for tick in ticks])
+    axes.set_ylim(least, -0.05 * least)
+
+
+def how_to_read(curves: Sequence[Curve], *, logarithmic: bool = True) -> str:
     """The end of a caption, explaining only the marks that these curves have."""
-    rungs = [rung for curve in curves for rung in curve.rungs]
+    rungs = [rung for curve in curves for rung in curve.shown(logarithmic=logarithmic)]
+    split = any(rung.by_splitting for rung in rungs)
     sentences = {
-        "Bars are exact 95% intervals.": True,
-        "A dashed line is the horizon, the d from which the analysis expects the limit to show.": (
+        "Points are simulated, with 95% intervals.": True,
+        "Those too small to count come from splitting.": split,
+        "The solid line is the analysis's prediction.": any(rung.predicted for rung in rungs),
+        "The dashed line is the horizon, the d from which the limit should show.": (
             any(curve.horizon for curve in curves)
         ),
         "Hollow points come from the approximate sampler.": not all(r.exact for r in rungs),
+        "A bar that ends in Y is an upper bound.": (
+            logarithmic and not all(rung.estimate[0] for rung in rungs)
+        ),
         "A bar without a point had no replicate to score.": not all(r.replicates for r in rungs),
     }
     return " ".join(sentence for sentence, applies in sentences.items() if applies)
 
 
 def panels(name: str, caption: str, curves: Sequence[Curve]) -> Chart | None:
-    """A panel for each curve, as their dimensions can differ by hundreds of doublings."""
+    """A panel for each curve, as their ranges of d can lie far apart."""
     if not curves:
         return None
     n_rows = math.ceil(len(curves) / _PANELS_IN_A_ROW)
@@ -63,17 +102,20 @@ def panels(name: str, caption: str, curves: Sequence[Curve]) -> Chart | None:
     def draw(figure: Figure) -> None:
         for index, curve in enumerate(curves):
             axes = figure.add_subplot(n_rows, n_columns, index + 1)
-            draw_curve(axes, curve)
-            dimensions = [rung.d for rung in curve.rungs]
+            small = any(
+                x is not None and x < _LARGE for x, _, _ in (r.estimate for r in curve.rungs)
+            )
+            draw_curve(axes, curve, logarithmic=small)
+            dimensions = [rung.d for rung in curve.shown(logarithmic=True)]
             dimensions += [curve.horizon] if curve.horizon else []
-            dimension_axis(axes, dimensions, n_ticks=12 // n_columns + 1)
-            probability_axis(axes, "" if index % n_columns else "error")
-            axes.set_title(curve.label)
+            dimension_axis(axes, dimensions, n_ticks=12 // n_columns + 2)
+            error_axis(axes, [curve]) if small else probability_axis(axes)
+            axes.set(title=curve.label, ylabel="" if index % n_columns else "error")
 
-    return Chart(name, f"{caption} {how_to_read(curves)}", draw, (7.6, 0.6 + 2.1 * n_rows))
+    return Chart(name, f"{caption} {how_to_read(curves)}", draw, (7.6, 0.6 + 2.4 * n_rows))
 
 
-def ladder_table(
+def curves_table(
     title: str, columns: tuple[str, ...], curves: Sequence[tuple[tuple[str, ...], Sequence[Rung]]]
 ) -> Table:
     """Many curves in one table, each row led by the cells that name its curve."""

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from hdasym.common.pages.page import Facts, Folded, Section, write_page
 from hdasym.common.pages.style import Chart, dimension_axis, probability_axis, series
 from hdasym.common.records import Table
-from hdasym.simulation.pages.curves import Curve, draw_curve, how_to_read
+from hdasym.simulation.pages.curves import Curve, draw_curve, error_axis, how_to_read
 from hdasym.simulation.records import Rung, rung_notes
 from hdasym.studies.records import Figure1, FigureCell, FigureCurve
 
@@ -49,17 +49,20 @@ def write_figure1(folder: Path, result: Figure1, command: str) -> Path:
 
 def _chart(result: Figure1) -> Chart:
     settings = list(dict.fromkeys(curve.setting for curve in result.curves))
-    parts = {"paper's range": result.figure1, "continued": (*result.continued, *result.figure1)}
+    parts = {
+        "paper's range": result.figure1,
+        "continued, on a log scale": (*result.continued, *result.figure1),
+    }
 
     def draw(figure: Figure) -> None:
         grid = figure.subplots(len(settings), len(parts), squeeze=False)
         for setting, row in zip(settings, grid, strict=True):
             for axes, (part, cells) in zip(row, parts.items(), strict=True):
-                for curve in result.curves:
-                    if curve.setting == setting:
-                        draw_curve(axes, _curve(curve, cells))
+                curves = [_curve(x, cells) for x in result.curves if x.setting == setting]
+                for curve in curves:
+                    draw_curve(axes, curve, logarithmic=axes is row[-1])
                 dimension_axis(axes, [cell.d for cell in cells])
-                probability_axis(axes, "error" if axes is row[0] else "")
+                probability_axis(axes) if axes is row[0] else error_axis(axes, curves)
                 axes.set_title(f"({setting}) {part}")
             row[-1].legend(loc="center left", bbox_to_anchor=(1, 0.5), labelspacing=0.8)
 
@@ -81,9 +84,8 @@ def _curve(curve: FigureCurve, cells: Sequence[FigureCell]) -> Curve:
 
 
 def _rung(cell: FigureCell) -> Rung:
-    return Rung(
-        cell.d, cell.replicates, cell.failures, cell.lower, cell.upper, math.nan, cell.sampler
-    )
+    counts = (cell.replicates, cell.failures, cell.lower, cell.upper)
+    return Rung(cell.d, *counts, math.nan, cell.sampler, predicted=cell.predicted)
 
 
 def _table(title: str, cells: Sequence[FigureCell]) -> Table:

@@ -14,7 +14,7 @@ from matplotlib.ticker import MaxNLocator
 from hdasym.common.pages.page import Folded, Section, scenario_section, write_page
 from hdasym.common.pages.style import GREY, INK, RED, SKY, Chart, dimension_axis, series
 from hdasym.common.records import Description, Table, show_dimension
-from hdasym.simulation.pages.curves import Curve, ladder_table, panels
+from hdasym.simulation.pages.curves import Curve, curves_table, panels
 from hdasym.studies.records import MethodComparison, Phase, RankedMethod
 
 _ERROR_LEVELS = (0, 0.01, 0.05, 0.25, 0.5, 0.75, 0.95, 1)
@@ -52,8 +52,8 @@ def write_comparison(
         if method.rungs
     ]
     leaders = panels("error-against-d", "The error of the best few as d grows.", curves)
-    ladders = [((c.kernel, c.algorithm), c.rungs) for c in result.ranking]
-    errors = ladder_table("Every error", ("kernel", "algorithm"), ladders)
+    named = [((c.kernel, c.algorithm), c.rungs) for c in result.ranking]
+    errors = curves_table("Every error", ("kernel", "algorithm"), named)
     sections = [
         scenario_section(described, result.scenario),
         Section("The ranking", [_needed_chart(result.ranking), *result.tables()]),

@@ -18,7 +18,7 @@ from hdasym.common.pages.page import (
     write_page,
 )
 from hdasym.common.records import show, show_dimension
-from hdasym.simulation.pages.curves import ladder_table, panels
+from hdasym.simulation.pages.curves import curves_table, panels
 from hdasym.simulation.records import rung_notes
 from hdasym.verification.pages.cases import (
     case_curve,
@@ -190,8 +190,8 @@ def _curves(check: Check) -> Section:
     found = check.counterexample
     if found and check.curves == (found.case,):
         return Section("Error against d", [])
-    ladders = [((str(number),), case.rungs) for number, case in enumerate(check.curves, 1)]
-    numbers = Folded(ladder_table("The numbers drawn", ("curve",), ladders))
+    named = [((str(number),), case.rungs) for number, case in enumerate(check.curves, 1)]
+    numbers = Folded(curves_table("The numbers drawn", ("curve",), named))
     return Section("Error against d", [error_against_d(check), curve_table(check.curves), numbers])
 
 

@@ -1,0 +1,159 @@
+"""The kernel matrix at one d, if the kernel's arguments were jointly normal."""
+
+from functools import cached_property
+from itertools import product
+
+import numpy as np
+
+from hdasym.algorithms.base import Floats, Kernels
+from hdasym.algorithms.replicates import Sizes, classes_of
+from hdasym.model.expressions import Expr
+from hdasym.model.kernels import ARGUMENTS, Kernel, xx, yy
+from hdasym.model.numbers import Real, mp
+from hdasym.theory.argument_noise import InnerProductNoise, Loadings
+from hdasym.theory.fluctuations import Fluctuations
+from hdasym.theory.geometry import Entry
+
+
+def swapped(argument: Expr) -> Expr:
+    return {xx: yy, yy: xx}.get(argument, argument)
+
+
+class _Linear:
+    """A value for each two points, as its mean plus a linear form in standard normals.
+
+    Each array is indexed by the two classes, with the class K standing for a point and itself.
+    `first` and `second` weigh the normals of the two points, and `pair` those of the pair.
+    """
+
+    def __init__(self, means: Loadings, first: Loadings, second: Loadings, pair: Loadings) -> None:
+        self.means, self.first, self.second, self.pair = means, first, second, pair
+
+    def in_floats(self, unit: Real) -> _Linear:
+        return _Linear(*((x / unit).astype(float) for x in vars(self).values()))
+
+
+class NormalLaw:
+    """Matrices on `sizes` points, as functions of `n_normals` standard normals.
+
+    Make one, and read its attributes, under `precision_for(d)`.
+    """
+
+    def __init__(self, finite: Fluctuations, sizes: Sizes, *, by_distances: bool) -> None:
+        self.by_distances = by_distances
+        self.finite, self.k, self.classes = finite, len(sizes), classes_of(sizes)
+        self.noise = InnerProductNoise(finite.moments)
+        n = len(self.classes)
+        self.rows, self.columns = np.triu_indices(n, 1)
+        self.n_point_normals = n * self.noise.per_point
+        self.n_normals = self.n_point_normals + len(self.rows) * self.noise.per_pair
+        self.arguments = tuple(finite.arguments(Entry(0, 0)))
+        self.own_arguments = tuple(finite.arguments(Entry(0, None)))
+
+    def _entries(self) -> list[tuple[tuple[int, int], Entry]]:
+        pairs = product(range(self.k), range(self.k + 1))
+        return [((a, b), Entry(a, b if b < self.k else None)) for a, b in pairs]
+
+    def _zeros(self) -> _Linear:
+        shapes = ((), (self.noise.per_point,), (self.noise.per_point,), (self.noise.per_pair,))
+        return _Linear(*(np.full((self.k, self.k + 1, *shape), mp.zero) for shape in shapes))
+
+    def _argument(self, argument: Expr) -> _Linear:
+        """The argument, in the entries that have it."""
+        found = self._zeros()
+        for (a, b), entry in self._entries():
+            if (mean := self.finite.arguments(entry).get(argument)) is not None:
+                found.means[a, b], found.first[a, b] = mean, self.noise.of_point(argument, entry)
+                if entry.b is not None:
+                    found.second[a, b] = self.noise.of_point(swapped(argument), Entry(b, a))
+                    found.pair[a, b] = self.noise.of_pair(argument, a, b)
+        return found
+
+    @cached_property
+    def _every_argument(self) -> dict[Expr, _Linear]:
+        return {x: self._argument(x) for x in dict.fromkeys(self.arguments + self.own_arguments)}
+
+    @cached_property
+    def delta_method(self) -> tuple[_Linear, Real, float]:
+        """The entries to first order, their unit, and the ridge that is left out of the diagonal.
+
+        For an algorithm that works `by_distances`, the terms f(x) + f(y) are taken out before any
+        rounding.
+        """
+        finite, found, k = self.finite, self._zeros(), self.k
+        tightest = min(range(k), key=finite.beta)
+        for (a, b), entry in self._entries():
+            if not self.by_distances:
+                found.means[a, b] = finite.kappa(entry) - finite.beta(tightest) * (b == k)
+            elif b == k:
+                found.means[a, b] = finite.beta_gap(a, tightest)
+            else:
+                found.means[a, b] = -finite.delta_k(*sorted((a, b))) / 2
+            for argument in finite.arguments(entry):
+                slope, part = finite.slope(entry, argument), self._every_argument[argument]
+                found.first[a, b] += part.first[a, b] * slope
+                found.pair[a, b] += part.pair[a, b] * slope
+        for a in range(k) if self.by_distances else ():
+            found.first[a] -= np.outer([1] * k + [2], found.first[a, a])
+        found.second[:, :k] = found.first[:, :k].transpose(1, 0, 2)
+        unit = max(abs(x).max() for x in vars(found).values()) or mp.one
+        ridge = float(max(-1e300, min(finite.beta(tightest) / unit, 1e300)))
+        return found.in_floats(unit), unit, ridge
+
+    @property
+    def unit(self) -> Real:
+        """The largest number in the first-order matrices, before they are scaled."""
+        return self.delta_method[1]
+
+    def lindeberg(self) -> float:
+        """How far from normal the arguments are: 0 at best, and 1 at worst."""
+        return self.noise.lindeberg(self.arguments)
+
+    def rounding(self) -> Real:
+        """A bound on the errors of `in_full`; infinite if its numbers do not fit in floats."""
+        sizes = []
+        for _, entry in self._entries():
+            if arguments := self.finite.arguments(entry):
+                moves = (abs(self.finite.slope(entry, x) * mean) for x, mean in arguments.items())
+                sizes.append(abs(self.finite.kappa(entry)) + sum(moves))
+        self.float_arguments  # noqa: B018 - convert them while the precision is set
+        return 1e-15 * max(sizes) if 1e-250 < max(sizes) < 1e250 else mp.inf
+
+    @cached_property
+    def float_arguments(self) -> dict[Expr, _Linear]:
+        return {argument: x.in_floats(mp.one) for argument, x in self._every_argument.items()}
+
+    def _values(self, linear: _Linear, z: Floats) -> tuple[Floats, Floats]:
+        """For each row of z, the values above the diagonal, and those on it."""
+        own, i, j = self.classes, self.rows, self.columns
+        points = z[:, : self.n_point_normals].reshape(len(z), len(own), -1).transpose(1, 0, 2)
+        pairs = z[:, self.n_point_normals :].reshape(len(z), len(i), self.noise.per_pair)
+        first = (points @ linear.first[own].transpose(0, 2, 1)).transpose(1, 0, 2)
+        second = (points @ linear.second[:, own].transpose(1, 2, 0)).transpose(1, 0, 2)
+        above = np.einsum("bpq,pq->bp", pairs, linear.pair[own[i], own[j]])
+        above += first[:, i, own[j]] + second[:, j, own[i]] + linear.means[own[i], own[j]]
+        return above, first[:, :, -1] + linear.means[own, -1]
+
+    def _filled(self, above: Floats, diagonal: Floats, ridge: float) -> Kernels:
+        n = len(self.classes)
+        places = np.diag(len(self.rows) + np.arange(n))
+        places[self.rows, self.columns] = places[self.columns, self.rows] = range(len(self.rows))
+        matrices = np.hstack([above, diagonal]).take(places, axis=1)
+        return Kernels(matrices, np.full(len(matrices), ridge), 0.0)
+
+    def to_first_order(self, z: Floats) -> Kernels:
+        """The matrices by the delta method, which keeps the noise's digits at any d."""
+        linear, _, ridge = self.delta_method
+        return self._filled(*self._values(linear, z), ridge)
+
+    def in_full(self, z: Floats) -> Kernels:
+        """The kernel itself at the arguments, in plain floating point."""
+        values = {x: self._values(linear, z) for x, linear in self.float_arguments.items()}
+        kernel, d = self.finite.kernel, float(self.finite.moments.d)
+        above, diagonal = (
+            k.on_arrays(*(values[x][side] if x in values else 0 for x in ARGUMENTS), d)  # type: ignore[call-arg,arg-type]
+            for side, k in enumerate((kernel, Kernel("", kernel.diagonal)))
+        )
+        if self.own_arguments:
+            return self._filled(above, diagonal, 0.0)
+        return self._filled(above, np.zeros((len(z), len(self.classes))), float(diagonal))
