@@ -213,6 +213,8 @@ def compare(
     kernels: Sequence[str] | None = None,
     algorithms: Sequence[Method] | None = None,
     algorithm: Method | None = None,
+    tune: bool = False,
+    target: float | None = None,
     replicates: int = 1000,
     seed: int = 0,
     jobs: int | None = None,
@@ -221,11 +223,14 @@ def compare(
     """Rank kernels and algorithms by prediction, and then by the dimension needed.
 
     `algorithm` is ranked beside `algorithms`, which by default are the built-in ones of its kind.
+    A parameter with a range that only a kernel uses is chosen. With `tune`, so is any new name, as
+    in "gaussian(b/d)". `target`, an error such as 1e-9, replaces 5% in the ranking.
     """
     case = load_with(scenario, algorithm)
     also = [case.method] * (algorithm is not None)
     with _workers(jobs, executor, None, seed) as workers:
         choices: dict[str, Any] = {"kernels": kernels, "algorithms": algorithms, "also": also}
+        choices |= {"tune": tune, "target": target}
         return rank(case, workers, replicates=replicates, seed=seed, **choices)
 
 

@@ -26,6 +26,14 @@ def configure(parser: ArgumentParser) -> None:
         help="repeatable (default: all)",
     )
     parser.add_argument(
+        "--tune",
+        action="store_true",
+        help="choose the bandwidth, offset and degree, or any new name in a --kernel",
+    )
+    parser.add_argument(
+        "--target", type=float, metavar="ERROR", help="rank by the d for this error (default: 0.05)"
+    )
+    parser.add_argument(
         "--replicates", type=positive, default=1000, help="at each d (default: 1000)"
     )
     add_workers(parser)
@@ -36,7 +44,7 @@ def run(args: Namespace) -> Status:
     scenario = read_scenario(args)
 
     with workers_for(args) as workers:
-        names = ("kernels", "algorithms", "replicates", "seed")
+        names = ("kernels", "algorithms", "replicates", "seed", "tune", "target")
         result = compare(scenario, workers, **{name: getattr(args, name) for name in names})
         page = write_comparison(args.out, result, command_line(args), describe_data(scenario))
     emit(args, result, page)

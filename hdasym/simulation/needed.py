@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
+from numbers import Real
 
 from hdasym.common.errors import InputError
 from hdasym.common.workers import Workers
@@ -16,7 +17,15 @@ TARGETS = (0.05, 0.01)
 _HIGH = (2**12, 2**24, 2**60, 2**240, 2**1000)  # tried in turn while the error is too high
 _STEPS_AWAY = (1.1, 1.4, 2, 4)
 _MOST_REPLICATES = 2000
+_LEAST_TARGET = 1e-80  # the search looks as far as its square, which the latent normals must reach
 _AFFORDABLE = 25_000_000  # numbers for one extra dimension: about a third of a second
+
+
+def require_target(target: float | None) -> None:
+    if target is not None and not (isinstance(target, Real) and _LEAST_TARGET <= target < 1):
+        raise InputError(
+            f"target: give an error from {_LEAST_TARGET:g} to under 1, as in 1e-9, not {target!r}."
+        )
 
 
 def _error(rung: Rung) -> float:

@@ -134,6 +134,11 @@ class Needed(Record, frozen=True):
     largest: int | None = None
     approximate: bool = False
 
+    @property
+    def level(self) -> str:
+        """The error as people write it: 5%, or 1e-09."""
+        return f"{100 * self.error:g}%" if self.error >= 0.01 else f"{self.error:g}"
+
     def __str__(self) -> str:
         if self.too_few and self.approximate:
             return "unknown, as only the approximate sampler reaches far enough"
@@ -185,10 +190,7 @@ class Simulation(Result, frozen=True):
         return f"{where} {fails} in {top.failures} of {top.replicates} replicates."
 
     def tables(self) -> list[Table]:
-        needed = tuple(
-            (f"{100 * need.error:g}%" if need.error >= 0.01 else f"{need.error:g}", str(need))
-            for need in self.needed
-        )
+        needed = tuple((need.level, str(need)) for need in self.needed)
         return [
             rung_table(f"Probability of {self.event}", self.rows),
             Table("Dimension needed", ("error", "d"), needed),

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from numbers import Real
 
 from hdasym.algorithms.registry import CLASSIFIERS, find_algorithm
 from hdasym.algorithms.replicates import Algorithm
@@ -16,13 +15,12 @@ from hdasym.simulation.clusterers import Clusterer, with_clusterer
 from hdasym.simulation.custom import DataSampler, Source
 from hdasym.simulation.error_rates import dimensions, measure_all, require_replicates
 from hdasym.simulation.experiments import Experiment
-from hdasym.simulation.needed import needed, refined, refined_rare
+from hdasym.simulation.needed import needed, refined, refined_rare, require_target
 from hdasym.simulation.rare import FLOOR, measure_all_rare
 from hdasym.simulation.records import Simulation
 from hdasym.simulation.samplers import SAMPLERS
 
 _USUAL_DIMENSIONS = [4**k for k in range(2, 13)]
-_LEAST_TARGET = 1e-80  # the search looks as far as its square, which the latent normals must reach
 
 
 def simulate(
@@ -41,10 +39,7 @@ def simulate(
 
     With `rare`, tiny errors are measured by splitting. A `target` error implies that.
     """
-    if target is not None and not (isinstance(target, Real) and _LEAST_TARGET <= target < 1):
-        raise InputError(
-            f"target: give an error from {_LEAST_TARGET:g} to under 1, as in 1e-9, not {target!r}."
-        )
+    require_target(target)
     case.require_fixed("a simulation")
     require_replicates(replicates)
     if sampler not in SAMPLERS:

@@ -1,8 +1,12 @@
 """Results that set many simulations side by side."""
 
+import msgspec
+
 from hdasym.common.records import Record, Result, Table, show_dimension
 from hdasym.simulation.records import Needed, Rung, rung_notes
 from hdasym.theory.records import Prediction, beside_whole
+
+CURVES_SHOWN = 6  # the best methods, whose curves are predicted and drawn
 
 type BoundaryPoint = tuple[float, float]
 
@@ -64,6 +68,7 @@ class RankedMethod(Record, frozen=True):
     rho: float | None
     needed: tuple[Needed, ...]
     rungs: tuple[Rung, ...]
+    chosen: dict[str, str] = msgspec.field(default_factory=dict)  # the kernel's tuned parameters
 
 
 class MethodComparison(Result, frozen=True):
@@ -80,11 +85,11 @@ class MethodComparison(Result, frozen=True):
             return "No kernel and algorithm tried is predicted to be consistent."
         return (
             f"Best: {best.kernel} with {best.algorithm}. "
-            f"The dimension needed for {best.needed[0].error:.0%} error is {best.needed[0]}."
+            f"The dimension needed for {best.needed[0].level} error is {best.needed[0]}."
         )
 
     def tables(self) -> list[Table]:
-        levels = tuple(f"d for {need.error:.0%} error" for need in self.ranking[0].needed)
+        levels = tuple(f"d for {need.level} error" for need in self.ranking[0].needed)
         rows = tuple(
             (c.kernel, c.algorithm, c.prediction, beside_whole(c.rho), *map(str, c.needed))
             for c in self.ranking

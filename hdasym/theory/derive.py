@@ -36,8 +36,8 @@ from hdasym.theory.ranges.generic import generic_limit
 from hdasym.theory.records import SYMBOLS_REMAIN, Derivation
 from hdasym.theory.series.constants import approximate
 from hdasym.theory.symbolic import Formulas
-lazy from hdasym.theory.theorem import state_theorem
 lazy from hdasym.theory.predicted import PredictedError
+lazy from hdasym.theory.theorem import state_theorem
 
 T = TypeVar("T")
 _SECONDS_A_STEP, _MOST_TIMEOUTS = 4.0, 3

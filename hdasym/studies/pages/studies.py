@@ -15,11 +15,10 @@ from hdasym.common.pages.page import Folded, Section, scenario_section, write_pa
 from hdasym.common.pages.style import GREY, INK, RED, SKY, Chart, dimension_axis, series
 from hdasym.common.records import Description, Table, show_dimension
 from hdasym.simulation.pages.curves import Curve, curves_table, panels
-from hdasym.studies.records import MethodComparison, Phase, RankedMethod
+from hdasym.studies.records import CURVES_SHOWN, MethodComparison, Phase, RankedMethod
 
 _ERROR_LEVELS = (0, 0.01, 0.05, 0.25, 0.5, 0.75, 0.95, 1)
 _PREDICTION_MARKERS = {"inconsistent": "x", "undecided": "_"}
-_CURVES_SHOWN = 6
 
 
 def write_phase(
@@ -48,7 +47,7 @@ def write_comparison(
     """Write comparison.html."""
     curves = [
         Curve(f"{rank}. {_shorten(method.kernel, 24)}\n{method.algorithm}", method.rungs)
-        for rank, method in enumerate(result.ranking[:_CURVES_SHOWN], 1)
+        for rank, method in enumerate(result.ranking[:CURVES_SHOWN], 1)
         if method.rungs
     ]
     leaders = panels("error-against-d", "The error of the best few as d grows.", curves)
@@ -135,7 +134,7 @@ def _needed_chart(ranking: Sequence[RankedMethod]) -> Chart | None:
         for index, needs in enumerate(zip(*(c.needed for c in reached), strict=True)):
             x = [math.log2(need.d) if need.d else math.nan for need in needs]
             y = [row + 0.24 * (index - (len(reached[0].needed) - 1) / 2) for row in range(len(x))]
-            axes.plot(x, y, linestyle="", label=f"{needs[0].error:.0%} error", **series(index))
+            axes.plot(x, y, linestyle="", label=f"{needs[0].level} error", **series(index))
             bounds = [row for row, need in enumerate(needs) if need.at_most]
             axes.plot(x, y, linestyle="", markevery=bounds, mfc="white", **series(index))
         labels = [f"{_shorten(c.kernel, 32)}, {c.algorithm}" for c in reached]
