@@ -36,7 +36,7 @@ _ROUNDING = 1e-14  # costs this close are tied, in units of the pattern's larges
 _DRAWS, _FEWEST_DRAWS, _MOST_ENTRIES = 1024, 8, 4_000_000
 # A user's function is slow, and may turn on margins that are not known here. So its noise is
 # small, but not so small as to be rounded away, and the known margins must stand clear of that.
-_OWN_DRAWS, _OWN_DEVIATIONS, _VISIBLE, _CLEAR = 64, 1e9, 2.0**-46, 1e3
+_OWN_DRAWS, _OWN_DEVIATIONS, _VISIBLE, _CLEAR = 32, 1e9, 2.0**-46, 1e3
 _TOO_FINE = "No formula decides this case, and floats cannot hold its limiting kernel matrix."
 _SELDOM = 3  # an outcome of step 2 met this seldom suggests others that were not met at all
 

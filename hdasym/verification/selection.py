@@ -49,7 +49,7 @@ def evidence(cases: Sequence[Summary], effort: float, seed: int, *, proved: bool
 
 def thinned(chosen: list[Summary], effort: float) -> list[Summary]:
     """Only the first few on each side."""
-    most = _count(2 * ENOUGH_A_SIDE, effort)
+    most = max(round(2 * ENOUGH_A_SIDE * effort), ENOUGH_A_SIDE + 1)
     return [c for side in (True, False) for c in [c for c in chosen if c.claimed == side][:most]]
 
 
