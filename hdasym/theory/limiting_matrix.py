@@ -25,7 +25,7 @@ from hdasym.theory.geometry import Entry
 from hdasym.theory.horizon import Horizon
 from hdasym.theory.limits import root
 from hdasym.theory.margins import Margin, distances, point
-from hdasym.theory.records import Prediction
+from hdasym.theory.records import TOO_FINE, Prediction
 from hdasym.theory.series.terms import largest, outgrows
 from hdasym.theory.signs import Sign
 
@@ -37,7 +37,6 @@ _DRAWS, _FEWEST_DRAWS, _MOST_ENTRIES = 1024, 8, 4_000_000
 # A user's function is slow, and may turn on margins that are not known here. So its noise is
 # small, but not so small as to be rounded away, and the known margins must stand clear of that.
 _OWN_DRAWS, _OWN_DEVIATIONS, _VISIBLE, _CLEAR = 32, 1e9, 2.0**-46, 1e3
-_TOO_FINE = "No formula decides this case, and floats cannot hold its limiting kernel matrix."
 _SELDOM = 3  # an outcome of step 2 met this seldom suggests others that were not met at all
 
 
@@ -55,14 +54,19 @@ def run_on_limit(analysis: Analysis, horizon: Horizon) -> tuple[Prediction, str]
     rng = np.random.default_rng(0)  # the prediction must not depend on anyone's seed
     with precision_for(2**exponent):
         pattern = _Pattern(case, 2**exponent, by_distances=algorithm.by_distances)
-        if own and not pattern.holds([x for x, sign in horizon.margins if sign is not Sign.RANDOM]):
-            return "undecided", _TOO_FINE
+        known = [margin for margin, sign in horizon.margins if sign is not Sign.RANDOM]
+        too_fine = own and not pattern.holds(known)
         enlarged = pattern.least_visible() if own else _MOST_ENLARGED ** rng.random((draws, 1, 1))
         kernels = pattern.draw(rng, sizes, draws, enlarged, balanced=balanced)
+    if too_fine:  # the answer stands only if it is the same on both sides of the lost margins
+        apart = classes_of(sizes)[:, None] != classes_of(sizes)
+        kernels.matrices[:] += np.resize([2, -2], (draws, 1, 1)) * _CLEAR * pattern.visible * apart
     starts = algorithm.starts(rng.random, case.sizes, draws, random=case.start == "random")
     found = algorithm.outcomes(kernels, starts, case.sizes)
     clear = found.valid & (found.events & TIE == 0)
     failures = np.count_nonzero(clear & found.failed)
+    if too_fine and 0 < failures < draws:
+        return "undecided", TOO_FINE
     run = "No formula decides this case. On its limiting kernel matrix, with noise to break ties,"
     run += f" {case.algorithm if own else 'the algorithm'}"
     if failures == draws or (failures and normal):
@@ -128,19 +132,19 @@ class _Pattern:
         return list(np.reshape(covariances, (len(others), -1)).tolist())
 
     @property
-    def _visible(self) -> float:
+    def visible(self) -> float:
         """The least change that rounding leaves in the whole matrix that a user's function gets."""
         return _VISIBLE * min(1 + abs(self.ridge), MOST_RIDGE)
 
     def holds(self, margins: list[Margin]) -> bool:
         """Whether such a matrix has the digits for these margins."""
         return all(
-            abs(self.finite.mean(x.form)) > _CLEAR * self._visible * self.unit for x in margins
+            abs(self.finite.mean(x.form)) > _CLEAR * self.visible * self.unit for x in margins
         )
 
     def least_visible(self) -> float:
         """The factor by which the noise must be enlarged to show in such a matrix."""
-        return max(1, self._visible / self.noise) if self.noise else 1
+        return max(1, self.visible / self.noise) if self.noise else 1
 
     def draw(
         self, rng: Generator, sizes: Sizes, draws: int, enlarged: Floats | float, *, balanced: bool

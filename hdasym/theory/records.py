@@ -14,6 +14,7 @@ from hdasym.common.records import (
 )
 
 Prediction = Literal["consistent", "inconsistent", "undecided"]
+TOO_FINE = "The function's answer turns on a difference that is too small for floats to hold."
 SYMBOLS_REMAIN = "Symbols remain, so the answer is a condition on them."
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from hdasym.common.records import Verdict
 from hdasym.model.claims import ClaimForm
+from hdasym.theory.records import TOO_FINE
 from hdasym.verification.cases import NOT_JUDGED, UNDEFINED, Summary
 from hdasym.verification.records import Case, Proof
 from hdasym.verification.search import Findings
@@ -13,6 +14,7 @@ from hdasym.verification.selection import ENOUGH_A_SIDE
 from hdasym.verification.simulated import PLATEAU
 
 _NOT_SIMULATED = "The analysis left it undecided, and it was not simulated."
+_RESOLUTION = 1e-3  # a user's function may go unjudged this near to the claim's boundary
 _TRY = "A higher --effort or other ranges may help."
 _NO_CASE = (
     "No case was found that meets the claim's assumptions and condition. Do the ranges allow one? "
@@ -70,14 +72,14 @@ class Evidence:
             return "undecided", doubt
         analysed, confirmed = len(self.findings.cases), len(self.with_outcome("confirmed"))
         second = "by simulation" if self.form.event else "numerically"
+        scope = f" It is {self.proof.scope}." if self.proof and self.proof.scope else ""
         if not self.cases[0].parameters:
-            return "supported", f"The claim holds {_where({})}, as confirmed {second}."
+            return "supported", f"The claim holds {_where({})}, as confirmed {second}.{scope}"
         if self.has_proof:
             return "supported", (
                 f"The claim holds at every point of the ranges, and {_cases(confirmed)} "
                 f"confirmed {second}."
             )
-        scope = f" It is {self.proof.scope}." if self.proof and self.proof.scope else ""
         return "supported", (
             f"No counterexample was found. {_cases(analysed)} analysed exactly, and "
             f"{confirmed} of them confirmed {second}.{scope}"
@@ -119,6 +121,9 @@ class Evidence:
             place = self.findings.skipped[reason][0]
             where = _where(place) if place else "at all"
             return f"The claim could not be judged {where}. {reason} Narrow the ranges."
+        for case in self._too_fine():
+            if (case.nearness or 1) > _RESOLUTION:
+                return f"The claim could not be judged {_where(case.parameters)}. {TOO_FINE}"
         readings = {str(case.parameters): case.reading for case in self.cases}
         undecided = [
             x
@@ -135,6 +140,10 @@ class Evidence:
     def _skipped_for(self, kinds: tuple[str, ...]) -> list[str]:
         """The reasons of these kinds for which cases were skipped. Each begins with its kind."""
         return [x for kind in kinds for x in self.findings.skipped if x.startswith(kind)]
+
+    def _too_fine(self) -> list[Summary]:
+        """Cases all but on the boundary of a user's function. A true claim has its own there."""
+        return [case for case in self.findings.cases if case.reason == TOO_FINE]
 
     def _shortfall(self) -> str | None:
         """Why the confirmed cases are too few, if they are."""
@@ -175,6 +184,8 @@ class Evidence:
             if count
         ]
         if self.verdict()[0] == "supported":
+            if close := self._too_fine():
+                caveats.append(f"{_cases(len(close))} too near the claim's boundary for floats.")
             met = {case.claimed for case in self.findings.cases}
             caveats += [f"No case was found {_on(x)}." for x in self._sides() if x not in met]
         return tuple(caveats)
