@@ -64,3 +64,24 @@ def test_figure1_has_96_exact_cells_and_its_continuation():
     assert max(cell.d for cell in result.continued) == 2**20
     consistent = {(c.setting, c.degree) for c in result.curves if c.prediction == "consistent"}
     assert consistent == {("a", 2), ("a", 3), ("a", 4), ("b", 1), ("b", 2), ("c", 1), ("c", 3)}
+
+
+def test_tuning_finds_the_degree_that_needs_the_fewest_dimensions():
+    """Opposite means cancel under an even degree, and a high odd one magnifies the noise."""
+    opposite = {"population": [{"n": 3, "mean": 0.4}, {"n": 3, "mean": -0.4}]}
+    options = {"algorithms": ["lloyd"], "replicates": 300, "jobs": 1}
+    [best] = hdasym.compare(opposite, kernels=["polynomial(r)"], tune=True, **options).ranking
+    assert (best.kernel, best.chosen) == ("polynomial(1)", {"r": "1"})
+
+
+def test_a_range_in_the_kernel_is_chosen_and_one_in_the_data_is_refused():
+    """With equal means only a kernel that is not too wide feels the variances."""
+    classes = [{"n": 3, "variance": 3}, {"n": 3}]
+    family = {"kernel": "gaussian(b/d)", "parameters": {"b": {"reals": [0.001, 1]}}}
+    options = {"kernels": ["gaussian(b/d)"], "algorithms": ["ward"], "replicates": 300, "jobs": 1}
+    [best] = hdasym.compare({**family, "population": classes}, **options).ranking
+    assert best.prediction == "consistent"
+    assert best.kernel != "gaussian(b/d)"
+    assert hdasym.derive({"kernel": best.kernel, "population": classes, "algorithm": "ward"}).decay
+    with pytest.raises(hdasym.InputError, match="needs one value for b"):
+        hdasym.compare({**family, "population": [{"n": 3, "mean": "b"}, {"n": 3}]}, **options)
