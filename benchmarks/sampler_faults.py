@@ -21,27 +21,16 @@ TESTS = [
 # For each file, the faults: a name, the right text, and the text that replaces it.
 FAULTS = {
     "model/variates.py": [
-        (
-            "normal: variance 2% high",
-            "out[i] = rng.standard_normal()",
-            "out[i] = 1.01 * rng.standard_normal()",
-        ),
+        ("normal: variance 2% high", "return _normals(", "return 1.01 * _normals("),
         ("t: variance 2% high", "np.sqrt(1 - 2 / nu)", "np.sqrt(1.02 - 2.04 / nu)"),
         (
             "t: one degree of freedom more",
             "standard_t(nu) * np.sqrt(1 - 2 / nu)",
             "standard_t(nu + 1) * np.sqrt(1 - 2 / (nu + 1))",
         ),
-        (
-            "chi-square: one degree of freedom more, recentred",
-            "(freedom / 2) - freedom",
-            "((freedom + 1) / 2) - freedom - 1",
-        ),
-        (
-            "huge chi-square: variance 2% high",
-            "variance = 2 / 9 / freedom",
-            "variance = 2.04 / 9 / freedom",
-        ),
+        ("chi-square: one degree of freedom more", "a = freedom / 2", "a = (freedom + 1) / 2"),
+        ("chi-square: variance 2% high", "2 * a * growth", "2.02 * a * growth"),
+        ("chi-square: too few rejected", "1 - 0.0331 * z**4", "1"),
         ("ar1: p 2% low", "    for row in z:", "    p *= 0.98\n    for row in z:"),
         ("ar1: second coordinate left out", "range(1, len(row))", "range(2, len(row))"),
         ("t tail: index too large", "rng.pareto(nu / 2, count)", "rng.pareto(nu / 2 + 0.1, count)"),
@@ -51,6 +40,10 @@ FAULTS = {
             "(1 - 2 / nu) ** 2 - 2",
             "(1 - 2 / nu) ** 2 - 1",
         ),
+    ],
+    "model/ziggurat.py": [
+        ("ziggurat: boxes' corners kept", "< math.exp(-x * x / 2)", "< 2"),
+        ("ziggurat: tail too long", "if -2 * math.log(v) > beyond * beyond", "if v"),
     ],
     "model/noise.py": [
         (
@@ -84,26 +77,30 @@ FAULTS = {
     "simulation/block_samplers.py": [
         (
             "Wishart: every row has all the freedom",
-            "self.freedom - np.arange(factor.shape[2], dtype=float)",
-            "np.full(factor.shape[2], self.freedom)",
+            "self.freedom - np.arange(width, dtype=float)",
+            "np.full(width, self.freedom)",
         ),
-        ("Wishart: factor's diagonal too large", "freedom - i + excesses", "freedom + excesses"),
+        (
+            "Wishart: factor's diagonal too large",
+            "freedoms[i] + excesses",
+            "freedoms[0] + excesses",
+        ),
         (
             "Wishart: cross term on the axis dropped",
-            "wishart[b, i, j] + y[i] * y[j]",
-            "wishart[b, i, j]",
+            "wishart[i, j, b] + y[i, b] * y[j, b]",
+            "wishart[i, j, b]",
         ),
         ("Wishart: square on the axis dropped", "* (own[i] > 0)", "* 0"),
         (
             "Wishart: axis variance 2% high",
-            "along[i] * normals[b, i]",
-            "1.01 * along[i] * normals[b, i]",
+            "along[i] * normals[i, b]",
+            "1.01 * along[i] * normals[i, b]",
         ),
-        ("Wishart: products' variance 2% high", "+= across[", "+= 1.01 * across["),
+        ("Wishart: products' variance 2% high", "= across[", "= 1.01 * across["),
         (
             "Wishart: norms' variance 2% high",
-            "own[i] * diagonal[b, i]",
-            "1.01 * own[i] * diagonal[b, i]",
+            "own[i] * diagonal[i, b]",
+            "1.01 * own[i] * diagonal[i, b]",
         ),
         ("direct: axis one coordinate too long", "max(high - low, 1)", "high - low + 1"),
         ("patterns: one column too many", "multinomial(self.size,", "multinomial(self.size + 1,"),

@@ -27,8 +27,14 @@ def draw_phi(rng: Randomness, noise: Noise, count: int, span: range, d: int) -> 
         stationary = np.fft.irfft(waves.view(complex))[:, :m]
     else:
         stationary = _by_toeplitz_factor(noise.draw(rng, count, m))
-    variances = 0.5 + (float(span.start) + np.arange(1, m + 1)) / float(d + 1)
-    return np.asarray(stationary * np.sqrt(variances))
+    stationary *= _deviations(span, d)
+    return stationary
+
+
+@lru_cache(maxsize=4)
+def _deviations(span: range, d: int) -> Floats:
+    m = span.stop - span.start
+    return np.sqrt(0.5 + (float(span.start) + np.arange(1, m + 1)) / float(d + 1))
 
 
 def _by_toeplitz_factor(z: Floats) -> Floats:

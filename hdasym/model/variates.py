@@ -10,21 +10,25 @@ lazy from scipy.special import betaln
 
 from hdasym.common.compiled import compiled
 from hdasym.common.quantiles import beta_quantile
+from hdasym.model.ziggurat import State, next_normal, next_uniform, seeded
 
 type Floats = NDArray[np.float64]
 
-# Past this, a chi-square draw minus its mean loses digits, while Wilson and Hilferty's cube of a
-# normal is within 1e-10 of the law in total variation.
+# Past this, the test that rejects a chi-square draw loses digits. It would reject under 1 in 10^10.
 _CUBE_IS_EXACT = 2.0**32
 
 
-@compiled
 def normals(rng: Generator, count: int, m: int) -> Floats:
     """A `count` × m array of standard normal draws."""
-    out = np.empty(count * m)
-    for i in range(len(out)):
-        out[i] = rng.standard_normal()
-    return out.reshape(count, m)
+    return _normals(seeded(rng), count * m).reshape(count, m)
+
+
+@compiled
+def _normals(state: State, count: int) -> Floats:
+    out = np.empty(count)
+    for i in range(count):
+        out[i], state = next_normal(state)
+    return out
 
 
 @compiled
@@ -36,18 +40,37 @@ def standardised_ts(rng: Generator, count: int, m: int, nu: float) -> Floats:
     return out.reshape(count, m)
 
 
-@compiled
 def centred_chi_squares(rng: Generator, freedoms: Floats, count: int) -> Floats:
     """`count` rows of chi-square draws less their means, with all their digits at any freedom."""
-    out = np.empty((count, len(freedoms)))
-    for row in range(count):
-        for i, freedom in enumerate(freedoms):
-            if freedom < _CUBE_IS_EXACT:
-                out[row, i] = 2 * rng.standard_gamma(freedom / 2) - freedom
-            else:
-                variance = 2 / 9 / freedom
-                h = rng.standard_normal() * np.sqrt(variance) - variance
-                out[row, i] = freedom * h * (3 + h * (3 + h))
+    return _centred_chi_squares(seeded(rng), freedoms, count).T
+
+
+@compiled
+def _centred_chi_squares(state: State, freedoms: Floats, count: int) -> Floats:
+    """Marsaglia and Tsang's method: a gamma variable is a·(1 + h)³, for an h that is nearly normal.
+
+    It needs a shape of 1 or more. A smaller one is raised by 1, which a uniform factor undoes.
+    """
+    out = np.empty((len(freedoms), count))
+    for i, freedom in enumerate(freedoms):
+        a = freedom / 2 + (freedom < 2) - 1 / 3
+        step = 1 / np.sqrt(9 * a)
+        for j in range(count):
+            while True:
+                z, state = next_normal(state)
+                u, state = next_uniform(state)
+                h = step * z
+                growth = h * (3 + h * (3 + h))  # (1 + h)³ − 1
+                if h > -1 and (
+                    u < 1 - 0.0331 * z**4
+                    or freedom > _CUBE_IS_EXACT
+                    or np.log(u) < z * z / 2 + a * (3 * np.log1p(h) - growth)
+                ):
+                    break
+            out[i, j] = 2 * a * growth - 2 / 3
+            if freedom < 2:
+                u, state = next_uniform(state)
+                out[i, j] = 2 * a * (1 + h) ** 3 * u ** (2 / freedom) - freedom
     return out
 
 

@@ -10,7 +10,7 @@ from hdasym.model.expressions import Expr
 from hdasym.model.kernels import dist2, xx, xy, yy
 from hdasym.model.numbers import Real, mp
 from hdasym.simulation.affine import Affine, Program
-from hdasym.simulation.draws import Draw, Sampler
+from hdasym.simulation.draws import Draw, Sampler, batch_last
 
 
 class Tile(NamedTuple):
@@ -63,9 +63,16 @@ def argument(name: Expr, tile: Tile, sampler: Sampler, program: Program, pilot: 
     weights = np.array([float(w / scale) for w in exact])
 
     def read(draw: Draw) -> Floats:
-        out = np.empty((len(draw.axes), tile.size))
-        _gather(*draw, *tile.bounds, tile.diagonal, weights, out)
-        return out
+        out = np.empty((tile.size, len(draw.axes)))
+        _gather(
+            batch_last(draw.products),
+            batch_last(draw.axes),
+            *tile.bounds,
+            tile.diagonal,
+            weights,
+            out,
+        )
+        return out.T
 
     typical = float(np.abs(read(pilot)).mean()) if tile.size else 0.0
     if typical == 0 and not (sampler.discrete and tile.size):
@@ -98,23 +105,34 @@ def _gather(
     weights: Floats,
     out: Floats,
 ) -> None:
-    """Write an argument's noise for each entry of a tile, given the `weights` of `argument`."""
-    n_axes, column = axes.shape[2], np.empty(right - left)
+    """Write an argument's noise for each entry of a tile, given the `weights` of `argument`.
+
+    The last index of each array is the replicate.
+    """
+    _, n_axes, batch = axes.shape
+    row, column, filled = np.empty(batch), np.empty((right - left, batch)), _index(0)
+    for j in range(left, right):
+        _own_part(products, axes, j, weights[2], weights[3 + n_axes :], column[j - left])
+    for i in range(top, bottom):
+        _own_part(products, axes, i, weights[1], weights[3:], row)
+        first, count = _columns(i, left, right, diagonal)
+        for j in range(first, first + count):
+            place, weight = _index(j - left), weights[0]
+            for b in range(batch):
+                out[filled, b] = weight * products[i, j, b] + row[b] + column[place, b]
+            filled += _index(1)
+
+
+@compiled
+def _own_part(
+    products: Floats, axes: Floats, i: int, weight: float, along: Floats, out: Floats
+) -> None:
+    """What point i alone adds: `weight` times its squared length, and its projection on `along`."""
     for b in range(len(out)):
-        for j in range(left, right):
-            column[j - left] = weights[2] * products[b, j, j]
-            for k in range(n_axes):
-                column[j - left] += weights[3 + n_axes + k] * axes[b, j, k]
-        filled = _index(0)
-        for i in range(top, bottom):
-            row = weights[1] * products[b, i, i]
-            for k in range(n_axes):
-                row += weights[3 + k] * axes[b, i, k]
-            first, count = _columns(i, left, right, diagonal)
-            for j in range(count):
-                product, own = products[b, i, first + j], column[first + j - _index(left)]
-                out[b, filled + j] = weights[0] * product + row + own
-            filled += count
+        out[b] = weight * products[i, i, b]
+    for k in range(axes.shape[1]):
+        for b in range(len(out)):
+            out[b] += along[k] * axes[i, k, b]
 
 
 @compiled
@@ -129,12 +147,12 @@ def scatter(
     diagonal: bool,
     matrices: Floats,
 ) -> None:
-    """Write base + scale · values into a tile and its mirror image, in the order of `_gather`."""
+    """Write base + scale · values, as `_gather` orders them, into a tile and its mirror image."""
     for b in range(len(matrices)):
         taken = _index(0)
         for i in range(top, bottom):
             row, (first, count) = _index(i), _columns(i, left, right, diagonal)
             for j in range(count):
-                value = base + scale * values[b, taken + j]
+                value = base + scale * values[taken + j, b]
                 matrices[b, row, first + j] = matrices[b, first + j, row] = value
             taken += count

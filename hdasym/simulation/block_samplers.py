@@ -9,16 +9,16 @@ from itertools import pairwise
 from typing import Protocol
 
 import numpy as np
-from numpy.random import Generator
 
 from hdasym.algorithms.base import Floats, Ints
 from hdasym.common.compiled import compiled
 from hdasym.model.correlations import Correlation
 from hdasym.model.latent import Latent, Randomness
 from hdasym.model.noise import Noise
-from hdasym.model.variates import centred_chi_squares
-from hdasym.simulation.draws import Draw
+from hdasym.model.variates import centred_chi_squares, normals
+from hdasym.simulation.draws import Draw, batch_last
 
+_MOST_POINTS_BY_LOOPS = 48  # with more, BLAS multiplies the factor out faster
 _FEW_COORDINATES = 8  # a block this short acts through single coordinates, not through sums
 
 
@@ -55,56 +55,89 @@ class WishartBlock:
 
     def add_to(self, draw: Draw, rng: Randomness) -> None:
         batch, n, _ = draw.products.shape
-        factor = np.zeros((batch, n, int(min(n, self.freedom))))
-        freedoms = self.freedom - np.arange(factor.shape[2], dtype=float)
+        width = int(min(n, self.freedom))  # a singular matrix has a factor of fewer columns
+        freedoms = self.freedom - np.arange(width, dtype=float)
+        count = width * (2 * n - width - 1) // 2 + n
         if isinstance(rng, Latent):
-            rows, columns = np.tril_indices(n, -1, len(freedoms))
-            factor[:, rows, columns] = rng.take(batch, len(rows))
-            normals, excesses = rng.take(batch, n), rng.centred_chi_squares(freedoms, batch)
+            z, excesses = (
+                batch_last(rng.take(batch, count)),
+                rng.centred_chi_squares(freedoms, batch),
+            )
             variances = rng.inflation**2
         else:
-            normals, variances = _fill_normals(rng, factor), np.ones(batch)
-            excesses = centred_chi_squares(rng, freedoms, batch)
-        diagonal = _bartlett(self.freedom, factor, excesses, variances)
-        wishart = factor @ factor.transpose(0, 2, 1)
+            z, excesses = normals(rng, count, batch), centred_chi_squares(rng, freedoms, batch)
+            variances = np.ones(batch)
+        below, on_axis = z[:-n], z[-n:]
+        roots, diagonal = _bartlett(freedoms, below, batch_last(excesses), variances, n)
+        if n <= _MOST_POINTS_BY_LOOPS:
+            wishart = _factor_product(below, roots, n)
+        else:
+            factor = _dense_factor(below, roots, n)
+            wishart = batch_last(factor @ factor.transpose(0, 2, 1))
         c = self.classes
         by_point = self.along[c], self.across.take(c, axis=1), self.own[c], self.skew[c]
-        _add_block(*draw, self.axis, wishart, normals, diagonal, *by_point, c)
+        products, axes = (x.transpose(1, 2, 0) for x in draw)
+        _add_block(products, axes, self.axis, wishart, on_axis, diagonal, *by_point, c)
+
+
+# Bartlett's triangular factor of a Wishart matrix is held in two parts: `below`, the normal draws
+# under its diagonal, row after row, and `roots`, the diagonal. The last index is the replicate.
 
 
 @compiled
-def _fill_normals(rng: Generator, factor: Floats) -> Floats:
-    """Fill `factor` with normal draws below its diagonal, and give one more for each point."""
-    batch, n, width = factor.shape
-    normals = np.empty((batch, n))
-    for b in range(batch):
-        for i in range(n):
-            normals[b, i] = rng.standard_normal()
-            for j in range(min(i, width)):
-                factor[b, i, j] = rng.standard_normal()
-    return normals
+def _bartlett(
+    freedoms: Floats, below: Floats, excesses: Floats, variances: Floats, n: int
+) -> tuple[Floats, Floats]:
+    """The factor's `roots`, from centred chi-square draws, and the matrix's diagonal less its mean.
 
-
-@compiled
-def _bartlett(freedom: float, factor: Floats, excesses: Floats, variances: Floats) -> Floats:
-    """Complete Bartlett's triangular factor of a Wishart matrix, from centred chi-square draws.
-
-    A singular matrix has a factor of fewer columns. The result is the matrix's diagonal less its
-    mean, which keeps digits that the product of the factors would lose. `variances` are those of
+    The latter keeps digits that the product of the factors would lose. `variances` are those of
     each replicate's normals: 1 unless they are inflated.
     """
-    batch, n, width = factor.shape
-    diagonal = np.empty((batch, n))
+    width, batch = excesses.shape
+    roots, diagonal, start = np.empty((width, batch)), np.zeros((n, batch)), 0
+    for i in range(n):
+        for k in range(start, start + min(i, width)):
+            for b in range(batch):
+                diagonal[i, b] += below[k, b] * below[k, b] - variances[b]
+        start += min(i, width)
+        for b in range(batch if i < width else 0):
+            roots[i, b] = np.sqrt(max(freedoms[i] + excesses[i, b], 0.0))
+            diagonal[i, b] += excesses[i, b]
+    return roots, diagonal
+
+
+@compiled
+def _factor_product(below: Floats, roots: Floats, n: int) -> Floats:
+    """The factor times its transpose. Only the part below the diagonal is filled in."""
+    width, batch = roots.shape
+    wishart, row = np.empty((n, n, batch)), 0
+    for i in range(n):
+        other = 0
+        for j in range(i):
+            for b in range(batch):
+                wishart[i, j, b] = below[row + j, b] * roots[j, b] if j < width else 0.0
+            for k in range(min(j, width)):
+                for b in range(batch):
+                    wishart[i, j, b] += below[row + k, b] * below[other + k, b]
+            other += min(j, width)
+        row += min(i, width)
+    return wishart
+
+
+@compiled
+def _dense_factor(below: Floats, roots: Floats, n: int) -> Floats:
+    """The factor as one matrix for each replicate."""
+    width, batch = roots.shape
+    factor = np.zeros((batch, n, width))
     for b in range(batch):
+        row = 0
         for i in range(n):
-            centred = 0.0
-            for j in range(min(i, width)):
-                centred += factor[b, i, j] * factor[b, i, j] - variances[b]
+            for k in range(min(i, width)):
+                factor[b, i, k] = below[row + k, b]
+            row += min(i, width)
             if i < width:
-                factor[b, i, i] = np.sqrt(max(freedom - i + excesses[b, i], 0.0))
-                centred += excesses[b, i]
-            diagonal[b, i] = centred
-    return diagonal
+                factor[b, i, i] = roots[i, b]
+    return factor
 
 
 @compiled
@@ -121,16 +154,18 @@ def _add_block(
     skew: Floats,
     classes: Ints,
 ) -> None:
-    batch, n = normals.shape
-    y = np.empty(n)
-    for b in range(batch):
-        for i in range(n):
-            y[i] = axes[b, i, axis] = along[i] * normals[b, i]
-            for j in range(i):
-                products[b, i, j] += across[classes[i], j] * wishart[b, i, j] + y[i] * y[j]
+    n, batch = normals.shape
+    y = np.empty((n, batch))
+    for i in range(n):
+        for b in range(batch):
+            y[i, b] = axes[i, axis, b] = along[i] * normals[i, b]
             # `own` is 0 for two-valued noise, whose ‖e‖² is linear in the coordinate on the axis.
-            on_axis = (y[i] * y[i] - along[i] * along[i]) * (own[i] > 0) + skew[i] * normals[b, i]
-            products[b, i, i] += own[i] * diagonal[b, i] + on_axis
+            on_axis = (y[i, b] ** 2 - along[i] ** 2) * (own[i] > 0) + skew[i] * normals[i, b]
+            products[i, i, b] += own[i] * diagonal[i, b] + on_axis
+        for j in range(i):
+            scale = across[classes[i], j]
+            for b in range(batch):
+                products[i, j, b] += scale * wishart[i, j, b] + y[i, b] * y[j, b]
 
 
 @dataclass(frozen=True)

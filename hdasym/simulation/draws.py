@@ -53,4 +53,13 @@ class Sampler(ABC):
     def empty(self, batch: int) -> Draw:
         """A draw of zeros, for the blocks to add to."""
         n = sum(self.sizes)
-        return Draw(np.zeros((batch, n, n)), np.zeros((batch, n, len(self.means[0]))))
+        return Draw(*(np.zeros((n, m, batch)).transpose(2, 0, 1) for m in (n, len(self.means[0]))))
+
+
+def batch_last(x: Floats) -> Floats:
+    """The array with the replicate as its last index, in memory too.
+
+    A loop over replicates is long and has no branch, so the processor runs it several at a time.
+    `Sampler.empty` lays a draw out in this way, and then nothing is copied.
+    """
+    return np.ascontiguousarray(x.transpose(*range(1, x.ndim), 0))

@@ -30,7 +30,7 @@ from hdasym.simulation.matrices import Entries, evaluator_for
 from hdasym.simulation.rounding import RoundingCheck
 from hdasym.simulation.samplers import choose_sampler
 
-_BATCH_NUMBERS = 100_000  # a batch's arrays then stay in the processor's cache
+_BATCH_NUMBERS = 200_000  # enough to hide Python's own work, and few enough for the cache
 _CHUNK_NUMBERS = 8_000_000  # some tens of milliseconds
 _LEAST_CHUNK, _OWN_CODE_CHUNK, _PILOT = 8, 64, 8
 
@@ -215,7 +215,7 @@ class Chunk(Task[Counts]):
     def run(self) -> Counts:
         # Once glibc has freed one large block, it keeps the batches' memory and does not return it
         # to the system after each of them. That saves a third of the time.
-        np.empty(20 * _BATCH_NUMBERS)
+        np.empty(10 * _BATCH_NUMBERS)
         with np.errstate(all="ignore"):  # whatever is not a number is counted as unscored
             return sum(map(_count, self.batches()), Counts())
 

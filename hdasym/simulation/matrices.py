@@ -16,7 +16,7 @@ from hdasym.model.kernels import ARGUMENTS, Kernel, dist2, xx, xy, yy
 from hdasym.model.numbers import Real, evaluate, mp
 from hdasym.simulation.affine import Affine, Program, clipped, rounding_in
 from hdasym.simulation.arguments import Tile, argument, scatter, tiles
-from hdasym.simulation.draws import Draw, Sampler
+from hdasym.simulation.draws import Draw, Sampler, batch_last
 from hdasym.simulation.jitter import UNDERFLOW, Jitter
 
 # Gaps between entries, as shares of the noise's range. Two entries of discrete data are equal but
@@ -82,7 +82,7 @@ class Entries:
             base, scale, error = scales[tile]
             if jitter.rng and not (tile.diagonal and self.constant_diagonal):
                 u, base, scale = jitter(base + scale * u, error + UNDERFLOW), 0.0, 1.0
-            scatter(u, base, scale, *tile.bounds, tile.diagonal, matrices)
+            scatter(batch_last(u), base, scale, *tile.bounds, tile.diagonal, matrices)
         return matrices
 
 

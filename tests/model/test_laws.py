@@ -13,11 +13,11 @@ from scipy import integrate, stats
 from simulation import brute
 
 import hdasym
-from hdasym.model import phi
+from hdasym.model import phi, ziggurat
 from hdasym.model.correlations import CORRELATIONS
 from hdasym.model.finite import Finite
 from hdasym.model.noise import NOISES
-from hdasym.model.variates import ParetoTail, centred_chi_squares
+from hdasym.model.variates import ParetoTail, centred_chi_squares, normals
 
 LEVEL = 1e-6
 DRAWS = 2_000_000  # enough to see a variance that is 2% off
@@ -89,7 +89,38 @@ def test_moments_of_t_are_finite_below_its_degrees_of_freedom():
     assert not law("noise", "elliptical_t(4)").has_moment(4, Finite(1))
 
 
-@pytest.mark.parametrize("freedom", [1.0, 7.5, 2.0**31, 2.0**33, 2.0**200])
+def test_the_ziggurats_bits_are_those_of_numpys_sfc64():
+    generator = np.random.SFC64(7)
+    state = tuple(generator.state["state"]["state"])
+    for wanted in generator.random_raw(50):
+        bits, state = ziggurat.next_bits(tuple(map(np.uint64, state)))
+        assert bits == wanted
+
+
+def test_the_ziggurats_boxes_have_one_area():
+    widths = ziggurat.WIDTHS
+    areas = widths[1:-1] * np.diff(stats.norm.pdf(widths[1:]))
+    base = widths[1] * stats.norm.pdf(widths[1]) + stats.norm.sf(widths[1])
+    assert areas == pytest.approx(base, rel=1e-9)
+    assert widths[0] * stats.norm.pdf(widths[1]) == pytest.approx(base, rel=1e-12)
+
+
+def test_normals_at_the_peak_and_far_out_against_scipy(rng):
+    """The ziggurat's rarer steps act there, and cells of equal probability would not show them."""
+    edges = np.array([0, 0.04, 0.08, 0.14, 1, 3, 3.5, 3.8, 4.04, 4.3, 4.6, 4.9, np.inf])
+    counts = np.zeros(2 * len(edges) - 2)
+    for _ in range(100):
+        z = normals(rng, 1, 10**6)[0]
+        size = np.abs(z)
+        rare = z[(size < edges[3]) | (size > edges[5])]
+        counts += np.histogram(rare, np.r_[-edges[:0:-1], edges])[0]
+    chances = np.diff(stats.norm.cdf(np.r_[-edges[:0:-1], edges]))[counts > 0]
+    observed, expected = counts[counts > 0], 1e8 * chances
+    assert len(observed) == 20
+    assert stats.chi2(20).sf(((observed - expected) ** 2 / expected).sum()) > LEVEL
+
+
+@pytest.mark.parametrize("freedom", [1.0, 2.0, 7.5, 2.0**31, 2.0**33, 2.0**200])
 def test_centred_chi_squares_against_scipy(rng, freedom):
     # At 2^31 degrees of freedom the skewness is 6e-5, which these draws cannot show.
     exact = stats.chi2(freedom, -freedom) if freedom < 10 else stats.norm(0, (2 * freedom) ** 0.5)

@@ -202,3 +202,12 @@ def test_every_law_can_be_drawn_at_huge_d_with_a_spike(correlation, noise):
 def test_a_refusal_says_what_each_sampler_needs(keys, wanted, words):
     with pytest.raises(InputError, match=words):
         experiment(setting(keys, keys), 2**40, wanted).prepare()
+
+
+@pytest.mark.parametrize("d", [1, 2, 5, 100])
+def test_loops_and_blas_give_the_same_wishart_matrix(d, monkeypatch):
+    sampler = experiment({"population": [{"n": 4, "variance": 2}, {"n": 3}]}, d).drawn_by
+    by_loops = sampler.draw(np.random.default_rng(0), 3)
+    monkeypatch.setattr("hdasym.simulation.block_samplers._MOST_POINTS_BY_LOOPS", 0)
+    by_blas = sampler.draw(np.random.default_rng(0), 3)
+    assert by_blas.products == pytest.approx(by_loops.products, abs=1e-12)
