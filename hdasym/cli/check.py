@@ -2,6 +2,7 @@
 
 import hashlib
 from argparse import ArgumentParser, Namespace
+from functools import partial
 from pathlib import Path
 
 from hdasym.cli.common import Status, add_out, command_line, emit
@@ -13,6 +14,7 @@ from hdasym.cli.scenarios import (
     with_settings,
     workers_for,
 )
+from hdasym.cli.writer import Write, report_writer
 from hdasym.common.errors import InputError
 lazy from hdasym.api import require_starts
 lazy from hdasym.hirota.claims import CLAIMS
@@ -70,8 +72,12 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> Status:
     if args.file in CLAIMS and not Path(args.file).is_file():
         return _check_law(args)
-    scenario, name = _conjecture(args)
+    with report_writer(args) as write:
+        return _check(args, write)
 
+
+def _check(args: Namespace, write: Write) -> Status:
+    scenario, name = _conjecture(args)
     saved = counterexample_path(args.out, name)
     # A file with nothing left to vary is its own counterexample, and is never written over.
     replayed = not scenario.ranges and not args.set and Path(scenario.origin).is_file()
@@ -82,7 +88,9 @@ def run(args: Namespace) -> Status:
     with workers_for(args) as workers:
         result = search.run_until_interrupted(workers)
 
-    page = write_check(args.out, result, command_line(args), save_counterexample=not replayed)
+    page = write(
+        partial(write_check, args.out, result, command_line(args), save_counterexample=not replayed)
+    )
     emit(args, result, page)
     return Status.FAULT if result.faults else _status(args, result.verdict, result.proved)
 

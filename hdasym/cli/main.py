@@ -68,7 +68,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         atexit.register(gc.freeze)
     with safe_streams(), warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: _tell(f"warning: {message}")
-        return _run_and_catch(sys.argv[1:] if argv is None else argv)
+        return _run_and_catch(sys.argv[1:] if argv is None else argv, owns_process=argv is None)
 
 
 def _parse(argv: Sequence[str]) -> argparse.Namespace:
@@ -104,9 +104,9 @@ def _run(args: argparse.Namespace) -> int:
     return status
 
 
-def _run_and_catch(argv: Sequence[str]) -> int:
+def _run_and_catch(argv: Sequence[str], *, owns_process: bool) -> int:
     try:
-        return _run(_parse(argv))
+        return _run(argparse.Namespace(**vars(_parse(argv)), owns_process=owns_process))
     except InputError as error:
         return _fail(argv, str(error), Status.BAD_INPUT)
     except SuiteFault as error:

@@ -41,6 +41,11 @@ def writing_to(folder: Path | None, inputs: Iterable[Path]) -> Iterator[set[Path
         yield kept
 
 
+def kept_files() -> set[Path]:
+    """The set that `writing_to` gives."""
+    return _kept.get(set())
+
+
 class ReportFiles:
     """The files of the report `name` in `folder`. File names are relative to that folder.
 
@@ -86,7 +91,7 @@ class ReportFiles:
     def note_if_users(self, name: str) -> bool:
         """Whether a file of the user's has this name. If so, the command will say that it stays."""
         if found := self._is_users(name):
-            _kept.get(set()).add(self.folder / name)
+            kept_files().add(self.folder / name)
         return found
 
     def save(self) -> None:

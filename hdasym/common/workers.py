@@ -7,7 +7,7 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ProcessPoolExecutor, wait
 from contextlib import suppress
 from pathlib import Path
@@ -77,6 +77,7 @@ class Workers:
         self._saved = SavedProgress(keep_in) if keep_in else None
         self._owned: Any = None
         self._cut_short = False
+        self._meanwhile: Callable[[], object] | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -85,9 +86,7 @@ class Workers:
         self, kind: type | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
         if self._fork and self._owned:
-            for process in multiprocessing.active_children():
-                process.kill()
-            self._owned.shutdown(cancel_futures=True)
+            self._owned.kill_workers()
         elif self._owned and (kind or self._cut_short):
             self._owned.shutdown(wait=False, kill_workers=True)
         if error and self.keep_progress():
@@ -141,6 +140,21 @@ class Workers:
         kept: R | None = self._recall(task)
         return self._keep(task, _run(task)) if kept is None else kept
 
+    def beside[R](self, task: Task[R], label: str, warm_up: Callable[[], object]) -> R:
+        """The result of one task. If other cores are idle, `warm_up` runs here meanwhile.
+
+        The workers that are forked later then start with whatever it has loaded.
+        """
+        if not (self._fork and self._jobs > 1 and self._executor is None):
+            result: R = self.map([task], label)[0]
+            return result
+        self._start(1)
+        self._meanwhile = warm_up
+        (result,) = self.map([task], label)
+        self._owned.shutdown()
+        self._executor = self._owned = self._meanwhile = None
+        return result
+
     def _results[T: Task[Any]](self, tasks: Iterator[T], heavy: bool) -> Iterator[tuple[T, Any]]:
         running: dict[Future[Any], T] = {}
         # Short runs are over before a process would have started. The first task pays for imports.
@@ -151,7 +165,7 @@ class Workers:
                     yield task, kept
                     continue
                 if self._jobs > 1 and (heavy or time.monotonic() - started > patience):
-                    self._start()
+                    self._start(self._jobs)
                 if self._executor is None:
                     yield task, self._keep(task, _run(task))
                     started = min(started, time.monotonic())
@@ -166,20 +180,22 @@ class Workers:
                 future.cancel()
 
     def _collect[T: Task[Any]](self, running: dict[Future[Any], T]) -> Iterator[tuple[T, Any]]:
+        if self._meanwhile:
+            self._meanwhile()
         for future in wait(running, return_when=FIRST_COMPLETED).done:
             task = running.pop(future)
             yield task, self._keep(task, future.result())
 
-    def _start(self) -> None:
+    def _start(self, jobs: int) -> None:
         if self._executor:
             return
         if self._fork:
             context = multiprocessing.get_context("fork")
-            self._owned = ProcessPoolExecutor(self._jobs, context, initializer=_set_up_forked)
+            self._owned = ProcessPoolExecutor(jobs, context, initializer=_set_up_forked)
         else:
             # loky needs no guard in the main script, ships lambdas, and stays warm between calls.
             single = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL")}
-            self._owned = get_reusable_executor(self._jobs, timeout=60, env=single)
+            self._owned = get_reusable_executor(jobs, timeout=60, env=single)
         self._executor = self._owned
 
     def _recall[R](self, task: Task[R]) -> Any:

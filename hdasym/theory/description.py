@@ -143,15 +143,21 @@ def _data(scenario: Scenario) -> dict[str, str]:
 
 
 def _classes(scenario: Scenario) -> dict[str, str]:
-    return {f"Class {i}": _class(scenario, x) for i, x in enumerate(scenario.populations, 1)}
+    """A line for each class. A noise that they share is said once."""
+    noises = [_noise(x) for x in scenario.populations]
+    shared = len(set(noises)) == 1
+    lines = {
+        f"Class {i}": _class(scenario, x) + ("" if shared else f" Its noise {noise}.")
+        for i, (x, noise) in enumerate(zip(scenario.populations, noises, strict=True), 1)
+    }
+    return lines | ({"Noise": f"In each class the noise {noises[0]}."} if shared else {})
 
 
 def _class(scenario: Scenario, population: Population) -> str:
     sizes = list(map(_math, scenario.blocks))
     places = [f"the {'next' if i else 'first'} {size}" for i, size in enumerate(sizes)]
     if sizes:
-        places[0] += " coordinates"
-        places[0] = places[0].replace("$1$ coordinates", "coordinate")
+        places[0] = "the first coordinate" if sizes[0] == "$1$" else f"{places[0]} coordinates"
 
     def by_block(values: tuple[Expr, ...]) -> str:
         if len(set(values)) == 1:
@@ -164,9 +170,12 @@ def _class(scenario: Scenario, population: Population) -> str:
         moments = f"mean {_math(population.mean[0])} and variance {variance}"
     else:
         moments = f"mean {mean}, and variance {variance}"
-    noise, correlation = _law(population.noise), _law(population.correlation)
-    law = f"The noise {noise}" + (f", mixed to have {correlation}." if correlation else ".")
-    return f"{_math(population.n)} point{'s' * (population.n != 1)}, with {moments}. {law}"
+    return f"{_math(population.n)} point{'s' * (population.n != 1)}, with {moments}."
+
+
+def _noise(population: Population) -> str:
+    correlation = _law(population.correlation)
+    return _law(population.noise) + (correlation and f", mixed to have {correlation}")
 
 
 def _law(law: Law) -> str:
@@ -183,7 +192,9 @@ def _method(scenario: Scenario, event: str | None) -> dict[str, str]:
     if "median" in {x.name for x in scenario.kernel.expression.free_symbols} - {*scenario.ranges}:
         lines["Kernel"] += r", the median being that of $\|x - y\|^2$ over the sample's pairs"
     if event == "recovery":
-        words = glossary.ALGORITHMS.get(scenario.algorithm, scenario.algorithm)
+        name = scenario.algorithm.replace("$", "")
+        own = f"The user's own algorithm, {name}, run on the kernel matrix."
+        words = own if scenario.own_algorithm else glossary.ALGORITHMS.get(name, name)
         lines["Algorithm"] = words.replace("STARTS", glossary.STARTS[scenario.start])
         event = "classification" if scenario.algorithm in CLASSIFIER_RULES else event
     return lines | ({"Error": glossary.ERRORS[event]} if event else {})
@@ -198,7 +209,8 @@ def _ranges(scenario: Scenario) -> dict[str, str]:
 
 
 def _range(names: str, span: Range) -> str:
-    low, high = _end(span.low), _end(span.high)
+    # The braces keep a minus sign from being spaced as a difference.
+    low, high = (f"{{{_end(x)}}}" if x < 0 else _end(x) for x in span[:2])
     if span.low == span.high:
         return f"${names} = {low}$"
     if span.integers:

@@ -33,7 +33,7 @@ ALGORITHMS = frozendict(
     svm_corrected=f"{_SVM}, trained on these points and {_CORRECTED}.",
     nearest_neighbour="The classifier that gives a new point the class of the nearest of these "
     "points, in the kernel's feature space.",
-    own="A function supplied by the user.",
+    own="The user's own clusterer, run on the data.",
 )
 STARTS = frozendict(
     {
@@ -48,7 +48,7 @@ ERRORS = frozendict(
     r"$\Delta_k/20$.",
     thresholds="The probability that some distance is on the wrong side of its threshold.",
 )
-# Noise laws go on from "The noise", and correlations from "mixed to have".
+# Noise laws go on from "the noise", and correlations from "mixed to have".
 LAWS = frozendict(
     normal="has independent normal coordinates",
     t="has independent $t$ coordinates with $ARGUMENT$ degrees of freedom",

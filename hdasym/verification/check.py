@@ -31,6 +31,7 @@ MAX_EFFORT = 1000
 # At effort 1: the points drawn at first and later by Hypothesis, and the most to list in full.
 _FIRST_DRAWN, _DRAWN, _EVERY_POINT = 12, 40, 500
 _SUSPECT_ROUNDS, _MOST_SPLIT, _UNSEEN_BEFORE_SPLITTING = 6, 3, 6
+_SMALL_CASE = 40  # points
 
 
 @dataclass
@@ -134,11 +135,21 @@ class Checker:
     def _examine(self, tasks: list[ExaminePart], workers: Workers) -> list[PartResult]:
         if self._evidence.conclusive or not tasks:
             return []
-        results = workers.map(tasks, "proving and searching", heavy=True)
+        label = "proving and searching"
+        if len(tasks) == 1:
+            results = [workers.beside(tasks[0], label, self._load_simulation)]
+        else:
+            results = workers.map(tasks, label, heavy=True)
         for result in results:
             self._evidence.findings.add(result.findings)
         self._simulate_suspects(workers)
         return results
+
+    def _load_simulation(self) -> None:
+        """Simulate a small case and forget it. The first one waits for compiled code to load."""
+        small = (case for case in self._evidence.findings.cases if case.total <= _SMALL_CASE)
+        if case := next(small, None):
+            self._simulation(case.parameters).run()
 
     def _simulation(self, parameters: dict[str, str], *, curve: bool = False) -> SimulateCase:
         """The false-alarm budget is shared over the most cases that a check can simulate."""

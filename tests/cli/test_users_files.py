@@ -106,3 +106,16 @@ def test_closed_pipes_change_neither_the_status_nor_the_files(text, status):
     assert subprocess.call(command, stdout=writer, stderr=writer) == status
     os.close(writer)
     assert Path("reports/guess.html").exists() == (status == 0)
+
+
+def test_a_page_written_by_the_second_process_spares_the_users_file_and_says_so():
+    Path("claim.toml").write_text(
+        '[[population]]\nn = 2\n[[population]]\nn = 2\n[claim]\nholds = "d > 0"'
+    )
+    Path("claim.html").write_text("mine")
+    command = [sys.executable, "-m", "hdasym", "check", "claim.toml", "--jobs", "2", "--out", "."]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "Report: claim.new.html" in done.stderr
+    assert "kept claim.html" in done.stderr
+    assert Path("claim.html").read_text() == "mine"
+    assert "The claim" in Path("claim.new.html").read_text("utf-8")

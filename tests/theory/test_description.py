@@ -60,11 +60,11 @@ def test_blocks_laws_and_ranges_are_put_in_words():
     setting = describe(hdasym.load(document)).setting
     assert setting["Class 1"] == (
         r"$1$ point, with mean $0$ in the first coordinate, $a$ in the next $\sqrt{d}$ and $b$ in "
-        "the rest, and variance $1$ in every coordinate. The noise has independent $t$ coordinates "
+        "the rest, and variance $1$ in every coordinate. Its noise has independent $t$ coordinates "
         r"with $9$ degrees of freedom, mixed to have correlation $\left(- \frac{1}{2}\right)^{|l - "
         "m|}$ between coordinates $l$ and $m$."
     )
-    assert setting["Ranges"] == "$a \\in [0.5, \\infty)$\n$b \\in \\{-2, \\ldots, 4\\}$"
+    assert setting["Ranges"] == "$a \\in [0.5, \\infty)$\n$b \\in \\{{-2}, \\ldots, 4\\}$"
 
 
 def test_every_claim_of_the_catalogue_is_typeset_with_no_code_left():

@@ -47,12 +47,15 @@ def write_index(folder: Path, result: Verification, command: str) -> Path:
     own = [entry for entry in result.claims if entry.origin in ("paper", "reading")]
     added = [entry for entry in result.claims if entry not in own]
     groups = {f"What the paper says: {x}": entries for x, entries in by_topic(own).items()}
-    groups |= {f"{'Added here: ' * bool(own)}{x}": each for x, each in by_topic(added).items()}
+    groups |= {f"{'Further claims: ' * bool(own)}{x}": each for x, each in by_topic(added).items()}
     topics = [
         Section(title, [_link(folder, entry, brief=entry in own) for entry in entries])
         for title, entries in groups.items()
     ]
-    run = {"Error budget": error_budget(result.false_alarm), "Effort": show(result.effort)}
+    run = {
+        "False alarms": error_budget(result.false_alarm),
+        "Effort": f"{show(result.effort)} times the usual",
+    }
     known = any(entry.origin for entry in result.claims)
     key = Facts(_MEANINGS | (_ORIGINS if known else {}) | run)
     trouble = result.surprises or any(entry.fault for entry in result.claims)

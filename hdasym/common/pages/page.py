@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from xml.etree.ElementTree import tostring
+lazy from xml.etree.ElementTree import tostring
 
-from jinja2 import Environment, PackageLoader, StrictUndefined, Template
-from latex2mathml.converter import convert_to_element
 from markupsafe import Markup, escape
+lazy from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+lazy from latex2mathml.converter import convert_to_element
 
 from hdasym.common.errors import InputError
 from hdasym.common.files import Content, ReportFiles
@@ -19,6 +19,7 @@ from hdasym.common.records import Description, Result, Table, Verdict
 
 SIMULATED = "Simulation is evidence, not proof: it sees finitely many cases, each at a finite d."
 SEARCHED = "A search is evidence, not proof: it sees finitely many cases."
+REFUTED = "One counterexample refutes a claim. What shows it to be one is set out below."
 ONE_SAMPLE = "One sample is evidence, not proof: another may give a different answer."
 
 _GREEK_CAPITAL = re.compile(r"<mi>(?=&#x003(9[1-9A-F]|A\d);)")
@@ -69,8 +70,9 @@ class Folded:
 
 @dataclass(frozen=True)
 class Files:
-    """Text files to save in NAME-files/ and link to, as file name → text."""
+    """Text files to save in NAME-files/ and link to after `label`, as file name → text."""
 
+    label: str
     texts: Mapping[str, str]
 
 
@@ -183,9 +185,9 @@ class _Attachments:
                 return {"kind": "facts", "lines": [(shown(k), shown(v)) for k, v in lines.items()]}
             case Items(texts) if texts:
                 return {"kind": "items", "texts": texts}
-            case Files(texts) if texts:
+            case Files(label, texts) if texts:
                 links = {name: self._add(name, text) for name, text in texts.items()}
-                return {"kind": "files", "links": links}
+                return {"kind": "files", "label": label, "links": links}
             case ClaimLink():
                 return {"kind": "claim", "claim": block}
             case Folded(table) if table.rows:
@@ -260,6 +262,13 @@ def _template() -> Template:
     return environment.get_template("page.html")
 
 
+def load_libraries() -> None:
+    """Load the libraries, fonts and template that the first page would wait for."""
+    Chart("", "", lambda figure: figure.subplots().plot(0)).render("svg", "pdf")
+    _mathml("x")
+    _template()
+
+
 def scenario_section(described: Description | None, file: str) -> Section:
     """What was simulated: in words if it is `described`, and as the text of its file."""
     if described is None:
@@ -269,5 +278,5 @@ def scenario_section(described: Description | None, file: str) -> Section:
 
 
 def error_budget(false_alarm: float) -> str:
-    """The sentence that bounds the chance of a wrong verdict."""
-    return f"The probability of a false alarm from Monte Carlo error is at most {false_alarm:.3g}."
+    """The sentence that bounds the chance of a false alarm."""
+    return f"The chance that Monte Carlo error refutes a true claim is at most {false_alarm:.3g}."

@@ -7,10 +7,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-import matplotlib as mpl
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.layout_engine import ConstrainedLayoutEngine
+lazy import matplotlib as mpl
+lazy from matplotlib.axes import Axes
+lazy from matplotlib.figure import Figure
+lazy from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 # Okabe and Ito's palette. Colour never carries meaning alone: each series also has a marker.
 BLUE, RED, GREEN, ORANGE = "#0072b2", "#d55e00", "#009e73", "#e69f00"
@@ -20,6 +20,7 @@ MARKERS = ("o", "s", "^", "D", "v", "P", "X")
 COLOURMAP = "cividis"
 
 type Format = Literal["svg", "pdf", "png"]
+type Draw = Callable[[Figure], object]  # named apart, or the dataclass would load matplotlib
 
 _SETTINGS: dict[Any, Any] = {
     "axes.axisbelow": True,
@@ -71,7 +72,7 @@ class Chart:
 
     name: str
     caption: str
-    draw: Callable[[Figure], object]
+    draw: Draw
     size: tuple[float, float] = (7.6, 3.6)
 
     def render(self, *formats: Format) -> list[bytes]:

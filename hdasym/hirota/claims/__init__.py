@@ -31,7 +31,7 @@ _TRUE = {
     "wishart-moments": "Wishart moments converge to the Catalan numbers",
     "kernel-bulk": "In high dimension the kernel's bulk is a shifted, scaled Marchenko-Pastur law",
     "leading-eigenvalues": "The leading eigenvalues count well-separated clusters",
-    "radius-rescaling": "Under rescaling, the merge radius is proportional to β^(−1/2)",
+    "radius-rescaling": "Under rescaling, the merge radius is proportional to 1/√β",
 }
 _FALSE = {
     "printed-mass": "Hirota's printed Marchenko-Pastur measure has mass 1",

@@ -8,7 +8,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 from hdasym.hirota.claims.limits import examine_limit
-from hdasym.hirota.claims.verdict import CaseSetup, Procedure, fractions
+from hdasym.hirota.claims.verdict import KERNEL, CaseSetup, Procedure, fractions
 from hdasym.hirota.records.claims import CurveAxes, LawCase
 from hdasym.spectrum.law import Floats
 from hdasym.spectrum.marchenko_pastur import marchenko_pastur
@@ -48,6 +48,7 @@ PROCEDURE = Procedure(
     statement="For N points of white noise in d dimensions, with N/d → λ and β = b/τ for τ the "
     "mean squared distance, the kernel's eigenvalues tend in distribution to those of "
     "1 − (1 + b)e⁻ᵇ + b·e⁻ᵇ·X, where X is Marchenko-Pastur of ratio λ.",
+    notation=f"{KERNEL} In the formula below, X is instead the N × d matrix of the data.",
     about="This is the form in which Hirota's premise, that a kernel matrix behaves like a Wishart "
     "matrix, is true. Distances crowd around τ, so off the diagonal the kernel is close to its "
     "tangent there, and the diagonal of ones supplies the shift. The error is the mean gap between "

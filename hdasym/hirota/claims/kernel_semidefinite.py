@@ -3,7 +3,7 @@
 import numpy as np
 from hypothesis import strategies as st
 
-from hdasym.hirota.claims.verdict import CaseSetup, Procedure
+from hdasym.hirota.claims.verdict import KERNEL, CaseSetup, Procedure
 from hdasym.hirota.records.claims import CurveAxes, CurvePoint, LawCase
 from hdasym.spectrum.ensembles import gaussian_kernel
 from hdasym.spectrum.law import Floats
@@ -42,6 +42,7 @@ def examine(setup: CaseSetup) -> LawCase:
 
 PROCEDURE = Procedure(
     statement="For any points and any β > 0, no eigenvalue of the kernel matrix is negative.",
+    notation=KERNEL,
     about="The kernel is the characteristic function of a normal law, so each quadratic form is "
     "the mean of a squared modulus. Each case tries eleven values of β on one set of points. "
     f"An eigenvalue counts as negative beyond {ROUNDING} units of rounding error, N·ε·‖K‖.",

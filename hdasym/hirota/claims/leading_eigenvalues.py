@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from hdasym.hirota import catalan
 from hdasym.hirota.claims.limits import examine_limit
-from hdasym.hirota.claims.verdict import CaseSetup, Procedure
+from hdasym.hirota.claims.verdict import KERNEL, RULE, CaseSetup, Procedure
 from hdasym.hirota.records.claims import CurveAxes, LawCase
 from hdasym.spectrum.ensembles import gaussian_kernel
 
@@ -33,10 +33,12 @@ PROCEDURE = Procedure(
     statement="As clusters of unit spread move a distance s apart, with β = 1/s, the leading "
     "eigenvalues tend to the clusters' sizes and the rest to 0. Hirota's rule then removes one "
     "eigenvalue for each cluster, provided that the smallest size n has n⁴ > 14N.",
+    notation=f"{KERNEL} {RULE} The formula gives the limit of the i-th largest eigenvalue, "
+    "for C clusters with their sizes in falling order.",
     about="The kernel tends to blocks of ones, at the rate 1/s. The error is the largest gap "
     "between an eigenvalue and its limit, over the smallest size, plus 1 if Hirota's rule gives "
     "the wrong count. A cluster with n⁴ ≤ 14N can hide within the fourth Catalan number, 14.",
-    formulas=lambda: [r"l_i \to n_i \quad (i \leq K), \qquad l_i \to 0 \quad (i > K)"],
+    formulas=lambda: [r"l_i \to n_i \quad (i \leq C), \qquad l_i \to 0 \quad (i > C)"],
     # With a smallest size of 7, N is at most 84, and 7⁴ > 14 × 84.
     ranges={
         "clusters": st.integers(1, 6),

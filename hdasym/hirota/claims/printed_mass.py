@@ -33,6 +33,8 @@ def examine(setup: CaseSetup) -> LawCase:
 PROCEDURE = Procedure(
     statement="For every λ > 0, the printed density plus the printed atom max(0, 1 − λ) at 0 has "
     "total mass 1.",
+    notation="The measure is the one printed in section 3.2 of Hirota's paper. Its density lies "
+    "between λ₋ = (1 − √λ)² and λ₊ = (1 + √λ)². The cases call λ the ratio.",
     about="The paper's own statement (section 3.2), listed in the errata (docs/errata.md). "
     "The density has mass min(1, 1/λ), so it needs the atom max(0, 1 − 1/λ). The printed "
     "atom belongs to the same density without the λ in its denominator. The two agree at λ = 1, "

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import pdist, squareform
 
 from hdasym.hirota.catalan import Sweep, regress
-from hdasym.hirota.claims.verdict import CaseSetup, Procedure
+from hdasym.hirota.claims.verdict import KERNEL, MERGES, RULE, CaseSetup, Procedure
 from hdasym.hirota.records.claims import CurveAxes, CurvePoint, LawCase, Outcome
 
 # The paper's own tables give −0.40 and −0.46, and it takes those for −1/2.
@@ -38,6 +38,7 @@ def examine(setup: CaseSetup) -> LawCase:
 PROCEDURE = Procedure(
     statement="Across the merges of any one data set, the regression of log r on log β has slope "
     f"−1/2, to within {TOLERANCE}.",
+    notation=f"{KERNEL} {RULE} {MERGES} The index C is the number of pieces.",
     about="A reading of the paper, listed in the errata (docs/errata.md). Section 4.3 infers the "
     "law from the merges of two data sets, and does not say for which data it should hold. "
     "The cases are rows of well-separated blobs, and only the merges of whole blobs enter "

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import pdist, squareform
 
 from hdasym.hirota.catalan import Sweep, power_law
-from hdasym.hirota.claims.verdict import CaseSetup, Procedure
+from hdasym.hirota.claims.verdict import KERNEL, MERGES, RULE, CaseSetup, Procedure
 from hdasym.hirota.records.claims import CurveAxes, CurvePoint, LawCase, Outcome
 
 FACTORS = (0.013, 0.37, 1.0, 5.9, 81.0)
@@ -30,7 +30,8 @@ def examine(setup: CaseSetup) -> LawCase:
 
 PROCEDURE = Procedure(
     statement="When one data set is rescaled, the radius r at which its discs merge into one piece "
-    "and the β of its transition 2 → 1 keep r ∝ β^(−1/2).",
+    "and the β of its transition 2 → 1 keep r ∝ 1/√β.",
+    notation=f"{KERNEL} {RULE} {MERGES} X is the data set, and s the scale.",
     about="This is the form in which Hirota's power law is true. The kernel depends on the data "
     "only through β‖x − y‖², so multiplying the data by s divides each transition's β by s² while "
     "it multiplies each radius by s. Each case sweeps β afresh at five scales.",

@@ -6,7 +6,7 @@ from scipy.special import pdtrc
 
 from hdasym.hirota import catalan
 from hdasym.hirota.claims.limits import examine_limit
-from hdasym.hirota.claims.verdict import CaseSetup, Procedure
+from hdasym.hirota.claims.verdict import KERNEL, RULE, CaseSetup, Procedure
 from hdasym.hirota.records.claims import CurveAxes, LawCase
 from hdasym.spectrum import law
 from hdasym.spectrum.ensembles import gaussian_kernel
@@ -44,6 +44,8 @@ PROCEDURE = Procedure(
     statement="For points in a few dimensions, once enough leading eigenvalues are removed to "
     "bring the moments within the Catalan numbers, the rest tend to the Marchenko-Pastur law of "
     "ratio 1.",
+    notation=f"{KERNEL} {RULE} The formula compares the distribution function of the rest with "
+    "the law's, F. It holds for any order m of the kernel's Taylor series, and any x > 0.",
     about="A reading of the paper, listed in the errata (docs/errata.md). Section 4.2 treats what "
     "is left as Marchenko-Pastur noise, but states no limit and no condition on the dimension. "
     "The points are uniform in the unit cube. In a fixed dimension the kernel is as close as "

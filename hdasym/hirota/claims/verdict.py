@@ -18,6 +18,20 @@ from hdasym.hirota.records.claims import CurveAxes, LawCase, LawCheck, LawCounte
 
 type Parameters = dict[str, Any]
 FEWEST_CONFIRMED = 4
+# Sentences of notation that several claims share.
+KERNEL = "K is the Gaussian kernel matrix of N points, with entries exp(−β‖x − y‖²)."
+WISHART = (
+    "W = GᵀG/n is the Wishart matrix of an n × p matrix G of independent standard normal entries. "
+    "The cases call λ the ratio."
+)
+RULE = (
+    "Hirota's rule removes the leading eigenvalues of K until the moments of the rest lie within "
+    "the Catalan numbers, and counts one cluster for each that it removed."
+)
+MERGES = (
+    "A transition is a β at which that count changes. A merge is a radius r at which discs "
+    "around the points join into fewer pieces."
+)
 
 
 @dataclass(frozen=True)
@@ -57,6 +71,7 @@ class Procedure:
     measure: str
     axes: CurveAxes
     caveats: tuple[str, ...] = ()
+    notation: str = ""  # the terms and symbols of the statement and the formulas
 
 
 def fractions(largest: int) -> st.SearchStrategy[Fraction]:
@@ -98,6 +113,7 @@ def search(
         false_alarm=false_alarm,
         seed=seed,
         effort=effort,
+        notation=procedure.notation,
     )
 
 

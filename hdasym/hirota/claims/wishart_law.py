@@ -3,7 +3,7 @@
 from fractions import Fraction
 
 from hdasym.hirota.claims.limits import examine_limit
-from hdasym.hirota.claims.verdict import CaseSetup, Procedure, fractions
+from hdasym.hirota.claims.verdict import WISHART, CaseSetup, Procedure, fractions
 from hdasym.hirota.records.claims import CurveAxes, LawCase
 from hdasym.spectrum.ensembles import wishart_eigenvalues
 from hdasym.spectrum.law import kolmogorov_distance
@@ -25,6 +25,7 @@ def examine(setup: CaseSetup) -> LawCase:
 PROCEDURE = Procedure(
     statement="As p → ∞ with p/n → λ, the distribution of the eigenvalues of a p × p Wishart "
     "matrix tends to the Marchenko-Pastur law, with an atom of mass 1 − 1/λ at 0 if λ > 1.",
+    notation=WISHART,
     about="The error is the largest gap between the two distribution functions. It cannot fall "
     "faster than 1/p, the height of one step. Eigenvalues are drawn exactly, from the two "
     "diagonals to which reflections reduce a Ginibre matrix.",

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy.sparse import diags_array
 
 from hdasym.hirota.claims.limits import examine_limit
-from hdasym.hirota.claims.verdict import CaseSetup, Procedure, fractions
+from hdasym.hirota.claims.verdict import WISHART, CaseSetup, Procedure, fractions
 from hdasym.hirota.records.claims import CurveAxes, LawCase
 from hdasym.spectrum.ensembles import wishart_tridiagonal
 from hdasym.spectrum.moments import RATIO, density_moment, wishart_limit, wishart_moment
@@ -46,6 +46,7 @@ def _formulas() -> list[str]:
 PROCEDURE = Procedure(
     statement="As p → ∞ with p/n → λ, tr(Wᵏ)/p tends to the k-th moment of the Marchenko-Pastur "
     "law, which at λ = 1 is the k-th Catalan number.",
+    notation=f"{WISHART} The law's moments are m₁, m₂ and so on.",
     about="The law's moments are integrated exactly from its density. The analysis finds the mean "
     "of tr(Wᵏ)/p at every finite size by Wick's formula, and takes its limit. The simulation draws "
     "matrices. A case is confirmed when all three agree. Bias and deviation are both of order 1/p.",

@@ -1,6 +1,8 @@
 """The page of one spectral claim: what it says, the verdict, and how its error converges."""
 
 from collections import Counter
+from collections.abc import Sequence
+from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +10,7 @@ from matplotlib.axes import Axes
 
 from hdasym.common.files import ReportFiles
 from hdasym.common.pages.page import (
+    REFUTED,
     SEARCHED,
     Block,
     Facts,
@@ -24,17 +27,26 @@ from hdasym.hirota.pages.charts import log_scale
 from hdasym.hirota.records.claims import LawCase, LawCheck
 
 MOST_CURVES = 5
+_CASES = (
+    "A case is one choice of the parameters. Some are fixed in advance, and the others are drawn "
+    "with a preference for those on which the claim does worst."
+)
 
 
 def write_law(folder: Path, result: LawCheck, command: str) -> Path:
     """Write the claim's page, and the data of its counterexample if that is one data set."""
-    claim = Facts({"Claim": result.statement, "Expected verdict": result.expected})
+    claim = {"Claim": result.statement}
+    claim |= {"Notation": result.notation} if result.notation else {}
     outcomes = Counter(case.outcome for case in result.cases)
     search = {
+        "Values tried": _values_tried(result.cases),
         "Outcomes": ", ".join(f"{kind}: {n}" for kind, n in outcomes.most_common()),
-        "Effort": show(result.effort),
-        "Error budget": error_budget(result.false_alarm),
+        "Effort": f"{show(result.effort)} times the usual",
+        "False alarms": error_budget(result.false_alarm),
+        "Expected verdict": result.expected,
     }
+    if result.effort == 1:
+        del search["Effort"]
     hardest = [] if result.counterexample else result.tables()
     listing = Folded(result.case_table("Every case", result.cases))
     usual = f"{result.name}-counterexample.csv"
@@ -49,10 +61,11 @@ def write_law(folder: Path, result: LawCheck, command: str) -> Path:
             "transitions."
         )
     sections = [
-        Section("The claim", [claim, result.about, Formulas(result.formulas)]),
+        Section("The claim", [Facts(claim), Formulas(result.formulas)]),
+        Section("Background and method", [result.about]),
         Section("The counterexample", evidence),
         _curves(result),
-        Section("The search", [Facts(search), *hardest, listing]),
+        Section("The cases", [_CASES, Facts(search), *hardest, listing]),
     ]
     return write_page(
         folder,
@@ -62,9 +75,22 @@ def write_law(folder: Path, result: LawCheck, command: str) -> Path:
         command=command,
         sections=sections,
         verdict=result.verdict,
-        caution=SEARCHED,
+        caution=REFUTED if result.counterexample else SEARCHED,
         beside=beside,
     )
+
+
+def _values_tried(cases: Sequence[LawCase]) -> str:
+    """Each parameter's least and largest value, or its values if they are words."""
+
+    def tried(name: str) -> str:
+        values = sorted({case.parameters[name] for case in cases})
+        try:
+            return f"{name} from {min(values, key=Fraction)} to {max(values, key=Fraction)}"
+        except ValueError:
+            return f"{name}: {', '.join(values)}"
+
+    return "; ".join(map(tried, cases[0].parameters))
 
 
 def _curves(result: LawCheck) -> Section:

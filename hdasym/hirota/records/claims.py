@@ -71,6 +71,7 @@ class LawCheck(Result, frozen=True):
     false_alarm: float
     seed: int
     effort: float
+    notation: str = ""
 
     def headline(self) -> str:
         return f"{self.verdict.capitalize()}. {self.reason}"

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+lazy from matplotlib.axes import Axes
+lazy from matplotlib.figure import Figure
 
 from hdasym.common.pages.style import BLUE, Chart, dimension_axis, power, probability_axis
 from hdasym.common.records import Table

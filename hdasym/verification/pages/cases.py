@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+lazy from matplotlib.axes import Axes
+lazy from matplotlib.figure import Figure
 
 from hdasym.common.pages.style import BLUE, GREY, INK, ORANGE, RED, Chart, probability_axis
 from hdasym.common.records import Cell, Table, show, show_dimension

@@ -5,6 +5,7 @@ from collections import Counter
 from pathlib import Path
 
 from hdasym.common.pages.page import (
+    REFUTED,
     SEARCHED,
     SIMULATED,
     Code,
@@ -31,7 +32,6 @@ from hdasym.verification.pages.cases import (
 from hdasym.verification.records import Check, Counterexample
 
 _PROVED = "The proof is for these ranges, and as d → ∞. What it rests on is listed below."
-_REFUTED = "One counterexample refutes a claim. What shows it to be one is set out below."
 _COMPARISONS = "A comparison counts as true if it holds for all large d."
 _MARGIN = (
     "A margin is a difference of kernel distances whose sign makes one decision, such as which "
@@ -58,8 +58,8 @@ def write_check(
         _claim(result),
         _notation(result),
         _counterexample(result, found) if found else _proof(result),
-        _curves(result),
         _search(result),
+        _curves(result),
     ]
     return write_page(
         folder,
@@ -84,7 +84,7 @@ def _caution(check: Check) -> str:
     if check.proved:
         return _PROVED
     if found := check.counterexample:
-        return _REFUTED + " A simulation alone is evidence, not proof." * bool(found.case.rungs)
+        return REFUTED + " A simulation alone is evidence, not proof." * bool(found.case.rungs)
     return SIMULATED if _simulated(check) else SEARCHED
 
 
@@ -181,7 +181,7 @@ def _proof(check: Check) -> Section:
             None if proof.complete else proof.table(),
             *(basis if proof.rests_on else ()),
             _rule(check, "The rule"),
-            Files(queries),
+            Files("The queries:", queries),
         ],
     )
 
@@ -203,8 +203,10 @@ def _search(check: Check) -> Section:
         "Analysed exactly": f"{check.screened:,}",
         "Examined in full": str(len(cases)),
         "Outcomes": ", ".join(f"{kind}: {n}" for kind, n in outcomes.most_common()) or "none",
-        "Effort": show(check.effort),
+        "Effort": f"{show(check.effort)} times the usual",
     }
+    if check.effort == 1:
+        del lines["Effort"]
     if simulated := _simulated(check):
         lines["False alarms"] = error_budget(check.false_alarm)
     if check.expected:

@@ -59,6 +59,7 @@ class Prover:
         self._work, self._left = round(_WORK * max(effort, 1)), _MOST_QUERIES * max(effort, 1)
         self._unanswered, self._pinned_left = 0, _MOST_PINNED * max(effort, 1)
         self._answers: dict[str, Answer] = {}
+        self._last_attempt = 0
         self.near_ties: list[Model] = []  # conflicts on boundaries that are not algebraic
         self._sides: list[str] = []
         self._candidates: list[Model] = []
@@ -111,7 +112,11 @@ class Prover:
             self._left -= 1
             if self._left < 0 or self._unanswered >= _MOST_UNANSWERED:
                 return Answer(None)
-            answer = solve(text, self._work // (6 if main else 1), conjunction=not main)
+            if main:  # it grows by little each time, so the method that last served is tried first
+                answer = solve(text, self._work // 6, conjunction=False, first=self._last_attempt)
+                self._last_attempt = answer.attempt
+            else:
+                answer = solve(text, self._work)
             self._unanswered += answer.model is None and not answer.refuted
             self._answers[text] = answer
         return self._answers[text]

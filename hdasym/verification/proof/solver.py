@@ -41,23 +41,26 @@ class Answer(NamedTuple):
     """`model` is a solution, if one was found. With none, the query is `refuted` or was too hard.
 
     `core` has the numbers of the named facts that were needed to refute it. `work` is what the
-    solution cost.
+    solution cost, and `attempt` is the number of the try that found it.
     """
 
     model: Model | None
     refuted: bool = False
     core: tuple[int, ...] = ()
     work: int = 0
+    attempt: int = 0
 
 
-def solve(text: str, work: int, *, conjunction: bool = True) -> Answer:
+def solve(text: str, work: int, *, conjunction: bool = True, first: int = 0) -> Answer:
     """Try z3's two methods for nonlinear arithmetic in turn. Its own strategy goes by the clock.
 
     Cylindrical decomposition suits a `conjunction`, and the usual solver a formula with many cases.
+    The try numbered `first` goes ahead of the others.
     """
     tries = [(conjunction, work // 25), (not conjunction, work // 20), (conjunction, work)]
     spent = 0
-    for attempt, (decompose, budget) in enumerate(tries):
+    for attempt in dict.fromkeys([first, *range(len(tries))]):
+        decompose, budget = tries[attempt]
         context = z3.Context()  # a fresh one, so that no earlier query has any influence
         if decompose:
             solver = z3.Then("simplify", "solve-eqs", "qfnra-nlsat", ctx=context).solver()
@@ -73,7 +76,7 @@ def solve(text: str, work: int, *, conjunction: bool = True) -> Answer:
             model = solver.model()
             variables = (x for x in model.decls() if x.name().startswith(PREFIX))
             values = {x.name().removeprefix(PREFIX): _value(model[x]) for x in variables}
-            return Answer(values, work=spent + _work_done(solver))
+            return Answer(values, work=spent + _work_done(solver), attempt=attempt)
         if solver.reason_unknown() in ("timeout", "canceled") and _work_done(solver) < budget:
             break  # the clock ended it, and must not decide which method answers
         spent += budget

@@ -96,8 +96,8 @@ def test_tables_with_one_title_get_their_own_files(simulation):
 
 
 def test_text_files_are_saved_linked_and_dropped_when_stale(simulation):
-    page(simulation, Files({"1.smt2": "old", "2.smt2": "old"}))
-    html = page(simulation, Files({"1.smt2": "new"})).read_text("utf-8")
+    page(simulation, Files("Saved:", {"1.smt2": "old", "2.smt2": "old"}))
+    html = page(simulation, Files("Saved:", {"1.smt2": "new"})).read_text("utf-8")
     assert [file.read_text() for file in Path("out/page-files").glob("*.smt2")] == ["new"]
     assert 'href="./page-files/1.smt2"' in html
 
