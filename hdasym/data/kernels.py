@@ -10,7 +10,8 @@ from hdasym.common.errors import InputError
 from hdasym.data.pairs import SamplePairs
 lazy from hdasym.model.documents import at
 lazy from hdasym.model.expressions import exact, timed_reading
-lazy from hdasym.model.kernels import parse_kernel, xy
+lazy from hdasym.model.kernels import dist2, parse_kernel, xx, xy, yy
+lazy from hdasym.model.sums import Sum
 
 # Leaves room to add up all the entries.
 _LARGEST_ENTRY = 1e290
@@ -30,13 +31,15 @@ def evaluate(text: str, pairs: SamplePairs, median: float | None = None) -> Floa
         kernel = parse_kernel(text, {"median": exact(repr(median or pairs.median))})
     if kernel.expression == xy:
         return pairs.dist2 / -2
-    products = pairs.xy if kernel.expression.has(xy) else 0.0
-    with np.errstate(all="ignore"):
-        matrix = kernel.on_arrays(products, pairs.xx, pairs.yy, pairs.dist2, pairs.d)
+    values = {xx: pairs.xx, yy: pairs.yy, dist2: pairs.dist2}
+    values |= {xy: pairs.xy} if kernel.expression.has(xy) else {}
+    with np.errstate(all="ignore"), at("kernel"):
+        values |= {z: pairs.sums(z.args[0]) for z in kernel.arguments if isinstance(z, Sum)}
+        matrix = kernel.on_arrays(values, pairs.d)
     if not max(matrix.max(), -matrix.min()) < _LARGEST_ENTRY:
         raise InputError(
             f"the kernel {text} overflows or is undefined on these data. Take logs or "
-            "standardise, scale it as in (xy/median)**3, and look for samples that are all zero."
+            "standardise, scale it as in (xy/median)**3, and look for constant samples."
         )
     return matrix
 

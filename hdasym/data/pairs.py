@@ -6,6 +6,8 @@ import numpy as np
 
 from hdasym.algorithms.base import Floats
 from hdasym.common.errors import InputError
+lazy from hdasym.model.expressions import Expr, d
+lazy from hdasym.model.sums import mirrored, pair_sums, require_defined_on
 
 # Below this share of the squared norms, a distance from inner products has lost six digits.
 _CANCELLED = 1e-6
@@ -50,6 +52,15 @@ class SamplePairs:
             close = np.flatnonzero(row <= _CANCELLED * norms)
             row[close] = _norms(self.others[close] - self.values[i])
         return np.asarray(squares)
+
+    def sums(self, summand: Expr) -> Floats:
+        """The sum over the features of a function of x and y."""
+        g, rows, others = summand.xreplace({d: self.d}), self.values, self.others
+        for values in (rows, others):
+            require_defined_on(g, values, "on these data")
+        symmetric = others is rows and mirrored(g) == g
+        sums: Floats = pair_sums(g, rows[None], others[None], lower=symmetric)[0]
+        return np.tril(sums) + np.tril(sums, -1).T if symmetric else sums
 
     @cached_property
     def median(self) -> float:

@@ -26,6 +26,17 @@ class TooLarge(InputError):
     """A number or a power is past the limits."""
 
 
+class erfc(sp.erfc):  # type: ignore[misc]
+    """1 − erf. sympy's own writes erfc(−x) as 2 − erfc(x), which loses a small value's digits."""
+
+    @classmethod
+    def eval(cls, x: Expr) -> Expr | None:
+        return sp.S.One if x.is_zero else None
+
+    def _eval_is_positive(self) -> bool | None:
+        return self.args[0].is_real or None
+
+
 # Lambdas, so that each has a signature to check a call against.
 FUNCTIONS: Calls = frozendict(
     {
@@ -49,6 +60,7 @@ FUNCTIONS: Calls = frozendict(
         "cosh": lambda x: _exponential(sp.cosh, x),
         "tanh": lambda x: sp.tanh(x),
         "erf": lambda x: sp.erf(x),
+        "erfc": lambda x: erfc(x),
     }
 )
 

@@ -50,7 +50,11 @@ def names_in(text: str, known: Container[str]) -> set[str]:
     except InputError:
         return set()
     nodes = list(ast.walk(parsed.tree))
-    called = {node.func for node in nodes if isinstance(node, ast.Call)}
+    called: set[ast.AST] = {node.func for node in nodes if isinstance(node, ast.Call)}
+    sums = (
+        n for n in nodes if isinstance(n, ast.Call) and parsed.spelling(n.func).lower() == "sum"
+    )
+    called |= {n for call in sums for n in ast.walk(call) if getattr(n, "id", "") in ("x", "y")}
     values = (node for node in nodes if isinstance(node, ast.Name) and node not in called)
     return {name for x in values if (name := usual_name(parsed.spelling(x), known)) in known}
 

@@ -1,9 +1,14 @@
-"""Kernels. Each is one expression in x·y, x·x, y·y, ‖x − y‖² and d."""
+"""Kernels. Each is one expression in d and its *arguments*.
 
-from collections.abc import Callable
+Those are sums over the coordinates, such as x·y or Σ|x_c − y_c|, and the sample's median distance.
+"""
+
+import ast
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cache
-from typing import Any
+from functools import cache, cached_property, lru_cache
+from itertools import product
+from typing import Any, override
 
 import numpy as np
 import sympy as sp
@@ -12,12 +17,44 @@ from numpy.typing import ArrayLike, NDArray
 from hdasym.common.errors import InputError
 from hdasym.model.arithmetic import power
 from hdasym.model.continuation import STEP, common_limit
-from hdasym.model.expressions import Calls, Expr, Names, d, parse
-from hdasym.model.numbers import NotReal, evaluate, mp, precision_for
+from hdasym.model.expressions import Calls, Expr, Names, ParsedText, d
+from hdasym.model.matern import matern_kernel
+from hdasym.model.numbers import NotReal, Real, array_function, evaluate, mp, precision_for
+from hdasym.model.sums import (
+    INNER_PRODUCTS,
+    DataSymbol,
+    Sum,
+    dist2,
+    mirrored,
+    sees_coordinates,
+    summand,
+    swapped,
+    x,
+    xx,
+    xy,
+    y,
+    yy,
+)
 
-xy = sp.Symbol("xy", real=True)
-xx, yy, dist2 = sp.symbols("xx yy dist2", nonnegative=True)
-ARGUMENTS = (xy, xx, yy, dist2)
+__all__ = [
+    "ARGUMENTS",
+    "Kernel",
+    "arguments_of",
+    "dist2",
+    "median",
+    "parse_kernel",
+    "xx",
+    "xy",
+    "yy",
+]
+
+ARGUMENTS = (xy, xx, yy, dist2, x, y)  # the symbols through which a kernel sees its two points
+median = DataSymbol("median", positive=True)
+
+# The inner products once each point has the mean of its own coordinates taken off.
+CENTRED = frozendict(
+    {xy: xy - Sum(x) * Sum(y) / d, xx: xx - Sum(x) ** 2 / d, yy: yy - Sum(y) ** 2 / d}
+)
 
 NAMED_KERNELS: Calls = frozendict(
     {
@@ -30,6 +67,14 @@ NAMED_KERNELS: Calls = frozendict(
         "cosine": lambda: xy / sp.sqrt(xx * yy),
         "sigmoid": lambda b=1 / d, c=0: sp.tanh(b * xy + c),
         "energy": lambda: (sp.sqrt(xx) + sp.sqrt(yy) - sp.sqrt(dist2)) / 2,
+        "matern": lambda nu, b=d**-sp.S.Half: matern_kernel(nu, b * sp.sqrt(dist2)),
+        "pearson": lambda: CENTRED[xy] / sp.sqrt(CENTRED[xx]) / sp.sqrt(CENTRED[yy]),
+        "l1_laplace": lambda b=1 / d: sp.exp(-b * Sum(sp.Abs(x - y))),
+        "chi_squared": lambda b=1 / d: sp.exp(-b * Sum((x - y) ** 2 / (x + y))),
+        "additive_chi_squared": lambda: Sum(2 * x * y / (x + y)),
+        "histogram_intersection": lambda: Sum(sp.Min(x, y)),
+        "hellinger": lambda: Sum(sp.sqrt(x) * sp.sqrt(y)),
+        "anova": lambda b=sp.S.One, r=sp.S.One: power(Sum(sp.exp(-b * (x - y) ** 2)), r),
     }
 )
 
@@ -43,54 +88,118 @@ class Kernel:
 
     @property
     def diagonal(self) -> Expr:
-        """k(x, x), as an expression in xx. Where the formula gives 0/0, it is the limit."""
+        """k(x, x), as an expression in xx and sums in x. At 0/0, it is the limit."""
         return _diagonal(self.expression)
 
-    def on_arrays(
-        self, xy: ArrayLike, xx: ArrayLike, yy: ArrayLike, dist2: ArrayLike, d: float
-    ) -> NDArray[np.float64]:
-        """The kernel in plain floating point, on arrays that broadcast together."""
-        size = np.float64(d)  # Python's own floats raise an error where NumPy's overflow
-        values = np.asarray(_for_arrays(self.expression)(xy, xx, yy, dist2, size), dtype=float)
-        if (lost := np.isnan(values) & np.equal(dist2, 0)).any():  # as with sin(t)/t at t = 0
-            return np.where(lost, _for_arrays(self.diagonal)(xy, xx, yy, dist2, size), values)
-        return values
+    @property
+    def arguments(self) -> tuple[Expr, ...]:
+        """Those of the entries on the diagonal and off it."""
+        return arguments_of(sp.Tuple(self.expression, self.diagonal))
+
+    @property
+    def summands(self) -> tuple[Expr, ...]:
+        """Those that its arguments need, and each with x and y exchanged."""
+        own = [summand(dist2 if z == median else z) for z in self.arguments]
+        return tuple(dict.fromkeys([*own, *map(mirrored, own)]))
+
+    @cached_property
+    def sees_coordinates(self) -> bool:
+        """Whether it has a sum that inner products and the coordinates' total do not give."""
+        return any(map(sees_coordinates, arguments_of(self.expression)))
+
+    def on_arrays(self, values: Mapping[Expr, ArrayLike], d: float) -> NDArray[np.float64]:
+        """The kernel in plain floating point, from arrays for dist2 and its arguments."""
+        entries = _on_arrays(self.expression, values, d)
+        if (lost := np.isnan(entries) & np.equal(values[dist2], 0)).any():  # as with sin(t)/t
+            return np.where(lost, _on_arrays(self.diagonal, values, d), entries)
+        return entries
 
     def as_polynomial(self) -> tuple[Expr, Expr] | None:
         """(r, ξ) if the kernel is a multiple of (ξ + x·y)^r."""
+        if self.expression.has(median):
+            return None
         _, varying = self.expression.as_independent(*ARGUMENTS, as_Add=False)
         base, r = varying.as_base_exp()
         slope = base.diff(xy)
-        if slope == 0 or slope.has(*ARGUMENTS) or base.has(xx, yy, dist2) or r.has(*ARGUMENTS, d):
+        if (
+            slope == 0
+            or slope.has(*ARGUMENTS)
+            or base.has(xx, yy, dist2, x, y)
+            or r.has(*ARGUMENTS, d)
+        ):
             return None
         if r.is_number and not (r.is_Integer and r > 0):
             return None
         return r, base.xreplace({xy: 0}) / slope
 
 
+@lru_cache(maxsize=4096)
+def arguments_of(expression: Expr) -> tuple[Expr, ...]:
+    """The arguments in an expression, in a fixed order."""
+    every = (*INNER_PRODUCTS, *sp.ordered(expression.atoms(Sum)), median)
+    return tuple(argument for argument in every if expression.has(argument))
+
+
+class _KernelText(ParsedText):
+    """The text of a kernel. Inside `sum`, x and y are the two points' values."""
+
+    _in_sum = False
+
+    @override
+    def _call(self, name: str, args: list[ast.expr], keywords: list[ast.keyword]) -> Expr:
+        if name.lower() != "sum":
+            return super()._call(name, args, keywords)
+        if len(args) != 1 or keywords or self._in_sum:
+            raise InputError(
+                "sum takes one expression in x and y, with no other sum in it. Write "
+                "sum(abs(x - y)), say."
+            )
+        outside, self.names, self._in_sum = self.names, {**self.names, "x": x, "y": y}, True
+        g = self.number(args[0])
+        self.names, self._in_sum = outside, False
+        if arguments_of(g):
+            raise InputError(
+                f"inside sum, use the coordinates x and y, d and parameters, not "
+                f"{arguments_of(g)[0]}. Move it outside."
+            )
+        return Sum(g)
+
+    @override
+    def _look_up(self, typed: str) -> Expr:
+        if typed in ("x", "y") and typed not in self.names:
+            raise InputError(
+                f"{typed} is a point's value in one coordinate, so it stands inside sum, as in "
+                "sum(abs(x - y)). For the inner product, write xy."
+            )
+        return super()._look_up(typed)
+
+
 def parse_kernel(text: str, parameters: Names | None = None) -> Kernel:
     """Read a kernel: a named one, an expression, or an expression of named ones."""
-    names = {**(parameters or {}), **{str(name): name for name in (*ARGUMENTS, d)}}
-    expression = parse(text, names, NAMED_KERNELS)
+    names = {"median": median, **(parameters or {}), **{str(z): z for z in (*INNER_PRODUCTS, d)}}
+    source = _KernelText(text, names, {**NAMED_KERNELS, "sum": Sum})
+    expression = source.number(source.tree)
     if not expression.has(*ARGUMENTS):
-        raise InputError(f"{text!r} does not depend on the data. Use xy, xx, yy or dist2 in it.")
+        raise InputError(
+            f"{text!r} does not depend on the data. Use xy, xx, yy, dist2 or sum(...) in it."
+        )
     if not _is_symmetric(expression):
         raise InputError(
             f"a kernel must be symmetric, but {text!r} changes when x and y are swapped. "
-            "Let xx and yy enter alike."
+            "Let xx and yy enter alike, and x and y in a sum."
         )
     if _diagonal(expression).has(sp.zoo, sp.nan, sp.oo, -sp.oo):
         raise InputError(
-            f"k(x, x) must be a number, but {text!r} is not one at dist2 = 0. Add a constant to "
-            "dist2."
+            f"k(x, x) must be a number, but {text!r} is not one at x = y, where dist2 = 0. "
+            "Add a constant to whatever is zero there."
         )
     return Kernel(" ".join(text.split()), expression)
 
 
 @cache
 def _diagonal(expression: Expr) -> Expr:
-    value = expression.xreplace({dist2: sp.S.Zero, xy: xx, yy: xx})
-    if not value.has(sp.nan):
+    value = expression.xreplace({dist2: sp.S.Zero, xy: xx, yy: xx, y: x})
+    if not value.has(sp.nan) or expression.has(Sum):
         return value
     # y comes to x along the sphere, and from outside it at a slant.
     s = sp.Dummy(positive=True)
@@ -100,34 +209,43 @@ def _diagonal(expression: Expr) -> Expr:
     return common_limit(*map(expression.xreplace, (along, outward))).xreplace({s: xx})
 
 
+def _on_arrays(expression: Expr, values: Mapping[Expr, ArrayLike], d: float) -> NDArray[np.float64]:
+    size = np.float64(d)  # Python's own floats raise an error where NumPy's overflow
+    given = (values[argument] for argument in arguments_of(expression))
+    return np.asarray(_for_arrays(expression)(*given, size), dtype=float)
+
+
 @cache
 def _for_arrays(expression: Expr) -> Callable[..., Any]:
-    # lambdify writes whole numbers as Python's, and NumPy takes none past 64 bits.
-    long = (x for x in expression.atoms(sp.Rational) if max(abs(x.p), x.q) >= 2**63)
-    rounded = expression.xreplace({x: x.evalf(17) for x in long})
-    # The code that it runs holds only allow-listed functions and numbers.
-    function: Callable[..., Any] = sp.lambdify((*ARGUMENTS, d), rounded, ["scipy", "numpy"])
-    return function
+    names = {z: sp.Dummy(real=True) for z in arguments_of(expression)}
+    return array_function(expression.xreplace(names), *names.values(), d)
 
 
 def _is_symmetric(expression: Expr) -> bool:
-    swapped = expression.xreplace({xx: yy, yy: xx})
-    if swapped == expression:
+    if swapped(expression) == expression:
         return True
-    # Spelt differently, they may still be equal: compare them at unrelated points, which lie far
-    # apart because min and max can hide a difference at one scale.
+    # Spelt differently, they may still be equal: compare them at unrelated pairs of vectors, which
+    # lie far apart because min and max can hide a difference at one scale.
     others = sorted(expression.free_symbols - {*ARGUMENTS}, key=str)
     compared = 0
     with precision_for(1):
-        for scale in (mp.mpf(89) ** k for k in (-5, -1, 0, 1, 5)):
-            point = {name: mp.sqrt(2 + i) for i, name in enumerate(others)}
-            point |= {xx: scale * mp.pi, yy: scale * mp.e, xy: scale * mp.euler}
-            point[dist2] = point[xx] + point[yy] - 2 * point[xy]
+        parameters = {name: mp.sqrt(2 + i) for i, name in enumerate(others)}
+        for k, side in product((-5, -1, 0, 1, 5), (1, -1)):
+            u = [mp.sqrt(89) ** k * z / 4 for z in (mp.pi, side * mp.euler, mp.ln2)]
+            v = [mp.sqrt(89) ** k * z / 4 for z in (mp.catalan, side * mp.e, side * mp.phi)]
             try:
-                one, other = evaluate(expression, point), evaluate(swapped, point)
+                one, other = (_at(expression, parameters, *pair) for pair in ((u, v), (v, u)))
             except NotReal:
                 continue
             if not mp.almosteq(one, other, rel_eps=1e-40, abs_eps=0):
                 return False
             compared += 1
     return compared > 0
+
+
+def _at(expression: Expr, parameters: dict[Expr, Real], u: list[Real], v: list[Real]) -> Real:
+    """The kernel at two vectors."""
+    points = [parameters | {x: s, y: t} for s, t in zip(u, v, strict=True)]
+    sums = (z for z in arguments_of(expression) if z != median)
+    totals = {z: mp.fsum(evaluate(summand(z), point) for point in points) for z in sums}
+    return evaluate(expression, parameters | totals)

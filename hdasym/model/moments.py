@@ -34,6 +34,8 @@ def remembered[M: Callable[..., Any]](method: M) -> M:
 class Moments:
     """Moments of the populations, each computed when first asked for. Classes count from 0."""
 
+    abstract = False  # whether they stand for any populations, and not the scenario's own
+
     def __init__(self, scenario: Scenario, field: Field) -> None:
         self.scenario, self.field, self.populations = scenario, field, scenario.populations
         self.blocks = blocks = Blocks(scenario.blocks, field)

@@ -1,7 +1,7 @@
 """The value of an expression at a finite d, to as many digits as asked."""
 
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -52,6 +52,18 @@ def evaluate(expression: Any, values: Mapping[Any, Real]) -> Real:
     return value
 
 
+def array_function(expression: Any, *symbols: Any) -> Callable[..., Any]:
+    """The expression as a function of NumPy arrays, one for each symbol."""
+    # lambdify writes whole numbers as Python's, and NumPy takes none past 64 bits.
+    long = (x for x in expression.atoms(sp.Rational) if max(abs(x.p), x.q) >= 2**63)
+    rounded = expression.xreplace({x: x.evalf(17) for x in long})
+    # The code that it runs holds only allow-listed functions and numbers.
+    function: Callable[..., Any] = sp.lambdify(
+        symbols, rounded, ["scipy", "numpy"], docstring_limit=0
+    )
+    return function
+
+
 def _apply(expression: Any, parts: list[Real]) -> Real:
     if isinstance(expression, sp.Min | sp.Max):
         return min(parts) if isinstance(expression, sp.Min) else max(parts)
@@ -65,6 +77,8 @@ def _apply(expression: Any, parts: list[Real]) -> Real:
         raise NotReal(f"{expression} is too large")
     if expression.is_Pow:
         return parts[0] ** (int(expression.exp) if expression.exp.is_Integer else parts[1])
+    if hasattr(expression, "precisely"):  # a function of our own
+        return expression.precisely(*parts)
     if name == "sign":
         return mp.mpf(mp.sign(parts[0]))
     if name in ("Heaviside", "DiracDelta") and parts[0]:  # from derivatives of abs and max

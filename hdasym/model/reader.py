@@ -121,7 +121,7 @@ def from_kernel(text: str) -> Scenario:
     It is above 0 if the kernel needs that, to have a value or to depend on the data. The degree of
     a power of x·y is a whole number, 1 or more.
     """
-    taken = {*map(str, ARGUMENTS), "d", *NAMED_KERNELS, *FUNCTIONS, *CONSTANTS}
+    taken = {*map(str, ARGUMENTS), "d", "median", "sum", *NAMED_KERNELS, *FUNCTIONS, *CONSTANTS}
     names = re.findall(r"(?<![\w.])([^\W\d]\w*)(?!\w|\s*[(=])", with_plain_signs(text[:MAX_LENGTH]))
     new = (name for name in names if not {usual_name(name, taken), name.lower()} & taken)
     free = {name: {"reals": [0, 1]} for name in new}

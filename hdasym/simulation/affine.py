@@ -6,15 +6,17 @@ to give the change that it makes: exp(a + h) − exp(a) as exp(a)·expm1(h), and
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache, reduce
+from functools import cache, partial, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
 import sympy as sp
 
 from hdasym.algorithms.base import Floats
-from hdasym.model.expressions import Expr
-from hdasym.model.numbers import Real, evaluate, mp
+from hdasym.model.arithmetic import erfc
+from hdasym.model.expressions import Expr, d
+from hdasym.model.matern import Matern
+from hdasym.model.numbers import NotReal, Real, evaluate, mp
 from hdasym.simulation.draws import Draw
 from hdasym.simulation.jitter import UNDERFLOW, Jitter
 
@@ -59,10 +61,10 @@ class Program:
         self._errors: list[float] = []  # how far each value may be off, beside its own rounding
         self.steep = False  # whether neighbouring inputs can give values many digits apart
 
-    def record(self, operation: Callable[..., Floats], *inputs: Affine) -> int:
-        """Add a step and give its slot. A step with no `inputs` reads the draw."""
+    def record(self, operation: Callable[..., Floats], *inputs: Affine, error: float = 0) -> int:
+        """Add a step, which may be off by `error`. With no `inputs` it reads the draw."""
         self._steps.append((operation, tuple(x.slot for x in inputs)))
-        self._errors.append(UNDERFLOW)
+        self._errors.append(UNDERFLOW + error)
         return len(self._steps) - 1
 
     def run(self, draw: Draw, jitter: Jitter) -> list[Floats]:
@@ -74,10 +76,10 @@ class Program:
         return values
 
     def compile(self, expression: Expr, known: Mapping[Expr, Affine]) -> Affine:
-        """Record the operations for an expression whose symbols are `known`."""
+        """Record the operations for an expression whose arguments are `known`."""
         if expression in known:
             return known[expression]
-        if not any(known[name].scale for name in expression.free_symbols):
+        if not any(x.scale and expression.has(name) for name, x in known.items()):
             return Affine(evaluate(expression, {name: x.base for name, x in known.items()}))
         x = self._operation(expression, known)
         # Even a base is rounded, and in log(1 + exp(−1000)) that loses all of the result.
@@ -99,6 +101,12 @@ class Program:
             side = -1 if kind is sp.Min else 1
             candidates = [parts[0], parts[0].times(-1)] if kind is sp.Abs else parts
             return reduce(self._maximum, (x.times(side) for x in candidates)).times(side)
+        if kind is Matern:
+            if parts[0].scale:
+                raise NotReal("the nu of matern(nu, b) depends on the data")
+            return self._function(
+                _matern_of(expression.args[0].xreplace({d: int(known[d].base)})), parts[1]
+            )
         x = parts[0]
         if kind in (sp.tanh, sp.erf) and abs(x.base) > max(_SATURATED, 2 * abs(x.scale)):
             return self._saturated(kind, x)
@@ -178,7 +186,7 @@ class Program:
         """tanh or erf far from 0, as ±(1 − its small complement)."""
         sign = mp.sign(x.base)
         if kind is sp.erf:
-            rest = self._function(sp.erfc, x.times(sign))
+            rest = self._function(erfc, x.times(sign))
         else:
             small = self._exp(x.times(-2 * sign))
             inverse = self._power(self._sum(Affine(mp.one), small), Affine(-mp.one), True)
@@ -187,7 +195,7 @@ class Program:
 
     def _function(self, kind: Any, x: Affine) -> Affine:
         # erfc and its slopes change by a factor e over a step of 1/(2x).
-        pace = max(1, abs(x.base)) if kind is sp.erfc else 1
+        pace = max(1, abs(x.base)) if kind is erfc else 1
         if abs(x.scale) * pace < _TAYLOR_BELOW and kind not in (sp.ceiling, sp.floor):
             value, *slopes = (evaluate(term, {_X: x.base}) for term in _taylor_terms(kind))
             weights = [slope * x.scale**k for k, slope in enumerate(slopes, 1)]
@@ -233,8 +241,16 @@ def _apply(kind: Any, x: Real) -> Real:
 
 
 @cache
+def _matern_of(nu: Expr) -> Callable[[Expr], Expr]:
+    return partial(Matern, nu)
+
+
+@cache
 def _taylor_terms(kind: Any) -> list[Expr]:
-    return [kind(_X).diff(_X, k) / sp.factorial(k) for k in range(_TAYLOR_TERMS + 1)]
+    terms = [kind(_X)]
+    for k in range(1, _TAYLOR_TERMS + 1):
+        terms.append(sp.expand_mul(terms[-1].diff(_X) / k))
+    return terms
 
 
 @cache

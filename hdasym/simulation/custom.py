@@ -108,8 +108,13 @@ class DataSampler(Sampler):
         self.traces = [mp.mpf(trace) for trace in traces]
         self.numbers = sum(self.sizes) * (self.d + sum(self.sizes))
 
-    def draw(self, rng: Randomness, batch: int) -> Draw:
+    def vectors(self, rng: Randomness, batch: int) -> Floats:
+        """The samples of `batch` replicates."""
         assert isinstance(rng, Generator)  # a user's function cannot be fed latent normals
-        data = [np.vstack([s.rows(rng, self.d) for s in self.sources]) for _ in range(batch)]
-        e = np.array(data) - self._centres
+        return np.array(
+            [np.vstack([s.rows(rng, self.d) for s in self.sources]) for _ in range(batch)]
+        )
+
+    def draw(self, rng: Randomness, batch: int) -> Draw:
+        e = self.vectors(rng, batch) - self._centres
         return Draw(e @ e.transpose(0, 2, 1) - np.diag(self._traces), e @ self._basis)

@@ -12,6 +12,8 @@ from hdasym.algorithms.base import Floats, Ints
 from hdasym.model.latent import Randomness
 from hdasym.model.numbers import Real
 
+MAX_DIRECT_NUMBERS = 2**25  # in the full vectors of one replicate
+
 
 class Draw(NamedTuple):
     """A batch of noise vectors e_i = (x_i − μ)/unit, seen only through inner products.
@@ -34,6 +36,7 @@ class Sampler(ABC):
     sizes: tuple[int, ...]
     unit: Real  # by which the noise is divided
     means: list[list[Real]]  # by class: the mean along the axes
+    ones: list[Real]  # the vector of ones along the axes, if they span it
     traces: list[Real]  # by class: E‖x − μ‖²
     discrete: bool  # whether two distances can be exactly equal
     numbers: int  # how many floats one replicate takes, as a measure of time and memory

@@ -21,14 +21,16 @@ from hdasym.model.finite import at_dimension
 from hdasym.model.latent import Latent, Randomness
 from hdasym.model.numbers import NotReal, precision_for
 from hdasym.model.scenario import Scenario, require_few_points
+from hdasym.model.sums import Sum
 from hdasym.simulation.clusterers import Clusterer, OwnClusterer
 from hdasym.simulation.custom import DataSampler, Source
 from hdasym.simulation.draws import Draw, Sampler
 from hdasym.simulation.events import Concentration, Recovery, Scorer, Thresholds
 from hdasym.simulation.jitter import Jitter
-from hdasym.simulation.matrices import Entries, evaluator_for
+from hdasym.simulation.matrices import Entries, evaluator_for, summands_read
 from hdasym.simulation.rounding import RoundingCheck
-from hdasym.simulation.samplers import choose_sampler
+from hdasym.simulation.samplers import choose_sampler, choose_sum_sampler
+from hdasym.simulation.sum_samplers import SourceSums
 
 _BATCH_NUMBERS = 200_000  # enough to hide Python's own work, and few enough for the cache
 _CHUNK_NUMBERS = 8_000_000  # some tens of milliseconds
@@ -82,13 +84,19 @@ class Experiment:
     def drawn_by(self) -> Sampler:
         """The sampler."""
         require_few_points(sum(self.case.sizes))
-        sizes = self.algorithm.drawn(self.case.sizes)
-        with self._precision():
+        sizes, kernel = self.algorithm.drawn(self.case.sizes), self.case.kernel
+        with self._precision(), np.errstate(all="ignore"):
             if self.sources:
-                return DataSampler(
+                data = DataSampler(
                     [replace(x, n=n) for x, n in zip(self.sources, sizes, strict=True)]
                 )
-            return choose_sampler(at_dimension(self.case.with_sizes(sizes), self.d), self.sampler)
+                return (
+                    SourceSums(data, summands_read(kernel)) if kernel.expression.has(Sum) else data
+                )
+            moments = at_dimension(self.case.with_sizes(sizes), self.d)
+            if kernel.sees_coordinates:
+                return choose_sum_sampler(moments, summands_read(kernel), self.sampler)
+            return choose_sampler(moments, self.sampler)
 
     @cached_property
     def scorer(self) -> Scorer:
@@ -104,6 +112,7 @@ class Experiment:
                         self.d,
                         sampler,
                         pilot,
+                        case.sizes,
                         by_distances=self.algorithm.by_distances,
                     )
                     return Recovery(evaluator, self.algorithm, case.sizes)

@@ -4,6 +4,7 @@ No built-in algorithm changes when the kernel is scaled, or when f(x) + f(y) is 
 freedom removes the large parts that all entries share, before anything is rounded to a float.
 """
 
+from functools import cache, partial
 from itertools import pairwise
 from typing import NamedTuple, Protocol
 
@@ -11,11 +12,13 @@ import numpy as np
 import sympy as sp
 
 from hdasym.algorithms.base import Floats, Kernels
+from hdasym.algorithms.replicates import Sizes
 from hdasym.model.expressions import Expr, d
-from hdasym.model.kernels import ARGUMENTS, Kernel, dist2, xx, xy, yy
+from hdasym.model.kernels import ARGUMENTS, Kernel, arguments_of, dist2, median, xy
 from hdasym.model.numbers import Real, evaluate, mp
+from hdasym.model.sums import involves_both
 from hdasym.simulation.affine import Affine, Program, clipped, rounding_in
-from hdasym.simulation.arguments import Tile, argument, scatter, tiles
+from hdasym.simulation.arguments import Tile, argument, median_of, scatter, tiles
 from hdasym.simulation.draws import Draw, Sampler, batch_last
 from hdasym.simulation.jitter import UNDERFLOW, Jitter
 
@@ -42,19 +45,25 @@ class Entries:
     """An expression in the kernel's arguments, compiled for every tile of the matrix.
 
     `pilot` is a small draw that shows the noise's size. Make one under `precision_for(d)`.
+    `median` is taken over the first `sample` points of each class; by default over all of them.
     """
 
-    def __init__(self, expression: Expr, dimension: int, sampler: Sampler, pilot: Draw) -> None:
+    def __init__(
+        self, expression: Expr, dimension: int, sampler: Sampler, pilot: Draw, sample: Sizes = ()
+    ) -> None:
         on_diagonal = Kernel("", expression).diagonal
-        self.constant_diagonal = not on_diagonal.has(*ARGUMENTS)  # k(x, x) is the same for every x
+        self.constant_diagonal = not arguments_of(on_diagonal)  # k(x, x) is the same for every x
         self.n, self.program = sum(sampler.sizes), Program()
         self.tiles: dict[Tile, Affine] = {}
         self._at_expectation: dict[Tile, tuple[Expr, dict[Expr, Real]]] = {}
+        read = cache(partial(argument, sampler=sampler, program=self.program, pilot=pilot))
+        shared = {d: Affine(mp.mpf(dimension))}
+        if expression.has(median):
+            pairs = (t for t in tiles(sampler.sizes, sample) if t.size and not t.diagonal)
+            shared[median] = median_of({t: read(dist2, t) for t in pairs}, self.program)
         for tile in tiles(sampler.sizes):
             formula = on_diagonal if tile.diagonal else expression
-            names = [name for name in ARGUMENTS if formula.has(name)]
-            known = {name: argument(name, tile, sampler, self.program, pilot) for name in names}
-            known[d] = Affine(mp.mpf(dimension))
+            known = shared | {z: read(z, tile) for z in arguments_of(formula) if z not in shared}
             self.tiles[tile] = self.program.compile(formula, known)
             self._at_expectation[tile] = formula, {name: x.base for name, x in known.items()}
 
@@ -79,6 +88,8 @@ class Entries:
         matrices = np.empty((batch, self.n, self.n))
         for tile, x in self.tiles.items():
             u = values[x.slot] if x.scale else np.zeros((batch, tile.size))
+            if u.shape[1] != tile.size:  # only the median varies
+                u = np.repeat(u, tile.size, axis=1)
             base, scale, error = scales[tile]
             if jitter.rng and not (tile.diagonal and self.constant_diagonal):
                 u, base, scale = jitter(base + scale * u, error + UNDERFLOW), 0.0, 1.0
@@ -95,20 +106,34 @@ class Evaluator(Protocol):
         """The matrices, with each step of their arithmetic disturbed by `jitter`."""
 
 
+def summands_read(kernel: Kernel) -> tuple[Expr, ...]:
+    """The summands that `Entries` may read for this kernel, however it is rewritten."""
+    forms = (kernel.expression, _equivalent(kernel.expression))
+    return tuple(dict.fromkeys(g for form in forms for g in Kernel("", form).summands))
+
+
 def evaluator_for(
-    kernel: Kernel, dimension: int, sampler: Sampler, pilot: Draw, *, by_distances: bool = True
+    kernel: Kernel,
+    dimension: int,
+    sampler: Sampler,
+    pilot: Draw,
+    sample: Sizes = (),
+    *,
+    by_distances: bool = True,
 ) -> Evaluator:
     """The evaluator that keeps the most digits. Unless `by_distances`, it may only scale them."""
     if not by_distances:
-        entries = Entries(kernel.expression, dimension, sampler, pilot)
+        entries = Entries(kernel.expression, dimension, sampler, pilot, sample)
         return _ByValues(entries, pilot, sampler.discrete, may_centre=False)
     expression = _equivalent(kernel.expression)
     factor, varying = expression.as_independent(*ARGUMENTS, as_Add=False)
     if varying.func is sp.exp and factor.is_positive:
-        evaluator = _ByLogarithms(Entries(varying.args[0], dimension, sampler, pilot))
+        evaluator = _ByLogarithms(Entries(varying.args[0], dimension, sampler, pilot, sample))
         if evaluator.needed:
             return evaluator
-    return _ByValues(Entries(expression, dimension, sampler, pilot), pilot, sampler.discrete)
+    return _ByValues(
+        Entries(expression, dimension, sampler, pilot, sample), pilot, sampler.discrete
+    )
 
 
 class _ByValues:
@@ -207,9 +232,7 @@ def _equivalent(expression: Expr) -> Expr:
     """The kernel less its terms f(x) + f(y), and with x·y as −‖x − y‖²/2 where that is the same."""
     if not expression.diff(xy).has(*ARGUMENTS):
         expression = expression.xreplace({xy: -dist2 / 2})
-    terms = sp.Add.make_args(expression)
-    joint = [term for term in terms if term.has(xy, dist2) or (term.has(xx) and term.has(yy))]
-    return sp.Add(*joint)
+    return sp.Add(*filter(involves_both, sp.Add.make_args(expression)))
 
 
 def _squeezed(logs: Floats, room: float) -> Floats:

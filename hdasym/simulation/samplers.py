@@ -8,21 +8,24 @@ from hdasym.algorithms.base import Floats
 from hdasym.common.errors import InputError
 from hdasym.common.records import show_dimension
 from hdasym.model.correlations import INDEPENDENT
+from hdasym.model.expressions import Expr
 from hdasym.model.latent import Randomness
 from hdasym.model.moments import Moments
 from hdasym.model.numbers import mp
+from hdasym.model.quadrature import NoFormula
+from hdasym.model.sum_moments import require_defined_sums
 from hdasym.simulation.block_samplers import (
     BlockSampler,
     ExplicitBlocks,
     PatternCounts,
     WishartBlock,
 )
-from hdasym.simulation.draws import Draw, Sampler
+from hdasym.simulation.draws import MAX_DIRECT_NUMBERS, Draw, Sampler
 from hdasym.simulation.matched import MatchedMoments
 from hdasym.simulation.shared_factor import SharedFactor
+from hdasym.simulation.sum_samplers import CaseSums
 
 SAMPLERS = ("auto", "exact", "block", "patterns", "direct", "matched")
-MAX_DIRECT_NUMBERS = 2**25
 _MOST_PATTERN_POINTS = 14
 _CHEAP_PATTERN_POINTS = 8
 _LARGEST_COUNT = 2**53  # NumPy's multinomial degrades beyond
@@ -59,6 +62,23 @@ def choose_sampler(moments: Moments, wanted: str = "auto") -> Sampler:
     )
 
 
+def choose_sum_sampler(moments: Moments, summands: tuple[Expr, ...], wanted: str) -> Sampler:
+    """The same for a kernel that sees coordinates."""
+    require_defined_sums(moments)
+    obstacle = ""
+    for name in {"auto": ("matched", "direct"), "exact": ("direct",)}.get(wanted, (wanted,)):
+        try:
+            if name in ("matched", "direct"):
+                return CaseSums(moments, summands, name)
+        except NoFormula as error:
+            obstacle += f", and {name} does not cover {error}"
+    raise OutOfReach(
+        f"sampler: {wanted!r} cannot draw this kernel's sums at "
+        f"d = {show_dimension(int(moments.d))}: they need the direct or the matched sampler"
+        f"{obstacle}. Use N·d ≤ 2^25" + ("." if wanted == "auto" else ", or --sampler auto.")
+    )
+
+
 class CaseSampler(Sampler):
     """The sampler of this `name` for a case. Its `parts` draw the blocks; none means it cannot.
 
@@ -70,6 +90,7 @@ class CaseSampler(Sampler):
         self._classes = np.repeat(np.arange(len(self.sizes)), self.sizes)
         self._lengths = [int(size) for size in moments.sizes]
         roots = [mp.sqrt(size) for size in moments.sizes]
+        self.ones = roots
         self.means = [[x * r for x, r in zip(mean, roots, strict=True)] for mean in moments.means]
         self.traces = [moments.trace(a) for a in range(len(self.sizes))]
         self._noises = tuple(p.noise.at(moments.field) for p in moments.populations)

@@ -8,9 +8,12 @@ import sympy as sp
 from hdasym.common.errors import InputError
 from hdasym.model.claims import Comparison, Condition, meaning, quantity
 from hdasym.model.expressions import Expr, d, symbol
+from hdasym.model.finite import at_dimension
+from hdasym.model.kernels import median
 from hdasym.model.moments import remembered
-from hdasym.model.numbers import mp
+from hdasym.model.numbers import mp, precision_for
 from hdasym.model.scenario import Scenario
+from hdasym.model.sum_moments import require_defined_sums
 from hdasym.theory.errors import NoValue, TermsCancel, Undecided
 from hdasym.theory.limits import Limits, SeriesMoments
 from hdasym.theory.series.constants import approximate, to_sympy
@@ -19,6 +22,7 @@ from hdasym.theory.series.terms import Series, deepening, depth
 from hdasym.theory.signs import Formula, HasSign, Question, Sign, all_of, any_of, grounds
 from hdasym.theory.symbolic import is_identically_zero
 
+_LARGE_D = 2**100  # at which the coordinates' support is looked at
 _ORDERED = frozenset({Sign.NEGATIVE, Sign.ZERO, Sign.POSITIVE})
 _RELATIONS = frozendict(
     {"<": (-1,), "<=": (-1, 0), "==": (0,), "!=": (-1, 1), ">=": (0, 1), ">": (1,)}
@@ -83,6 +87,20 @@ class Analysis:
             requirement.enforce(self._sign(requirement.room), " for large d")
         if self.case.blocks and self._sign(d - sp.Add(*self.case.blocks)) < 0:
             raise InputError("blocks: they must fit in d, but outgrow it. Make them smaller.")
+        self._validate_kernel()
+
+    def _validate_kernel(self) -> None:
+        kernel = self.case.kernel
+        if kernel.expression.has(median) and self.expanding(lambda: self.limits.median()).is_zero():
+            raise InputError("kernel: median is 0, as most points coincide. Add some variance.")
+        # While parameters have ranges, only summands that have a value everywhere are analysed.
+        if kernel.sees_coordinates and not self.field.symbolic:
+            with precision_for(_LARGE_D):
+                try:
+                    moments = at_dimension(self.case, _LARGE_D)
+                except InputError as error:
+                    raise Undecided(str(error)) from None
+                require_defined_sums(moments)
 
     def _sign(self, expression: Expr) -> int:
         return self.expanding(lambda: self.field.sign(expression))
@@ -100,7 +118,7 @@ class Analysis:
         """The limit of ρ, if it is known and a finite float."""
         try:
             value = self.limit(quantity("rho", 0, 1))
-            size = approximate(value) if value.is_finite else mp.inf
+            size = mp.inf if value.is_infinite else approximate(value)
         except Undecided:
             return None
         return float(size) if size < 1e300 else None

@@ -16,11 +16,14 @@ from hdasym.algorithms.base import Floats
 from hdasym.model.correlations import INDEPENDENT
 from hdasym.model.expressions import Expr
 from hdasym.model.fields import Vector
-from hdasym.model.kernels import dist2, xx, xy, yy
+from hdasym.model.kernels import dist2, median, xx, xy, yy
 from hdasym.model.moments import Moments, remembered
 from hdasym.model.noise import Noise
 from hdasym.model.numbers import Real, mp
-from hdasym.theory.geometry import Entry
+from hdasym.model.sum_covariances import totals
+from hdasym.model.sums import Sum, mirrored, summand, swapped
+from hdasym.model.sums import x as of_x
+from hdasym.theory.geometry import Entry, Geometry
 
 type Loadings = NDArray[Any]  # many-digit weights, one for each standard normal
 
@@ -29,7 +32,7 @@ _WEIGHTS = np.exp(-(_GRID**2) / 2) / np.exp(-(_GRID**2) / 2).sum()
 
 
 class InnerProductNoise:
-    """The noise of x·y, x·x, y·y and ‖x − y‖², with e = x − μ.
+    """The noise of x·y, x·x, y·y, ‖x − y‖² and the coordinates' total, with e = x − μ.
 
     A point acts through the total of e in each block and through ‖e‖², and a pair through e·e'.
     """
@@ -44,14 +47,18 @@ class InnerProductNoise:
         return {
             xy: (m.means[b], 0, 1),
             xx: ([2 * x for x in m.means[a]], 1, 0),
-            yy: ([m.zero] * len(m.sizes), 0, 0),
+            Sum(of_x): ([mp.one] * len(m.sizes), 0, 0),
             dist2: ([2 * x for x in m.difference(a, b)], 1, -2),
-        }[argument]
+        }.get(argument, ([m.zero] * len(m.sizes), 0, 0))
 
     def of_point(self, argument: Expr, entry: Entry) -> Loadings:
         """What the entry's first point adds to the argument."""
         vector, square, _ = self._weights(argument, entry)
         return np.array([*vector, square]) @ self._root(entry.a)  # type: ignore[no-any-return]
+
+    def of_second_point(self, argument: Expr, a: int, b: int) -> Loadings:
+        """What the point of class b adds to it."""
+        return self.of_point(swapped(argument), Entry(b, a))
 
     def of_pair(self, argument: Expr, a: int, b: int) -> Loadings:
         """What the two points add together."""
@@ -122,6 +129,46 @@ class InnerProductNoise:
         total = _sum_of(count, [linear, square * variance * scale], [z, z * z - 1], _WEIGHTS)
         products = np.outer(z[::8], _values(other.noise.at(self.field))[::8])
         return total + _sum_of(count, [across], [products], 64 * np.outer(*[_WEIGHTS[::8]] * 2))
+
+
+class SumNoise:
+    """The noise of any sums over independent coordinates, by quadrature."""
+
+    def __init__(self, finite: Geometry) -> None:
+        self._summands, sums = finite.kernel.summands, finite.sums
+        self._blocks = [
+            (finite.moments.sizes[i], sums.covariances(self._summands, i)) for i in sums.blocks
+        ]
+        self._totals = totals(self._blocks)
+        self.per_point, self.per_pair = len(self._totals.points[0]), len(self._summands)
+
+    def _scaled(self, root: Floats, argument: Expr, *, mirror: bool = False) -> Loadings:
+        """The argument's column of a root. The median is no sum, and gets no noise here."""
+        if argument == median:
+            return np.full(len(root), mp.zero)
+        s = self._summands.index(mirrored(summand(argument)) if mirror else summand(argument))
+        return np.asarray(root[:, s].astype(object) * self._totals.units[s])
+
+    def of_point(self, argument: Expr, entry: Entry) -> Loadings:
+        b = entry.a if entry.b is None else entry.b
+        return self._scaled(self._totals.points[entry.a][:, :, b], argument)
+
+    def of_second_point(self, argument: Expr, a: int, b: int) -> Loadings:
+        return self._scaled(self._totals.points[b][:, :, a], argument, mirror=True)
+
+    def of_pair(self, argument: Expr, a: int, b: int) -> Loadings:
+        return self._scaled(self._totals.pairs[a, b], argument)
+
+    def lindeberg(self, arguments: tuple[Expr, ...]) -> float:
+        """Each block's own, weighted by the largest share that it has in a sum's variance."""
+        variances = np.array(
+            [m * table.deviations.astype(object) ** 2 for m, table in self._blocks]
+        )
+        whole = variances.sum(axis=0)
+        shares = (
+            (variances / np.where(whole == 0, 1, whole)).reshape(len(variances), -1).max(axis=1)
+        )
+        return float(shares @ [table.lindeberg(m) for m, table in self._blocks])
 
 
 @cache

@@ -18,6 +18,7 @@ from hdasym.algorithms.registry import find_algorithm
 from hdasym.algorithms.replicates import Algorithm, classes_of
 from hdasym.model.correlations import INDEPENDENT
 from hdasym.model.expressions import Expr
+from hdasym.model.kernels import median
 from hdasym.model.noise import NORMAL
 from hdasym.model.populations import Population
 from hdasym.model.scenario import Scenario
@@ -40,6 +41,8 @@ def fails_for_some_values(analysis: Analysis) -> bool:
     classes = classes_of(algorithm.drawn(case.sizes))
     spiked = any(map(limits.spike, range(len(case.sizes))))
     if len(classes) > _MOST_POINTS or not (spiked and algorithm.by_distances):
+        return False
+    if case.kernel.sees_coordinates or median in case.kernel.arguments:
         return False
     # A fixed block is cut in two, so that the points' values in it need not be proportional.
     sizes, fixed = [*case.blocks, sp.S.Zero], limits.moments.fixed_sizes

@@ -13,6 +13,7 @@ import sympy as sp
 from gmpy2 import mpq
 
 from hdasym.model.expressions import Expr
+from hdasym.model.kernels import median
 from hdasym.model.moments import remembered
 from hdasym.theory.analysis import Analysis
 from hdasym.theory.errors import Undecided
@@ -38,6 +39,8 @@ def decay(analysis: Analysis, finding: Finding) -> str | None:
     """A bound on the error for some c > 0, such as "exp(-c*d)", where a rule shows consistency."""
     if not (finding.certain and finding.prediction == "consistent"):
         return None
+    if analysis.case.kernel.sees_coordinates or median in analysis.case.kernel.arguments:
+        return None  # the inequalities here are for quadratic forms
     try:
         bound = analysis.expanding(lambda: _bound(analysis.limits, [x for x, _ in finding.margins]))
     except Undecided:

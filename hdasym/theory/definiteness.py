@@ -13,7 +13,11 @@ import numpy as np
 import sympy as sp
 
 from hdasym.model.expressions import Expr, d
-from hdasym.model.kernels import ARGUMENTS, Kernel, dist2, xx, xy, yy
+from hdasym.model.kernels import ARGUMENTS, CENTRED, Kernel, dist2, xx, xy, yy
+from hdasym.model.matern import Matern
+from hdasym.model.sums import Sum, involves_both, on_a_line, swapped
+from hdasym.model.sums import x as of_x
+from hdasym.model.sums import y as of_y
 from hdasym.theory.errors import Undecided
 from hdasym.theory.series.field import Asymptotic
 from hdasym.theory.series.terms import DEPTHS, deepening
@@ -39,6 +43,10 @@ def decreases_with_distance(kernel: Kernel) -> bool:
     # A definite kernel falls strictly unless it is constant, which a parameter could make it.
     if profile.free_symbols <= {dist2, d} and _conditional(profile):
         return True
+    if isinstance(profile, Matern) and _conditional(profile):
+        return bool(
+            profile.args[1].xreplace({dist2: _SQUARED_LENGTH}).diff(_SQUARED_LENGTH).is_positive
+        )
     slope = profile.xreplace({dist2: _SQUARED_LENGTH}).diff(_SQUARED_LENGTH)
     return bool(slope.is_negative or _factored(slope).is_negative)
 
@@ -63,6 +71,8 @@ def describe(kernel: Kernel) -> str:
 def _spellings(kernel: Kernel) -> Iterator[Expr]:
     """The kernel as it was typed, and in other forms that the rules may recognise."""
     x = _with_nonzero_divisors(kernel.expression)
+    if _is_constant(x.xreplace({centred: sp.Dummy() for centred in CENTRED.values()})):
+        x = x.xreplace({centred: name for name, centred in CENTRED.items()})  # as in `pearson`
     yield x
     if not _is_short(x):
         return
@@ -107,7 +117,7 @@ def _with_nonzero_divisors(x: Expr) -> Expr:
 @lru_cache(maxsize=1024)
 def _profile(kernel: Kernel) -> Expr | None:
     """The kernel as a function of dist2 alone, up to terms f(x) + f(y); None if it is not one."""
-    if not kernel.expression.has(xx, dist2):
+    if not kernel.expression.has(xx, dist2) or kernel.expression.has(Sum):
         return None
     couplings = map(_coupling, _spellings(kernel))
     return next((x for x in couplings if x.free_symbols & {*ARGUMENTS} == {dist2}), None)
@@ -115,9 +125,7 @@ def _profile(kernel: Kernel) -> Expr | None:
 
 def _coupling(x: Expr) -> Expr:
     """The terms that involve both points. The others cancel in every distance."""
-    return sp.Add(
-        *(t for t in sp.Add.make_args(x) if t.has(xy, dist2) or (t.has(xx) and t.has(yy)))
-    )
+    return sp.Add(*filter(involves_both, sp.Add.make_args(x)))
 
 
 def _is_constant(x: Expr) -> bool:
@@ -159,11 +167,17 @@ def _positive_part(x: Expr) -> bool:
     """The same for what is no sum: by Schur's theorem on products, and by Schoenberg's."""
     if x in (1, xy):
         return True
-    if not x.has(xy, dist2) and (own := x.as_independent(yy, as_Add=False)[0]) != 1:
-        return bool(x == own * own.xreplace({xx: yy}))
-    if x.is_Mul and x.has(xy, dist2):
-        alone, coupled = x.as_independent(xy, dist2, as_Add=False)
-        return _positive(alone) and all(map(_positive, sp.Mul.make_args(coupled)))
+    if isinstance(x, Sum):
+        return _positive(on_a_line(x.args[0]))
+    if isinstance(x, Matern):
+        return _is_constant(x.args[0]) and _negative_type(x.args[1] ** 2)
+    coupled = list(filter(involves_both, sp.Mul.make_args(x)))
+    if not coupled:
+        own = x.as_independent(yy, of_y, as_Add=False)[0]
+        return bool(x == own * swapped(own))
+    if x.is_Mul:
+        alone = sp.Mul(*(factor for factor in x.args if factor not in coupled))
+        return _positive(alone) and all(map(_positive, coupled))
     if isinstance(x, sp.sinh | sp.cosh):  # their power series have no negative term
         return _positive(x.args[0])
     base, exponent = x.as_base_exp()
@@ -180,15 +194,20 @@ def _conditional(x: Expr) -> bool:
     """Whether x is shown to be conditionally positive definite."""
     terms = list(_terms(x))
     single = sp.Add(*(w * part for w, part in terms if _coupling(part) == 0))
-    if single != single.xreplace({xx: yy, yy: xx}):
+    if single != swapped(single):
         return False
-    rules: dict[int | None, Callable[[Expr], bool]] = {1: _positive, -1: _negative_part}
+    rules: dict[int | None, Callable[[Expr], bool]] = {1: _conditional_part, -1: _negative_part}
     coupled = ((rules.get(_eventual_sign(w)), part) for w, part in terms if _coupling(part) != 0)
     return (
         all(rule and rule(part) for rule, part in coupled)
         or _falls_completely(x, any_level=True)
         or _is_series_in_a_cosine(x, any_level=True)
     )
+
+
+def _conditional_part(x: Expr) -> bool:
+    """The same for what is no sum of terms."""
+    return _conditional(on_a_line(x.args[0])) if isinstance(x, Sum) else _positive(x)
 
 
 def _negative_type(x: Expr) -> bool:
@@ -201,6 +220,8 @@ def _negative_type(x: Expr) -> bool:
 
 def _negative_part(x: Expr) -> bool:
     """Whether −x is conditionally positive definite, for an x that is no sum."""
+    if isinstance(x, Sum):
+        return _conditional(-on_a_line(x.args[0]))
     if isinstance(x, sp.log):
         return _negative_type(x.args[0])
     if x.is_Pow and _is_constant(x.exp):
@@ -210,8 +231,8 @@ def _negative_part(x: Expr) -> bool:
 
 def _never_negative_on_diagonal(x: Expr) -> bool:
     s = _SQUARED_LENGTH
-    value = x.xreplace({dist2: sp.S.Zero, xy: s, xx: s, yy: s})
-    if not value.has(s):
+    value = x.xreplace({dist2: sp.S.Zero, xy: s, xx: s, yy: s, of_y: of_x})
+    if not value.has(s, of_x):
         return bool(value.is_finite is not False and _eventual_sign(value) == 1)
     return bool(value.is_nonnegative or _factored(value).is_nonnegative)
 
@@ -292,7 +313,7 @@ def _has_no_negative_term(f: Expr, any_level: bool) -> bool:
 
 def _has_negative_direction(kernel: Kernel) -> bool:
     """Look for a few points whose centred kernel matrix has a clearly negative eigenvalue."""
-    if kernel.expression.free_symbols - {*ARGUMENTS, d}:
+    if kernel.expression.free_symbols - {xy, xx, yy, dist2, d}:
         return False
     # This d is far above the kernel's own numbers, so that it stands for all large d.
     largest = max(max(abs(x.p), x.q) for x in (sp.S.One, *kernel.expression.atoms(sp.Rational)))
@@ -302,7 +323,8 @@ def _has_negative_direction(kernel: Kernel) -> bool:
         gram = scale**2 * points @ points.T
         norms = np.diag(gram)[:, None]
         with np.errstate(all="ignore"):
-            k = kernel.on_arrays(gram, norms, norms.T, abs(norms + norms.T - 2 * gram), dimension)
+            squares = abs(norms + norms.T - 2 * gram)
+            k = kernel.on_arrays({xy: gram, xx: norms, yy: norms.T, dist2: squares}, dimension)
             centred = k - k.mean(0) - k.mean(1, keepdims=True) + k.mean()
         # The threshold is far above rounding.
         if np.isfinite(centred).all() and np.linalg.eigvalsh(centred)[0] < -1e-6 * abs(k).max():

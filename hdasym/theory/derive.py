@@ -1,6 +1,6 @@
 """Everything that `hdasym derive` shows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import combinations
@@ -20,7 +20,7 @@ from hdasym.model.claims import (
     quantity_names,
 )
 from hdasym.model.expressions import Expr, d
-from hdasym.model.kernels import ARGUMENTS, Kernel
+from hdasym.model.kernels import ARGUMENTS, Kernel, median
 from hdasym.model.reader import at
 from hdasym.model.scenario import Scenario
 from hdasym.theory import notation
@@ -35,6 +35,7 @@ from hdasym.theory.prediction import MOST_SECONDS, Finding, predict
 from hdasym.theory.ranges.generic import generic_limit
 from hdasym.theory.records import SYMBOLS_REMAIN, Derivation
 from hdasym.theory.series.constants import approximate
+from hdasym.theory.sums import ExpectedSum
 from hdasym.theory.symbolic import Formulas
 lazy from hdasym.theory.predicted import PredictedError
 lazy from hdasym.theory.theorem import state_theorem
@@ -213,6 +214,13 @@ class _Work:
         provisos += own
         return value
 
+    def _meanings(self) -> Iterator[str]:
+        """What the formulas leave standing."""
+        if sp.Tuple(*self.shown.values()).has(ExpectedSum):
+            yield "E[sum(...); i,j] is the sum's mean, for x of class i and y of class j."
+        if median in self.formulas.kernel.arguments:
+            yield "median is that of the expected squared distances, over the sample's pairs."
+
     def record(self) -> Derivation:
         kernel = self.formulas.kernel
         applicable = {name: x for name, x in self.truths.items() if self.conditions[name]}
@@ -231,7 +239,7 @@ class _Work:
             horizon=self.horizon,
             limit_error=self.limit_error,
             decay=self.decay,
-            caveats=tuple(self.caveats),
+            caveats=(*self.caveats, *self._meanings()),
             consistent_when=self.attempt(consistency_rule, self.scenario),
             inapplicable=tuple(name for name in self.truths if name not in applicable),
         )
@@ -249,7 +257,7 @@ def _parameters_assumed(kernel: Kernel) -> list[str]:
             return "a whole number, 1 or more"
         return "a number, above 0" if x.is_positive else "a number, 0 or more"
 
-    names = sorted(kernel.expression.free_symbols - {*ARGUMENTS, d}, key=str)
+    names = sorted(kernel.expression.free_symbols - {*ARGUMENTS, d, median}, key=str)
     return [
         f"{x} is taken as a parameter: {kind(x)}, that does not depend on the data." for x in names
     ]

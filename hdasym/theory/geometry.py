@@ -1,15 +1,19 @@
 """The pattern that the kernel matrix tends to, derived from the kernel's expression."""
 
 from collections.abc import Callable, Hashable, Iterable
-from functools import cache
-from typing import NamedTuple
+from functools import cache, cached_property, cmp_to_key
+from itertools import accumulate, combinations_with_replacement
+from typing import Any, NamedTuple
 
 import sympy as sp
 
 from hdasym.model.expressions import Expr
 from hdasym.model.fields import Value
-from hdasym.model.kernels import ARGUMENTS, Kernel, dist2, xx, xy, yy
+from hdasym.model.kernels import Kernel, arguments_of, dist2, median, xx, xy, yy
 from hdasym.model.moments import Moments, remembered
+from hdasym.model.numbers import mp
+from hdasym.model.sum_moments import SumMoments
+from hdasym.model.sums import Sum, summand
 
 _X = sp.Dummy("x", real=True)
 _ABS = sp.Abs(_X)
@@ -24,14 +28,23 @@ class Entry(NamedTuple):
 
 @cache
 def derivative(expression: Expr, *arguments: Expr) -> Expr:
-    return expression.diff(*arguments)
+    """The partial derivative in some of the kernel's arguments."""
+    names = {z: sp.Dummy(real=True) for z in sp.Tuple(expression, *arguments).atoms(Sum)}
+    slope = expression.xreplace(names).diff(*(names.get(z, z) for z in arguments))
+    return slope.xreplace({name: z for z, name in names.items()})
 
 
 class Geometry:
     """The quantities of one scenario under one kernel, in the field of its `moments`."""
 
+    sum_moments: type[SumMoments] = SumMoments  # how this field gets the means of sums
+
     def __init__(self, moments: Moments, kernel: Kernel) -> None:
         self.moments, self.kernel, self.field = moments, kernel, moments.field
+
+    @cached_property
+    def sums(self) -> SumMoments:
+        return self.sum_moments(self.moments)
 
     def formula(self, entry: Entry) -> Expr:
         """The entry as an expression in the kernel's arguments."""
@@ -40,15 +53,43 @@ class Geometry:
     @remembered
     def arguments(self, entry: Entry) -> dict[Expr, Value]:
         """The expected value of each argument that the entry depends on."""
-        m, a, b = self.moments, entry.a, entry.a if entry.b is None else entry.b
-        expected = {
+        a, b = entry.a, entry.a if entry.b is None else entry.b
+        return {name: self.expected(name, a, b) for name in arguments_of(self.formula(entry))}
+
+    def expected(self, argument: Expr, a: int, b: int) -> Value:
+        """An argument's mean for two points of these classes. A quadratic needs two moments."""
+        m = self.moments
+        known = {
             xy: lambda: m.dot(min(a, b), max(a, b)),
             xx: lambda: m.dot(a, a) + m.trace(a),
             yy: lambda: m.dot(b, b) + m.trace(b),
             dist2: lambda: m.delta(min(a, b), max(a, b)) + m.trace(a) + m.trace(b),
+            median: self.median,
         }
-        used = self.formula(entry).free_symbols
-        return {name: expected[name]() for name in ARGUMENTS if name in used}
+        return known[argument]() if argument in known else self.sums.mean(summand(argument), a, b)
+
+    @remembered
+    def median(self) -> Value:
+        """The median of the expected squared distances, over the pairs of points."""
+        n = [p.n for p in self.moments.populations]
+        found: list[tuple[Value, Expr]] = []
+        for a, b in combinations_with_replacement(range(len(n)), 2):
+            found.append(
+                (self.expected(dist2, a, b), n[a] * (n[a] - 1) / 2 if a == b else n[a] * n[b])
+            )
+        by_size: Callable[[Value], Any] = cmp_to_key(lambda u, v: self.sign_of(u - v))
+        found.sort(key=lambda item: by_size(item[0]))
+        values, counts = zip(*found, strict=True)
+        sides = [
+            self.field.sign(sp.expand(2 * below - sum(counts))) for below in accumulate(counts)
+        ]
+        lower, upper = (
+            next(v for v, s in zip(values, sides, strict=True) if s >= k) for k in (0, 1)
+        )
+        return (lower + upper) * self.field.of(sp.S.Half)
+
+    def sign_of(self, value: Value) -> int:
+        return int(mp.sign(value))
 
     def at(self, formula: Expr, entry: Entry) -> Value:
         """A formula in the kernel's arguments, at their expected values."""
@@ -69,13 +110,18 @@ class Geometry:
         """Entries with one key have the same formula and arguments, and so the same κ."""
         return self.formula(entry), *map(self.field.key, self.arguments(entry).values())
 
-    def combination(self, terms: Iterable[tuple[Entry, Value]]) -> Value:
-        """Σ weight · κ. Equal κs cancel first, as truncated or rounded ones would not."""
+    def combination(
+        self, terms: Iterable[tuple[Entry, Value]], of: Callable[[Entry], Value] | None = None
+    ) -> Value:
+        """Σ weight · κ, or another function `of` the entries.
+
+        Equal ones cancel first, as truncated or rounded ones would not.
+        """
         alike: dict[Hashable, list[tuple[Entry, Value]]] = {}
         for term in terms:
             alike.setdefault(self._key(term[0]), []).append(term)
         weights = ((group[0][0], sum(w for _, w in group)) for group in alike.values())
-        parts = (self.kappa(entry) * self.field.rational(w) for entry, w in weights if w)
+        parts = ((of or self.kappa)(entry) * self.field.rational(w) for entry, w in weights if w)
         return sum(parts, self.moments.zero)
 
     @remembered

@@ -104,7 +104,7 @@ def _noise(finite: Fluctuations, form: LinearForm) -> Real:
 
 def second_order_size(finite: Fluctuations, form: LinearForm) -> Real:
     """About how large the terms are that the delta method leaves out."""
-    noise = mp.zero
+    noise = mp.sqrt(abs(finite.median_variance(form)))
     for entry, _ in entries(form):
         variances = finite.argument_variances(entry)
         for u, v in finite.second_order(entry):

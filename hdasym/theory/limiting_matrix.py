@@ -6,7 +6,7 @@ the error stays positive. Success in every draw is evidence only.
 """
 
 from collections import Counter
-from itertools import combinations_with_replacement, product
+from itertools import combinations_with_replacement
 
 import numpy as np
 from numpy.random import Generator
@@ -121,15 +121,8 @@ class _Pattern:
 
     def _covariance(self, a: int) -> list[list[Real]]:
         """Of what a point of class a adds to its entries with each class, and with itself."""
-        m, others = self.finite.moments, [*self.classes, None]
-        if m.is_degenerate(a):
-            return [[mp.zero] * len(others)] * len(others)
-        gradients = [self.finite.gradient(Entry(a, b)) for b in others]
-        covariances = []
-        for (u, s), (v, t) in product(gradients, repeat=2):
-            plus, minus = (m.quadratic(a, list(np.add(u, np.multiply(v, x)))) for x in (1, -1))
-            covariances.append((plus - minus) / 4 + s * t * self.finite.spread(a))
-        return list(np.reshape(covariances, (len(others), -1)).tolist())
+        own = [Entry(a, b) for b in (*self.classes, None)]
+        return [[self.finite.covariance(one, other) for other in own] for one in own]
 
     @property
     def visible(self) -> float:

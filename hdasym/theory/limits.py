@@ -4,7 +4,7 @@
 its sign if it outgrows a bound on its noise. To be random, it needs noise of an attained order.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
 
@@ -12,9 +12,10 @@ import sympy as sp
 from gmpy2 import mpq
 
 from hdasym.model.expressions import Expr
-from hdasym.model.kernels import Kernel, xy
+from hdasym.model.kernels import Kernel, median, xy
 from hdasym.model.moments import Moments, remembered
 from hdasym.model.scenario import Scenario
+from hdasym.model.sums import sees_coordinates, summand
 from hdasym.theory.errors import TermsCancel, Undecided
 from hdasym.theory.fluctuations import Fluctuations, PointNoise
 from hdasym.theory.geometry import Entry, derivative
@@ -22,6 +23,7 @@ from hdasym.theory.margins import LinearForm, Margin, entries
 from hdasym.theory.series.field import KAPPAS, MOMENTS, Asymptotic, Extended
 from hdasym.theory.series.terms import Order, Series, largest, outgrows, product
 from hdasym.theory.signs import Sign
+from hdasym.theory.sums import SumSeries
 
 LINEAR = Kernel("linear", xy)
 
@@ -74,6 +76,8 @@ class Limits(Fluctuations):
     """The κs and their noise as series in d. O(·) around a random quantity is O_P(·)."""
 
     field: Asymptotic
+    sums: SumSeries
+    sum_moments = SumSeries
 
     @cached_property
     def euclidean(self) -> Limits:
@@ -86,6 +90,29 @@ class Limits(Fluctuations):
     @remembered
     def kappa(self, entry: Entry) -> Series:
         return self.field.abbreviated(super().kappa(entry), KAPPAS)
+
+    def sign_of(self, value: Series) -> int:
+        return value.sign()
+
+    def sum_variance(self, argument: Expr, a: int, b: int) -> Series:
+        return self.sums.variance(summand(argument), a, b)
+
+    def pair_variance_of_sums(self, a: int, b: int) -> Series:
+        names = (name for name in self.arguments(Entry(a, b)) if name != median)
+        slopes = {summand(name): self.slope(Entry(a, b), name) for name in names}
+        return self.sums.pair_variance(slopes, a, b)
+
+    def added_by_point(self, a: int, shares: Mapping[Entry, Series]) -> PointNoise:
+        """Beside sums that see coordinates, only a bound is known."""
+        noise = self.added_by_inner_products(a, shares)
+        if not self.kernel.sees_coordinates:
+            return noise
+        parts = [noise.linear, noise.quadratic]
+        for entry, share in shares.items():
+            for name in filter(sees_coordinates, self.arguments(entry)):
+                slope = self.slope(entry, name) * share
+                parts.append(slope * slope * self.argument_variances(entry)[name])
+        return PointNoise(a, Series(), Series(error=largest(x.bound for x in parts)), Series())
 
     @remembered
     def sign(self, margin: Margin) -> Sign:
@@ -128,7 +155,8 @@ class Limits(Fluctuations):
 
     def remainder(self, form: LinearForm) -> Order | None:
         """Lagrange's bound on what the delta method leaves out."""
-        return largest(self._entry_remainder(entry) for entry, _ in entries(form))
+        of_median = root(self.median_variance(form).bound)
+        return largest([of_median, *(self._entry_remainder(entry) for entry, _ in entries(form))])
 
     @remembered
     def scatter(self, entry: Entry) -> dict[Expr, Order | None]:
@@ -158,6 +186,10 @@ class Limits(Fluctuations):
 
     def _can_overturn(self, form: LinearForm, mean: Order | None) -> bool:
         """Whether some noise as large as the mean is unbounded in the harmful direction."""
+        if self.kernel.sees_coordinates:  # only pairs are known to attain an order, and are normal
+            pairs = [part for _, _, part in self.pair_noise(form)]
+            largest_part = _reaches(pairs, largest((mean, self.noise(form))))
+            return largest_part and _reaches(pairs, self.remainder(form), strictly=True)
         return (
             all(self._regular(point.cls) for point in self.point_noise(form))
             and _reaches(self.variances(form), self.remainder(form), strictly=True)
@@ -195,6 +227,9 @@ class Limits(Fluctuations):
 
     def is_normal(self, a: int, b: int) -> bool:
         """Whether the noise of an entry between these classes is normal in the limit."""
+        if self.kernel.sees_coordinates:
+            settled = all(self.sums.is_settled(self.kernel.summands, i) for i in self.sums.blocks)
+            return settled and self.pair_variance(a, b).order() is not None
         return self._diffuse(a, b) and all(self._regular(c) and self._no_spike(c) for c in (a, b))
 
     def _regular(self, a: int) -> bool:

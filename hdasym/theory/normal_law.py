@@ -8,15 +8,11 @@ import numpy as np
 from hdasym.algorithms.base import Floats, Kernels
 from hdasym.algorithms.replicates import Sizes, classes_of
 from hdasym.model.expressions import Expr
-from hdasym.model.kernels import ARGUMENTS, Kernel, xx, yy
+from hdasym.model.kernels import Kernel, dist2, median
 from hdasym.model.numbers import Real, mp
-from hdasym.theory.argument_noise import InnerProductNoise, Loadings
+from hdasym.theory.argument_noise import Loadings
 from hdasym.theory.fluctuations import Fluctuations
 from hdasym.theory.geometry import Entry
-
-
-def swapped(argument: Expr) -> Expr:
-    return {xx: yy, yy: xx}.get(argument, argument)
 
 
 class _Linear:
@@ -42,12 +38,13 @@ class NormalLaw:
     def __init__(self, finite: Fluctuations, sizes: Sizes, *, by_distances: bool) -> None:
         self.by_distances = by_distances
         self.finite, self.k, self.classes = finite, len(sizes), classes_of(sizes)
-        self.noise = InnerProductNoise(finite.moments)
+        self.noise = finite.loadings
         n = len(self.classes)
         self.rows, self.columns = np.triu_indices(n, 1)
         self.n_point_normals = n * self.noise.per_point
         self.n_normals = self.n_point_normals + len(self.rows) * self.noise.per_pair
         self.arguments = tuple(finite.arguments(Entry(0, 0)))
+        self.arguments += (dist2,) * (median in self.arguments)
         self.own_arguments = tuple(finite.arguments(Entry(0, None)))
 
     def _entries(self) -> list[tuple[tuple[int, int], Entry]]:
@@ -62,10 +59,11 @@ class NormalLaw:
         """The argument, in the entries that have it."""
         found = self._zeros()
         for (a, b), entry in self._entries():
-            if (mean := self.finite.arguments(entry).get(argument)) is not None:
-                found.means[a, b], found.first[a, b] = mean, self.noise.of_point(argument, entry)
+            if argument in (self.arguments if b < self.k else self.own_arguments):
+                found.means[a, b] = self.finite.expected(argument, a, b if b < self.k else a)
+                found.first[a, b] = self.noise.of_point(argument, entry)
                 if entry.b is not None:
-                    found.second[a, b] = self.noise.of_point(swapped(argument), Entry(b, a))
+                    found.second[a, b] = self.noise.of_second_point(argument, a, b)
                     found.pair[a, b] = self.noise.of_pair(argument, a, b)
         return found
 
@@ -149,11 +147,16 @@ class NormalLaw:
     def in_full(self, z: Floats) -> Kernels:
         """The kernel itself at the arguments, in plain floating point."""
         values = {x: self._values(linear, z) for x, linear in self.float_arguments.items()}
+        if median in values:  # it leaves out a classifier's new points
+            old = np.array(self.finite.moments.scenario.sizes)[self.classes]
+            old = np.arange(len(old)) - self.classes.searchsorted(self.classes) < old
+            distances = values[dist2][0][:, old[self.rows] & old[self.columns]]
+            values[median] = (np.median(distances, axis=1, keepdims=True),) * 2
         kernel, d = self.finite.kernel, float(self.finite.moments.d)
         above, diagonal = (
-            k.on_arrays(*(values[x][side] if x in values else 0 for x in ARGUMENTS), d)  # type: ignore[call-arg,arg-type]
+            k.on_arrays({dist2: 1 - side} | {x: own[side] for x, own in values.items()}, d)
             for side, k in enumerate((kernel, Kernel("", kernel.diagonal)))
         )
         if self.own_arguments:
-            return self._filled(above, diagonal, 0.0)
+            return self._filled(above, np.broadcast_to(diagonal, (len(z), len(self.classes))), 0.0)
         return self._filled(above, np.zeros((len(z), len(self.classes))), float(diagonal))

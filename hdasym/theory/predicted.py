@@ -12,6 +12,7 @@ from operator import add
 
 import numpy as np
 import sympy as sp
+from gmpy2 import mpq
 from numpy.random import SFC64, Generator
 
 from hdasym.algorithms.base import Bools, Floats, Kernels
@@ -19,7 +20,7 @@ from hdasym.algorithms.registry import find_algorithm
 from hdasym.common.errors import InputError
 from hdasym.common.splitting import Effort, split
 from hdasym.model.expressions import d
-from hdasym.model.finite import at_dimension
+from hdasym.model.finite import MAX_DIMENSION, at_dimension
 from hdasym.model.latent import Latent
 from hdasym.model.numbers import NotReal, Real, evaluate, mp, precision_for
 from hdasym.model.variates import normals
@@ -27,11 +28,13 @@ from hdasym.theory.analysis import Analysis
 from hdasym.theory.errors import Undecided
 from hdasym.theory.fluctuations import Fluctuations
 from hdasym.theory.horizon import Horizon, second_order_size
+from hdasym.theory.limits import root
 from hdasym.theory.margins import LinearForm
 from hdasym.theory.normal_law import NormalLaw
 from hdasym.theory.prediction import Finding, contrasts, setting_of
-from hdasym.theory.series.constants import to_sympy
+from hdasym.theory.series.constants import approximate, to_sympy
 from hdasym.theory.series.field import Infinite, limit_of
+from hdasym.theory.series.terms import Order, Series
 
 type Matrices = Callable[[Floats], Kernels]
 
@@ -45,6 +48,7 @@ _PATIENCE_DRAWS, _PATIENCE_NUMBERS = 12_000, 2_500_000  # spent in waiting for m
 _LARGEST_BATCH, _BATCH_NUMBERS, _MOST_NUMBERS = 2048, 100_000, 80_000_000
 _LIMIT_EXPONENTS = (1000, 250, 120, 72, 60, 48, 40)
 _SETTLED = 0.01  # how near to its limit a margin must be, in its deviations or as a share
+_QUADRATURE_REACH = 2**48  # beyond, its error may outweigh the noise of a margin that is a near-tie
 _LIMIT_FLOOR = -40.0
 # Splitting's work. In the limit the normal law is exact, so its tail deserves more.
 _FOR_A_ROW, _FOR_THE_LIMIT = (
@@ -89,6 +93,9 @@ class PredictedError:
 
     def _law(self, dimension: int) -> tuple[NormalLaw | None, Matrices | None]:
         """The normal law at this d, and the way to compute its matrices, if it is fit for use."""
+        unsure = self.case.kernel.sees_coordinates and self.finding.prediction == "undecided"
+        if unsure and dimension > _QUADRATURE_REACH:
+            return None, None
         with precision_for(dimension):
             try:
                 finite = Fluctuations(at_dimension(self.case, dimension), self.case.kernel)
@@ -137,11 +144,26 @@ class PredictedError:
         """The limit of a form's mean over its deviation, and its variance's leading term."""
         limits, field = self.analysis.limits, self.analysis.field
         variance = reduce(add, limits.variances(form), limits.moments.zero)
+        if limits.kernel.sees_coordinates:
+            variance = self._with_constant(form, variance.bound)
         if (lead := variance.lead()) is None:
             raise Undecided("a contrast has no noise to first order")
         ratio = limit_of(field.ratio(limits.mean(form), field.sqrt(variance)))
-        z = ratio.side * sp.oo if isinstance(ratio, Infinite) else to_sympy(ratio.as_constant())
+        z = (
+            ratio.side * sp.oo
+            if isinstance(ratio, Infinite)
+            else sp.Float(approximate(ratio.as_constant()))
+        )
         return z, to_sympy(lead[1]) * lead[0].expression()
+
+    def _with_constant(self, form: LinearForm, order: Order | None) -> Series:
+        """A variance of which the series know only the order, with its constant from quadrature."""
+        if order is None or not self.analysis.limits.has_noise(form, root(order)):
+            raise Undecided("only a bound on a contrast's noise is known")
+        with precision_for(MAX_DIMENSION):
+            finite = Fluctuations(at_dimension(self.case, MAX_DIMENSION), self.case.kernel)
+            size = evaluate(order.expression(), {d: mp.mpf(MAX_DIMENSION)})
+            return Series([(order, mpq(float(sum(finite.variances(form)) / size)))])
 
     def _probability(
         self, law: NormalLaw, matrices: Matrices, floor: float | None, effort: Effort

@@ -8,7 +8,9 @@ import sympy as sp
 
 from hdasym.model.claims import Comparison, Condition, Junction, comparisons, meaning, quantity
 from hdasym.model.expressions import Expr
+from hdasym.model.kernels import median
 from hdasym.model.scenario import Scenario
+from hdasym.model.sums import Sum
 from hdasym.theory.criterion import NEVER, Criterion, arranged, joined, kind_of
 from hdasym.theory.implication import Implications
 from hdasym.theory.notation import Notation
@@ -89,7 +91,8 @@ class Statement:
 
     def claim(self) -> str:
         """The condition in the language of claims, written out if there are two classes."""
-        written = self.k == 2 and WrittenOut(self.scenario).condition(self.condition)
+        named = self.k == 2 and not self.scenario.kernel.expression.has(Sum, median)
+        written = named and WrittenOut(self.scenario).condition(self.condition)
         return Notation(self.k).text(written or self.condition)
 
     def shown(self, condition: Condition, writer: WrittenOut, fits: Fits | None) -> Shown:

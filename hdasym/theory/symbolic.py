@@ -1,15 +1,20 @@
 """The quantities as sympy formulas."""
 
 from collections.abc import Mapping
+from itertools import product
 
 import sympy as sp
 
 from hdasym.model.claims import limit, meaning
 from hdasym.model.expressions import Expr, d, symbol
 from hdasym.model.fields import Field, Value
+from hdasym.model.kernels import median
 from hdasym.model.moments import Moments
 from hdasym.model.scenario import Scenario
+from hdasym.model.sum_moments import SumMoments
+from hdasym.theory.errors import Undecided
 from hdasym.theory.geometry import Geometry
+from hdasym.theory.sums import SumFormulas
 
 _LARGEST_TO_EXPAND = 400  # operations; past this, multiplying out takes longer than it is worth
 
@@ -60,6 +65,8 @@ def _abstract_moment(kind: str, classes: tuple[int, ...]) -> Expr:
 class AbstractMoments(Moments):
     """Any populations, as far as the κs depend on them."""
 
+    abstract = True
+
     def dot(self, a: int, b: int) -> Expr:
         return _abstract_moment("dot", (a, b))
 
@@ -80,6 +87,16 @@ def with_known_signs(scenario: Scenario) -> tuple[Scenario, dict[Expr, Expr]]:
     return scenario.map(lambda expression: expression.xreplace(symbols)), symbols
 
 
+class _Formulas(Geometry):
+    """The geometry in formulas."""
+
+    sum_moments = SumFormulas
+
+    def median(self) -> Expr:
+        """It has no one formula. As a function of d, it is never taken for a parameter."""
+        return median if self.moments.abstract else sp.Function("median", positive=True)(d)
+
+
 class Formulas:
     """A scenario's quantities as formulas, or with `abstract` those of any populations."""
 
@@ -87,7 +104,7 @@ class Formulas:
         informed, self.symbols = with_known_signs(scenario)
         self.kernel, self._abstract = informed.kernel, abstract
         moments = (AbstractMoments if abstract else Moments)(informed, Symbolic())
-        self.geometry = Geometry(moments, self.kernel)
+        self.geometry = _Formulas(moments, self.kernel)
 
     def of(self, expression: Expr) -> Expr:
         """An expression in the quantities, written out."""
@@ -99,6 +116,19 @@ class Formulas:
         if self._abstract and kind in ("tr2", "L", "mu_Sigma_mu"):
             return _abstract_moment(kind, classes)
         return self.geometry.quantity(kind, classes)
+
+
+def require_closed_forms(scenario: Scenario) -> None:
+    """Raise `Undecided` unless the mean of each of the kernel's sums has a formula."""
+    if not scenario.kernel.sees_coordinates:
+        return
+    geometry = Formulas(scenario).geometry
+    sums = geometry.sums
+    try:
+        for g, a, b in product(geometry.kernel.summands, sums.classes, sums.classes):
+            SumMoments.mean(sums, g, a, b)
+    except NotImplementedError as error:
+        raise Undecided(f"no proof covers {error}") from None
 
 
 def is_identically_zero(case: Scenario, expression: Expr) -> bool:

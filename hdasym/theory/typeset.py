@@ -6,7 +6,9 @@ import sympy as sp
 
 from hdasym.model.claims import Comparison, Condition, Junction, quantity
 from hdasym.model.expressions import Expr, d
-from hdasym.model.kernels import ARGUMENTS, xx, xy
+from hdasym.model.kernels import ARGUMENTS, median, xx, xy
+from hdasym.model.matern import Matern
+from hdasym.model.sums import Sum
 from hdasym.theory.displays import display, fits
 from hdasym.theory.notation import Barred, Notation, named
 from hdasym.theory.rules import CLASSIFIER_RULES
@@ -19,6 +21,13 @@ _PREAMBLE = r"""% Needs \usepackage{amsmath}.
 _SMALL_NOISE = (
     r"\[ \operatorname{tr}\Sigma_i^2 = o(d^2), \quad \operatorname{Var}\|x - \mu_i\|^2 = o(d^2). \]"
 )
+_MEANINGS = frozendict(
+    {
+        Sum: r"$\operatorname{E}_{i,j}$ is the mean for $x$ of class $i$ and $y$ of class $j$",
+        Matern: r"$M_\nu(t) = 2^{1-\nu} t^\nu K_\nu(t)/\Gamma(\nu)$",
+        median: r"$\mathit{median}$ is that of $\|x - y\|^2$ over the sample's pairs",
+    }
+)
 # The letter for each moment's limit, and those to use if a parameter has it.
 _LETTERS = frozendict(
     norm2=("m", "u", "w"), dot=("m", "u", "w"), tr=("s", "v", "t"), Delta=("delta", "eta", "zeta")
@@ -30,8 +39,9 @@ def typeset(statement: Statement) -> str:
     kernel, k = with_known_signs(statement.scenario)[0].kernel.expression, statement.k
     limits = scaling(statement.scenario, rates_are_free=statement.abstract)
     sizes, notation = statement.sizes()
-    parameters = sorted(kernel.free_symbols - {*ARGUMENTS, d}, key=str)
-    known = _listed(_parameter(x, limits) for x in parameters)
+    parameters = sorted(kernel.free_symbols - {*ARGUMENTS, d, median}, key=str)
+    meanings = [text for part, text in _MEANINGS.items() if kernel.has(part)]
+    known = _listed([*(_parameter(x, limits) for x in parameters), *meanings])
     definition = Comparison(sp.Function("k")(*sp.symbols("x y")), "==", kernel)
     lines = [
         _PREAMBLE,

@@ -8,8 +8,9 @@ import sympy as sp
 
 from hdasym.model.claims import Comparison, Condition, Junction, quantity
 from hdasym.model.expressions import Expr, d
-from hdasym.model.kernels import ARGUMENTS, Kernel, xy
+from hdasym.model.kernels import ARGUMENTS, Kernel, median, xy
 from hdasym.model.scenario import Scenario
+from hdasym.model.sums import Sum
 from hdasym.theory.criterion import joined, kind_of
 from hdasym.theory.notation import named
 from hdasym.theory.symbolic import Formulas
@@ -111,6 +112,8 @@ class Scaling(NamedTuple):
 def scaling(scenario: Scenario, *, rates_are_free: bool) -> Scaling | None:
     """The scaling, for a polynomial kernel or one that depends on d only through those ratios."""
     kernel = Formulas(scenario, abstract=True).kernel
+    if kernel.expression.has(Sum, median):
+        return None
     bandwidths = sorted((x for x in kernel.expression.free_symbols if _is_bandwidth(x)), key=str)
     choices = [{x: sp.S(rate)} for x in bandwidths for rate in _RATES] if rates_are_free else []
     for rates in ({}, *choices):

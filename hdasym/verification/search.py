@@ -4,9 +4,11 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import islice
+from math import ceil
 
 import msgspec
 import numpy as np
+from numpy.random import Generator
 
 from hdasym.common.deadline import OutOfTime, time_limit
 from hdasym.common.errors import InputError
@@ -23,6 +25,7 @@ from hdasym.theory.ranges.cells import Cells
 from hdasym.theory.ranges.points import Array
 from hdasym.theory.rules import RULES
 from hdasym.theory.series.coefficients import Factor
+from hdasym.theory.symbolic import require_closed_forms
 from hdasym.verification.agreement import Agreement
 from hdasym.verification.cases import (
     NO_POPULATION,
@@ -36,12 +39,14 @@ from hdasym.verification.parts import Part, narrowed, range_text
 from hdasym.verification.proof.prover import DISAGREES, Attempt, Prover, as_point
 from hdasym.verification.proof.solver import Model
 from hdasym.verification.screening import Screen, Status
-from hdasym.verification.values import Point, points, simplest_near
+from hdasym.verification.values import Point, between, points, simplest_near
 
 _ENOUGH_CONFLICTS = 4
 # At effort 1, over all the parts: points read in floats, and points analysed exactly.
 _SCREENED_FIRST, _SCREENED, _SUSPECTS, _EXAMPLES = 2**14, 2**20, 60, 24
-_FACTORS_FIRST, _FACTORS, _WITHOUT_FLOATS = 6, 60, 1000
+_FACTORS_FIRST, _FACTORS = 6, 60
+# Without floats: the points drawn, the lines followed across the claim's boundary, and their steps.
+_WITHOUT_FLOATS, _CROSSINGS, _HALVINGS = 60, 4, 13
 _MOST_TIES = 6  # boundary points that the solver makes exact, of each status
 
 
@@ -75,6 +80,7 @@ class _Analyser:
     def __init__(self, scenario: Scenario) -> None:
         self.scenario, self.findings = scenario, Findings()
         self._seen: dict[tuple[object, ...], bool] = {}
+        self._claimed: dict[bool | str, list[Point]] = {}
         self._conflicts = 0.0
 
     def analyse(self, point: Point) -> bool:
@@ -92,7 +98,28 @@ class _Analyser:
             raise Enough
         return self._seen[key]
 
+    def cross_boundaries(self, count: int, rng: Generator) -> None:
+        """Bisect between points of which the claim says different things.
+
+        If the true boundary lies elsewhere on such a line, some midpoint falls between the two.
+        """
+        for _ in range(count):
+            speaking = [said for said in self._claimed if isinstance(said, bool)]
+            kinds = [(one, other) for one in speaking for other in self._claimed if other != one]
+            if not kinds:
+                return
+            inside, outside = kinds[rng.integers(len(kinds))]
+            ends = [
+                own[rng.integers(len(own))]
+                for own in map(self._claimed.get, (inside, outside))
+                if own
+            ]
+            for _ in range(_HALVINGS):
+                self.analyse(middle := between(self.scenario.ranges, *ends))
+                ends[middle not in self._claimed[inside]] = middle
+
     def _record(self, case: AnalysedCase) -> bool:
+        self._claimed.setdefault(case.claimed, []).append(case.point)
         if case.summary:
             self.findings.cases.append(case.summary)
             # A conflict that a simulation may not show is less of a reason to stop.
@@ -110,12 +137,16 @@ class _Analyser:
 
 @dataclass(frozen=True)
 class AnalysePoints(Task[Findings]):
-    """Analyse the points `given`, and then `count` more that Hypothesis draws."""
+    """Analyse the points `given`, and then `count` more that Hypothesis draws.
+
+    Between them, `crossings` lines are then followed to the claim's boundary.
+    """
 
     scenario: Scenario
     given: tuple[Point, ...] = ()
     count: int = 0
     seed: int = 0
+    crossings: int = 0
     result_type = Findings
 
     def identity(self) -> str:
@@ -133,6 +164,7 @@ class AnalysePoints(Task[Findings]):
             if self.count:
                 drawn = points(self.scenario.ranges, scatter=True)
                 explore(drawn, visit, examples=self.count, seed=self.seed)
+            analyser.cross_boundaries(self.crossings, np.random.default_rng(self.seed))
         return analyser.findings
 
 
@@ -183,8 +215,10 @@ class ExaminePart(Task[PartResult]):
         except Undecided as error:  # with no float reader, only exact points can be searched
             result.reason, whole = f"The analysis stops because {error}.", self.scenario
             part = replace(whole, ranges={**whole.ranges, **self.part})
-            count = round(_WITHOUT_FLOATS * self.effort * self.share)
-            result.findings.add(AnalysePoints(part, (), count, self.seed).run())
+            count, lines = (
+                ceil(x * self.effort * self.share) for x in (_WITHOUT_FLOATS, _CROSSINGS)
+            )
+            result.findings.add(AnalysePoints(part, (), count, self.seed, lines).run())
         return result
 
 
@@ -195,6 +229,8 @@ class _PartSearch:
         self.task, self.analyser, self.result = task, analyser, result
         self.scenario = scenario
         assert scenario.claim
+        if scenario.ranges:
+            require_closed_forms(scenario)
         self.claim, self.cells = scenario.claim, Cells(scenario)
         agreement = Agreement(self.claim, self.cells.analysis)
         self._descended: list[Factor] = []

@@ -41,6 +41,17 @@ def simplest_near(span: Range, value: Fraction, share: Fraction) -> Fraction:
     return simplest(max(value - reach, span.low), min(value + reach, span.high))
 
 
+def between(ranges: Mapping[str, Range], one: Point, other: Point) -> Point:
+    """A simple point near the middle of the line between two."""
+    middle = {}
+    for name, span in ranges.items():
+        centre, reach = (one[name] + other[name]) / 2, abs(one[name] - other[name]) / 16
+        middle[name] = (
+            Fraction(round(centre)) if span.integers else simplest(centre - reach, centre + reach)
+        )
+    return middle
+
+
 def complexity(value: Number) -> int:
     """0, 1, −1, 2, 1/2, −2, ...: whole numbers and halves come first."""
     if not isinstance(value, Fraction):

@@ -7,7 +7,7 @@ from algorithms import plain
 
 from hdasym.algorithms.base import CYCLE
 from hdasym.model.expressions import d
-from hdasym.model.kernels import ARGUMENTS
+from hdasym.model.sums import INNER_PRODUCTS
 
 
 def gram(sampler, products, axes):
@@ -26,7 +26,7 @@ def gram(sampler, products, axes):
 
 
 def kernel_function(experiment):
-    return sp.lambdify((*ARGUMENTS, d), experiment.case.kernel.expression, "mpmath")
+    return sp.lambdify((*INNER_PRODUCTS, d), experiment.case.kernel.expression, "mpmath")
 
 
 def replay(experiment, replicates):

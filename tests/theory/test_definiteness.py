@@ -6,6 +6,7 @@ from scipy.spatial.distance import cdist
 
 import hdasym
 from hdasym.model.kernels import parse_kernel, xy
+from hdasym.model.sums import Sum, dist2, pair_sums, xx, yy
 from hdasym.theory.definiteness import describe, gives_distances
 
 LEAVES = ("xy", "xy", "dist2", "-dist2", "xx*yy", "xx + yy", "gaussian", "cosine", "energy")
@@ -35,7 +36,12 @@ def least_eigenvalue(kernel, rng, *, centred):
         gram = points @ points.T
         norms, squares = np.diag(gram)[:, None], cdist(points, points, "sqeuclidean")
         with np.errstate(all="ignore"):  # rounding must not take a cosine past 1
-            k = kernel.on_arrays(gram * (1 - 1e-15), norms, norms.T, squares, dimension)
+            values = {xy: gram * (1 - 1e-15), xx: norms, yy: norms.T, dist2: squares}
+            sums = {
+                z: pair_sums(z.args[0], points[None], points[None])[0]
+                for z in kernel.expression.atoms(Sum)
+            }
+            k = kernel.on_arrays(values | sums, dimension)
         size = np.abs(k).max()
         if np.isfinite(size) and size > 0:
             k = k - k.mean(0) - k.mean(1, keepdims=True) + k.mean() if centred else k

@@ -9,6 +9,7 @@ from random_scenarios import ALGORITHMS
 import hdasym
 from hdasym.model.claims import parse_condition
 from hdasym.model.expressions import d, parse, symbol
+from hdasym.model.kernels import dist2, xx, xy, yy
 from hdasym.theory.analysis import Analysis
 from hdasym.theory.criterion import consistency_rule
 from hdasym.theory.prediction import predict
@@ -147,7 +148,7 @@ def test_definiteness_is_that_for_all_large_d(kernel, definiteness):
 
 
 def test_names_that_become_parameters_are_listed():
-    assert "median is taken as a parameter" in str(hdasym.derive(kernel="exp(-dist2/median)"))
+    assert "width is taken as a parameter" in str(hdasym.derive(kernel="exp(-dist2/width)"))
 
 
 def test_latex_has_the_papers_limsup_and_liminf():
@@ -176,7 +177,7 @@ def test_a_removable_singularity_takes_its_limit(kernel, diagonal):
     assert derived.limits["kappa_star_1"] == diagonal
     assert derived.prediction != "undecided"
     with np.errstate(all="ignore"):
-        assert case.kernel.on_arrays(4.0, 4.0, 4.0, 0.0, 9) == diagonal
+        assert case.kernel.on_arrays({xy: 4.0, xx: 4.0, yy: 4.0, dist2: 0.0}, 9) == diagonal
     (row,) = hdasym.simulate(case, [2**30], 20, jobs=1).rows
     assert row.failures == (0 if derived.prediction == "consistent" else 20)
 

@@ -67,7 +67,12 @@ def _never_tied(limits: Limits, a: int, b: int) -> bool:
     """A kernel built of analytic parts gives a continuous law no atom at distance 0."""
     m = limits.moments
     continuous = not any(m.populations[c].noise.discrete for c in (a, b))
-    random = continuous and any(m.trace(c).order() for c in (a, b))
+    # A sum such as that of max(x, 0)*max(y, 0) is not analytic.
+    random = (
+        continuous
+        and not limits.kernel.sees_coordinates
+        and any(m.trace(c).order() for c in (a, b))
+    )
     return random and bool(limits.mean(margin((1, point(a), point(b))).form).order())
 
 

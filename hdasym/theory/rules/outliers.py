@@ -2,7 +2,8 @@
 
 from itertools import combinations
 
-from hdasym.model.kernels import dist2, xx, xy, yy
+from hdasym.model.kernels import dist2, median, xx, xy, yy
+from hdasym.model.sums import Sum
 from hdasym.theory.definiteness import is_a_norm_power
 from hdasym.theory.limits import Limits
 from hdasym.theory.rules.base import Setting, fact
@@ -33,8 +34,13 @@ def outlier(s: Setting, *, by_order: bool = False) -> Formula:
         stays_far = [] if by_order and s.radial else [fact(_keeps_far_points_far)]
         one_far.append(all_of([s.has_several(a), strays, *stays_far]))
     each_strays = (fact(_strays, a, reason=_ALL_FAR, by_chance=True) for a in s.classes)
-    all_far = all_of([any_of(map(s.has_several, s.classes)), *each_strays])
+    all_far = all_of([any_of(map(s.has_several, s.classes)), *each_strays, fact(_is_fixed)])
     return any_of([*one_far, all_far if s.radial else FALSE])
+
+
+def _is_fixed(limits: Limits) -> bool:
+    """Whether the kernel is one function of the inner products, whatever the sample is."""
+    return not limits.kernel.expression.has(median, Sum)
 
 
 def _is_power_series(limits: Limits) -> bool:
@@ -44,7 +50,7 @@ def _is_power_series(limits: Limits) -> bool:
 
 
 def _keeps_far_points_far(limits: Limits) -> bool:
-    return _is_power_series(limits) or is_a_norm_power(limits.kernel)
+    return _is_fixed(limits) and (_is_power_series(limits) or is_a_norm_power(limits.kernel))
 
 
 def _strays(limits: Limits, a: int) -> bool:

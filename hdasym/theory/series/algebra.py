@@ -9,6 +9,7 @@ import sympy as sp
 from flint import fmpq_mpoly_ctx
 from gmpy2 import mpq
 
+from hdasym.model.arithmetic import erfc
 from hdasym.model.expressions import Expr
 from hdasym.theory.errors import NoValue, Undecided
 from hdasym.theory.series.coefficients import (
@@ -211,7 +212,7 @@ class Algebra(ABC):
             raise NoValue(f"{function} needs an argument from -1 to 1")
         if function is sp.tan:
             return self.of(sp.Mul(sp.sin(X), 1 / sp.cos(X)), {X: x})
-        signs = POSITIVE if function in (sp.exp, sp.cosh) else ANY_SIGN
+        signs = POSITIVE if function in (sp.exp, sp.cosh, erfc) else ANY_SIGN
         return self.variable(function(*(X, Y)[: len(arguments)]), *arguments, signs=signs)
 
     def expression(self, x: Constant) -> Expr:

@@ -4,6 +4,7 @@ Each is a fraction where possible, for speed; otherwise a sympy number; and a `C
 depends on parameters that keep their ranges.
 """
 
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
@@ -11,15 +12,17 @@ import sympy as sp
 from gmpy2 import mpq
 from sympy.core.evalf import PrecisionExhausted
 
-from hdasym.model.arithmetic import is_costly_root
+from hdasym.model.arithmetic import erfc, is_costly_root
+from hdasym.model.estimates import Estimate, with_error
 from hdasym.model.expressions import Expr
-from hdasym.model.numbers import Real, mp
+from hdasym.model.numbers import NotReal, Real, mp, precision_for
 from hdasym.theory.errors import Undecided
 from hdasym.theory.series.algebra import X
 from hdasym.theory.series.coefficients import Coefficient, Constant, as_sympy
 
 _DIGITS_TO_TRY = 400
 _MOST_BITS = 1_000_000
+_CLEAR = 10  # a number from quadrature has a sign if it is this many times its error
 
 
 def from_sympy(value: Expr) -> Constant:
@@ -94,7 +97,7 @@ def sign(value: Constant) -> int:
 
 
 def approximate(value: Constant) -> Real:
-    """The value to 15 digits, all of them right. It is 0 only where that is proved."""
+    """The value to 15 digits, or as many as quadrature gave. It is 0 only where that is proved."""
     if type(value) is mpq:
         return mp.mpf(value.numerator) / value.denominator
     return _approximate(value)
@@ -102,6 +105,8 @@ def approximate(value: Constant) -> Real:
 
 @lru_cache(maxsize=4096)
 def _approximate(value: Expr) -> Real:
+    if value.has(Estimate):
+        return _estimated(value)
     if value.free_symbols:
         raise Undecided("only the order of a moment is known, not its constant")
     try:
@@ -110,13 +115,23 @@ def _approximate(value: Expr) -> Real:
         pass
     # Terms cancel past all those digits. Over one denominator, they may cancel exactly.
     top, bottom = value.as_numer_denom()
-    top = sp.expand(top)
+    top = sp.expand(top.replace(erfc, lambda x: 1 - sp.erf(x)))
     try:
         return _strictly(top) / _strictly(bottom)
     except PrecisionExhausted:
         if sp.simplify(top) == 0:
             return mp.zero
     raise Undecided("two numbers agree to hundreds of digits, yet were not proved equal")
+
+
+def _estimated(value: Expr) -> Real:
+    with precision_for(1), suppress(NotReal):
+        number, error = with_error(value)
+        if abs(number) > _CLEAR * error:
+            return number
+    if sp.expand(value.as_numer_denom()[0]) == 0:
+        return mp.zero
+    raise Undecided("two means agree within the error of quadrature, yet were not proved equal")
 
 
 def _strictly(value: Expr) -> Real:

@@ -8,13 +8,16 @@ from typing import Any
 import sympy as sp
 from gmpy2 import mpq
 
+from hdasym.model.arithmetic import erfc
 from hdasym.model.expressions import Expr
+from hdasym.model.matern import Matern
 from hdasym.theory.errors import NoValue, TermsCancel, Undecided
-from hdasym.theory.series.algebra import X
+from hdasym.theory.series.algebra import X, Y
 from hdasym.theory.series.coefficients import Coefficient, Constant
 from hdasym.theory.series.constants import (
     Exponent,
     evaluated,
+    from_sympy,
     is_zero,
     plus,
     raised,
@@ -182,11 +185,59 @@ def _taylor_coefficient(function: Any, at: Constant, k: int) -> Constant:
     return value
 
 
+def matern(nu: Series, t: Series) -> Series:
+    """Matérn's function, for a fixed smoothness ν."""
+    v, (large, c, small) = nu.as_constant(), _split(t)
+    if v is None or sign(v) <= 0 or t.sign() < 0:
+        raise Undecided("matern(nu, b) needs a fixed nu > 0 and b >= 0")
+
+    def constant(formula: Expr) -> Constant:
+        """A formula in X for ν and Y for the limit of t."""
+        if symbolic := [z for z in (v, c) if isinstance(z, Coefficient)]:
+            return symbolic[0].algebra.of(formula, {X: v, Y: c})
+        return from_sympy(formula.xreplace({X: to_sympy(v), Y: to_sympy(c)}))
+
+    if large.bound is not None:  # Hankel's expansion of K_ν
+        terms = _taylor(
+            lambda k: constant(sp.rf(X - k + sp.S.Half, 2 * k) / sp.factorial(k) / 2**k),
+            power(t, -UNIT),
+        )
+        scale = constant(sp.sqrt(2 * sp.pi) / 2**X / sp.gamma(X))
+        return (terms * exp(-t) * power(t, nu - UNIT.scaled(mpq(1, 2)))).scaled(scale)
+    if not is_zero(c):
+        return _taylor(lambda k: constant(_matern_term(k)), small)
+    if t.is_zero():
+        return UNIT
+    if type(v) is not mpq or v.denominator == 1:
+        raise Undecided("Matérn's function near 0 is not a power series, at this nu")
+
+    def bessel(order: Expr) -> Series:
+        """Γ(1 + order) (t/2)^−order I_order(t)."""
+        return _taylor(lambda k: constant(1 / sp.rf(1 + order, k) / sp.factorial(k) / 4**k), t * t)
+
+    weight = constant(sp.gamma(1 - X) / sp.gamma(1 + X) / 4**X)
+    return bessel(-X) - (power(t, nu * 2) * bessel(X)).scaled(weight)
+
+
+@lru_cache(maxsize=64)
+def _matern_term(k: int) -> Expr:
+    return sp.expand_mul(_matern_term(k - 1).diff(Y) / k) if k else Matern(X, Y)
+
+
+def _far_tail(x: Series) -> Series:
+    """erfc(x) for an x that tends to infinity."""
+    inverse = power(x, -UNIT)
+    terms = _taylor(lambda k: mpq(math.prod(range(1, 2 * k, 2)), (-2) ** k), inverse * inverse)
+    return (terms * inverse * exp(-x * x)).scaled(1 / sp.sqrt(sp.pi))
+
+
 def _far_out(function: Any, x: Series) -> Series:
     """A smooth function of an argument that does not stay bounded."""
     x = x.trimmed()
     if function in (sp.sinh, sp.cosh):
         return (exp(x) + exp(-x) * (1 if function is sp.cosh else -1)).scaled(mpq(1, 2))
+    if function is erfc:
+        return _far_tail(x) if x.sign() > 0 else UNIT * 2 - _far_tail(-x)
     if function not in (sp.sin, sp.cos, sp.tanh, sp.atan, sp.erf):
         raise Undecided(f"{function} has no limit at infinity")
     if function in (sp.sin, sp.cos) or not x.terms:

@@ -7,16 +7,30 @@ from typing import NamedTuple
 import sympy as sp
 from gmpy2 import mpq
 
+from hdasym.model.arithmetic import erfc
 from hdasym.model.claims import limit
 from hdasym.model.expressions import Expr, d
 from hdasym.model.fields import Field
+from hdasym.model.matern import Matern
 from hdasym.theory.errors import NoValue, TermsCancel, Undecided
 from hdasym.theory.series import expansions
 from hdasym.theory.series.coefficients import Coefficient, Constant
 from hdasym.theory.series.constants import Exponent, from_sympy, is_zero, sign
 from hdasym.theory.series.terms import DEPTHS, LOG_LOG, ONE, D, Series, product
 
-_SMOOTH = (sp.sin, sp.cos, sp.tan, sp.asin, sp.acos, sp.atan, sp.sinh, sp.cosh, sp.tanh, sp.erf)
+_SMOOTH = (
+    sp.sin,
+    sp.cos,
+    sp.tan,
+    sp.asin,
+    sp.acos,
+    sp.atan,
+    sp.sinh,
+    sp.cosh,
+    sp.tanh,
+    sp.erf,
+    erfc,
+)
 _LITTLE_O = LOG_LOG.raised(mpq(-1, 10**6))  # stands for o(1): it vanishes, but barely
 MOMENTS, KAPPAS = 1, 2  # the levels of abbreviation: the κs are written in the moments
 _UNDEFINED = "an expression is 0/0, 0·∞ or ∞ − ∞"
@@ -69,9 +83,9 @@ class Asymptotic(Field):
     def of(self, expression: Expr, values: Mapping[Expr, Extended] | None = None) -> Extended:
         if expression.is_Rational or expression.is_NumberSymbol:
             return Series.constant(from_sympy(expression))
+        if values and expression in values:
+            return values[expression]
         if expression.is_Symbol:
-            if values and expression in values:
-                return values[expression]
             term = (D, mpq(1)) if expression == d else (ONE, self.parameter(expression))
             return Series([term])
         if expression in (sp.oo, -sp.oo):
@@ -150,6 +164,8 @@ def _apply(function: type, parts: list[Series]) -> Extended:
         return expansions.rounded(function, parts[0])
     if function in _SMOOTH:
         return expansions.smooth(function, parts[0])
+    if function is Matern:
+        return expansions.matern(*parts)
     if function in (sp.sign, sp.Heaviside, sp.DiracDelta):  # from derivatives of abs and max
         side = parts[0].sign()
         if not side:

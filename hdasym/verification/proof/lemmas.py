@@ -32,6 +32,7 @@ _GENTLE = frozendict(
     cos=lambda x: -x.sin(),
     atan=lambda x: 1 / (1 + x * x),
     erf=lambda x: 2 * (-x * x).exp() / arb.pi().sqrt(),
+    erfc=lambda x: -2 * (-x * x).exp() / arb.pi().sqrt(),
 )
 # The weights k in the laws that Σ k·u has the sign of Π exp(u)^k − 1, the simplest first.
 _WEIGHTS = ((1,), (1, -1), (1, 1), (1, 1, -2), (1, 1, -1), (2, 1), (2, -1), (1, 1, 1))

@@ -1,0 +1,125 @@
+"""Means that have no closed form, as symbols that carry a value and its error.
+
+A mean gets the same symbol however it arises, so that equal ones cancel exactly. Nothing else can
+make a difference of them zero, and it has a sign only if it is well clear of its error.
+"""
+
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from itertools import combinations_with_replacement
+
+import sympy as sp
+
+from hdasym.model.closed_forms import Marginal
+from hdasym.model.expressions import Expr
+from hdasym.model.numbers import Real, evaluate, mp
+from hdasym.model.quadrature import Coordinate, Integral, NoFormula, integrate
+from hdasym.model.sums import constants_in_d, is_shift_invariant, swapped, with_abs, x, y
+
+
+class Estimate(sp.Symbol):  # type: ignore[misc]
+    """A mean that quadrature gave."""
+
+    integral: Integral
+
+
+class Diverges(NoFormula):
+    """A summand has no finite mean."""
+
+
+def with_error(expression: Expr, values: Mapping[Expr, Real] = frozendict()) -> tuple[Real, Real]:
+    """The value of an expression in estimates, and how far their errors can move it."""
+    estimates = expression.atoms(Estimate)
+    point = {**values, **{e: mp.mpf(e.integral.value) for e in estimates}}
+    value = evaluate(expression, point)
+
+    def moved(e: Estimate, side: int) -> Real:
+        return abs(evaluate(expression, point | {e: point[e] + side * e.integral.error}) - value)
+
+    return value, mp.fsum(max(moved(e, 1), moved(e, -1)) for e in estimates)
+
+
+def centred(g: Expr, p: Marginal, q: Marginal) -> tuple[Marginal, Marginal]:
+    """The two laws, moved together to put the first mean at 0 if the summand cannot tell."""
+    if not is_shift_invariant(g):
+        return p, q
+    return p._replace(mean=sp.S.Zero), q._replace(mean=q.mean - p.mean)
+
+
+@lru_cache(maxsize=4096)
+def estimate(g: Expr, p: Marginal, q: Marginal, *, on_diagonal: bool = False) -> Expr:
+    """E g(x, y) as a multiple of an `Estimate`, for laws and a summand that hold only numbers."""
+    p, q = p if g.has(x) or on_diagonal else q, q if g.has(y) or on_diagonal else p
+    if str((p.noise, p.deviation, p.mean)) > str((q.noise, q.deviation, q.mean)):
+        g, p, q = swapped(g), q, p
+    p, q = centred(g, p, q)
+    if p == q and not on_diagonal:
+        g = (g + swapped(g)) / 2
+    usual = sp.expand(sp.signsimp(g))
+    if not (usual.has(x, y) or (on_diagonal and usual != 0)):
+        return usual
+    factor = usual.as_ordered_terms()[0].as_coeff_Mul()[0]
+    key = usual / factor
+    laws = (Coordinate(law.noise, float(law.mean), float(law.deviation)) for law in (p, q))
+    integral = integrate(g / factor, *laws, on_diagonal=on_diagonal)
+    if integral.diverges:
+        raise Diverges(f"a sum of {g}, which has no finite mean")
+    name = Estimate(f"E[{key} | {p}, {q}{', x = y' * on_diagonal}]", real=True)
+    if not hasattr(name, "integral"):
+        name.integral = integral
+    return factor * name
+
+
+def settings(g: Expr, p: Marginal, q: Marginal) -> list[Expr]:
+    """What the mean of a summand depends on: the means, the deviations, and its constants in d."""
+    return [p.mean, p.deviation, q.mean, q.deviation, *constants_in_d(g)[1].values()]
+
+
+def at_settings(
+    g: Expr, p: Marginal, q: Marginal, values: Sequence[Expr]
+) -> tuple[Expr, Marginal, Marginal]:
+    """The summand and the laws, with these values for their `settings`."""
+    template, constants = constants_in_d(g)
+    g = template.xreplace(dict(zip(constants, values[4:], strict=True)))
+    return g, Marginal(p.noise, *values[:2]), Marginal(q.noise, *values[2:4])
+
+
+def taylor(
+    g: Expr, p: Marginal, q: Marginal, values: Sequence[Expr], steps: Sequence[Expr]
+) -> Expr:
+    """The mean to second order, when its `settings` are these values plus these small steps."""
+    template, constants = constants_in_d(g)
+    template, numbers = with_abs(template), dict(zip(constants, values[4:], strict=True))
+    g, p, q = at_settings(g, p, q, values)
+    if any(values[i] == 0 != steps[i] for i in (1, 3)):
+        raise NoFormula("a sum with no closed form, over coordinates whose variance vanishes")
+    # Each setting moves one variable: a deviation moves the coordinate in proportion to its noise.
+    noises = [(z - law.mean) / (law.deviation or 1) for z, law in ((x, p), (y, q))]
+    moves = [(x, 1), (x, noises[0]), (y, 1), (y, noises[1]), *((c, 1) for c in constants)]
+    moving = [(*move, step) for move, step in zip(moves, steps, strict=True) if step != 0]
+    total = estimate(g, p, q)
+    for order in (1, 2):
+        for chosen in combinations_with_replacement(moving, order):
+            variables, rates, sizes = zip(*chosen, strict=True)
+            slope = template.diff(*variables).xreplace(numbers) * sp.Mul(*rates)
+            repeats = order if len(set(chosen)) == 1 else 1
+            total += _mean_of_derivative(slope, p, q) * sp.Mul(*sizes) / repeats
+    return total
+
+
+def _mean_of_derivative(g: Expr, p: Marginal, q: Marginal) -> Expr:
+    """A corner along x = y leaves a delta function in a second derivative."""
+    corner = sp.Dummy()
+    g = g.xreplace({sp.DiracDelta(x - y): corner, sp.DiracDelta(y - x): corner})
+    discrete = any(law.noise.discrete or law.deviation == 0 for law in (p, q))
+    if g.has(sp.DiracDelta, sp.Derivative, sp.Subs, sp.nan, sp.zoo) or (
+        discrete and g.has(corner, sp.sign)
+    ):
+        raise NoFormula("a sum with corners and no closed form, whose coordinates change with d")
+    weight = g.diff(corner).xreplace({y: x})
+    try:
+        return estimate(g.xreplace({corner: sp.S.Zero}), p, q) + estimate(
+            weight, p, q, on_diagonal=True
+        )
+    except Diverges:
+        raise NoFormula("a sum whose mean is not smooth in the coordinates' laws") from None
