@@ -96,7 +96,7 @@ def whole_matrices(kernels: Kernels, *, centred: bool) -> Floats:
     ridge = np.clip(kernels.ridge[:, None, None], -most, most)
     matrices = kernels.matrices + ridge * identity
     matrices /= _largest(matrices)
-    deficit = -_squared_distances(matrices).min(axis=(1, 2), keepdims=True)
+    deficit = -squared_distances(matrices).min(axis=(1, 2), keepdims=True)
     matrices += (_LEAST_RIDGE + deficit * (deficit < _MOST_DEFICIT)) * identity
     matrices = _centred(matrices) if centred else matrices
     return np.asarray(matrices / _largest(matrices))
@@ -107,7 +107,8 @@ def _largest(matrices: Floats) -> Floats:
     return np.where(largest > 0, largest, 1)
 
 
-def _squared_distances(matrices: Floats) -> Floats:
+def squared_distances(matrices: Floats) -> Floats:
+    """Between each two points, in kernel space."""
     own = np.diagonal(matrices, axis1=-2, axis2=-1)[..., None]
     return np.asarray(own + own.mT - 2 * matrices)
 
@@ -240,5 +241,5 @@ def _as_function(given: Any, name: str, k: int) -> Function:
 def _fit_predict(estimator: Any, takes_kernel: bool, matrix: Floats, k: int) -> Any:
     """An unset `random_state` draws on NumPy's global generator, which is seeded."""
     if not takes_kernel:
-        matrix = np.sqrt(np.maximum(_squared_distances(matrix), 0))
+        matrix = np.sqrt(np.maximum(squared_distances(matrix), 0))
     return clone(estimator).fit_predict(matrix)

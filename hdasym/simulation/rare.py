@@ -21,6 +21,7 @@ from hdasym.simulation.splitting import PATHS, Estimate, Path, Splitting
 
 FLOOR = -50.0  # by default, a smaller log10 of the error is only bounded
 LEAST_REPLICATES = 250  # fewer buy no less splitting
+_OWN_CODE_COST = 8  # a user's function is slow, so its replicates buy this much less splitting
 _MARGIN = 5  # decades past the floor at which a run stops, so that its own error does not matter
 _ENOUGH_FAILURES = 50  # counting is then good to 0.13 decades
 _FEW_FAILURES = 4  # counting is then no better than brief splitting
@@ -78,9 +79,10 @@ def measure_all_rare(
             if (typical := _typical(estimates)) > best[i]:
                 best[i], plans[i] = typical, (path, deepest)
                 rows[i] = _pooled(counted[i], estimates, floor)
-    if replicates > LEAST_REPLICATES:
+    budget = replicates // (_OWN_CODE_COST if any(x.runs_own_code for x in experiments) else 1)
+    if budget > LEAST_REPLICATES:
         above_floor = {i: plan for i, plan in plans.items() if rows[i].log10_upper != floor}
-        for i, estimates in split(above_floor, replicates).items():
+        for i, estimates in split(above_floor, budget).items():
             rows[i] = _pooled(counted[i], estimates, floor)
     return rows
 

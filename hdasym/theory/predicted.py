@@ -16,6 +16,7 @@ from gmpy2 import mpq
 from numpy.random import SFC64, Generator
 
 from hdasym.algorithms.base import Bools, Floats, Kernels
+from hdasym.algorithms.own import squared_distances
 from hdasym.algorithms.registry import find_algorithm
 from hdasym.common.errors import InputError
 from hdasym.common.splitting import Effort, split
@@ -65,7 +66,8 @@ class PredictedError:
         self.algorithm = find_algorithm(self.case.method, len(self.case.sizes))
         self.sizes = self.algorithm.drawn(self.case.sizes)
         setting = setting_of(self.case, self.case.sizes)
-        self.forms = [margin.form for margin in contrasts(setting)]
+        self.forms = [margin.form for margin in contrasts(setting, self.case.algorithm)]
+        self._gives_distances = setting.definite
         self.horizon = Horizon(self.case, finding.margins)
 
     def at(self, dimension: int, *, floor: float | None = None) -> float | None:
@@ -202,6 +204,10 @@ class PredictedError:
         with np.errstate(all="ignore"):
             kernels = matrices(z[:, : law.n_normals])
         valid = np.isfinite(kernels.matrices.sum(axis=(1, 2)))
+        if case.own_algorithm and self._gives_distances:
+            # The normal law can make a squared distance negative, which no function expects.
+            apart = squared_distances(kernels.matrices)[:, ~np.eye(sum(self.sizes), dtype=bool)]
+            valid &= apart.min(axis=1) + 2 * kernels.ridge >= 0
         kernels.matrices[~valid] = 0
         found = self.algorithm.outcomes(kernels, starts, case.sizes)
         return found.failed & valid & found.valid, valid & found.valid

@@ -141,8 +141,15 @@ def _undecided(analysis: Analysis, reason: str = UNKNOWN_NOISE) -> Finding:
     return Finding("undecided", stop or reason)
 
 
-def contrasts(s: Setting) -> list[Margin]:
-    """The margins on which the usual algorithms turn: step 2's, a single move's, and each Δ_k."""
+def contrasts(s: Setting, algorithm: str = "") -> list[Margin]:
+    """The margins on which the usual algorithms turn: step 2's, a single move's, and each Δ_k.
+
+    A classifier turns on those of its rule alone.
+    """
+    if algorithm in CLASSIFIER_RULES:
+        needed = grounds(CLASSIFIER_RULES[algorithm](s).success, lambda _: True) or []
+        forms = (cast(Margin, x.question.arguments[0]).form for x in needed)
+        return [Margin(form, (form,)) for form in forms]
     margins = [lloyd.step_two(s, a, a, b)._replace(euclidean=False) for a, b in s.rivals]
     margins += [hartigan.single_move(s, a, b) for a, b in s.rivals]
     return margins + [Margin(gap, (gap,)) for gap in (mean_gap(a, b) for a, b in s.pairs)]

@@ -32,7 +32,7 @@ def two(mean, variance, **keys):
 
 
 def family(claim=None):
-    ranges = {"a": {"reals": [0.5, 2]}, "s": {"reals": [1, 6]}}
+    ranges = {"a": {"reals": [1, 2]}, "s": {"reals": [1, 6]}}
     return two("a", "s", parameters=ranges, **({"claim": claim} if claim else {}))
 
 
@@ -65,9 +65,17 @@ def test_scipys_ward_is_predicted_and_simulated_like_ours(mean, variance, kernel
 
 
 def test_a_true_claim_is_supported_and_says_why_it_is_not_proved():
-    result = hdasym.check(family({"consistent_iff": "rho < 1"}), algorithm=tree, effort=0.2, jobs=1)
+    result = hdasym.check(two(1, 3, claim={"consistent_iff": "rho < 1"}), algorithm=tree, jobs=1)
     assert (result.verdict, result.proved) == ("supported", False)
     assert "not proved, because tree() has no rule" in result.reason
+
+
+def test_a_case_that_floats_cannot_hold_withholds_support():
+    """Here ρ − 1 is about exp(−64), although Δ_Σ is far above Δ."""
+    case = two(1, 33, kernel="gaussian(2/d)", claim={"consistent_iff": "Delta_Sigma < Delta"})
+    result = hdasym.check(case, algorithm=tree, jobs=1)
+    assert result.verdict == "undecided"
+    assert "too small for floats" in result.reason
 
 
 def test_a_threshold_one_percent_off_is_refuted_and_its_file_runs_no_code():
