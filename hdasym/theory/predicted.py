@@ -44,6 +44,7 @@ _MOST_LINDEBERG = 0.18
 _NEGLIGIBLE, _DIGITS = 0.003, 1e-13  # as shares of a margin's noise; and what a float resolves
 _FAR = 7.0  # deviations beyond which a normal margin is as good as never wrong
 _STANDARD_ERROR, _WORST_STANDARD_ERROR = 0.005, 0.009
+_OWN_BATCH, _OWN_ERROR = 256, 0.015  # a user's function is slow, so it gets a rougher figure
 _FEW = 10  # failures, under which their count says little of the error's size
 _PATIENCE_DRAWS, _PATIENCE_NUMBERS = 12_000, 2_500_000  # spent in waiting for more of them
 _LARGEST_BATCH, _BATCH_NUMBERS, _MOST_NUMBERS = 2048, 100_000, 80_000_000
@@ -174,18 +175,20 @@ class PredictedError:
         rng = Generator(SFC64(0))  # the prediction must not depend on anyone's seed
         batch = min(max(_BATCH_NUMBERS // law.n_normals, 1), _LARGEST_BATCH)
         patience = min(_PATIENCE_DRAWS, _PATIENCE_NUMBERS // law.n_normals)
+        aim, worst, own = _STANDARD_ERROR, _WORST_STANDARD_ERROR, self.case.own_algorithm
+        if own:
+            batch, patience, aim, worst = min(batch, _OWN_BATCH), _OWN_BATCH, _OWN_ERROR, _OWN_ERROR
         draws = failures = unscored = 0
         while draws * law.n_normals < _MOST_NUMBERS and (
-            _standard_error(failures, draws) > _STANDARD_ERROR
-            or (failures < 3 * _FEW and draws < patience)
+            _standard_error(failures, draws) > aim or (failures < 3 * _FEW and draws < patience)
         ):
             z = normals(rng, batch, law.n_normals + self._n_uniforms)
             failed, valid = self._outcomes(law, matrices, z)
             draws, failures = draws + len(z), failures + int(failed.sum())
             unscored += int((~valid).sum())
-        if _standard_error(failures, draws) > _WORST_STANDARD_ERROR or unscored > draws / 200:
+        if _standard_error(failures, draws) > worst or unscored > draws / 200:
             return None
-        if failures < _FEW:  # with the standard error small, that is under 1.5%
+        if failures < _FEW and not own:  # with the standard error small, that is under 1.5%
             return self._by_splitting(law, matrices, floor, effort, rng) if floor else 0.0
         return failures / draws
 

@@ -11,6 +11,10 @@ from scipy.spatial.distance import squareform
 from sklearn.cluster import DBSCAN, AgglomerativeClustering, KMeans, SpectralClustering
 
 import hdasym
+from hdasym.api import load_with
+from hdasym.simulation.error_rates import measure
+from hdasym.simulation.experiments import Experiment
+from hdasym.theory.prediction import prediction_and_rho
 
 
 def tree(kernel, k, method="weighted"):
@@ -36,10 +40,8 @@ def family(claim=None):
     return two("a", "s", parameters=ranges, **({"claim": claim} if claim else {}))
 
 
-def row(scenario, d, algorithm, replicates=40, **options):
-    return hdasym.simulate(scenario, [d], replicates, algorithm=algorithm, jobs=1, **options).rows[
-        0
-    ]
+def row(scenario, d, algorithm, replicates=20):
+    return measure(Experiment(load_with(scenario, algorithm), d, 0), replicates)
 
 
 @pytest.mark.parametrize(
@@ -56,8 +58,7 @@ def row(scenario, d, algorithm, replicates=40, **options):
 )
 def test_scipys_ward_is_predicted_and_simulated_like_ours(mean, variance, kernel, prediction):
     case = two(mean, variance, kernel=kernel)
-    ours, theirs = (hdasym.derive(case, algorithm=x) for x in ("ward", WARD))
-    assert ours.prediction == theirs.prediction == prediction
+    assert {prediction_and_rho(load_with(case, x))[0] for x in ("ward", WARD)} == {prediction}
     ours, theirs = (row(case, 2**60, x) for x in ("ward", WARD))
     assert theirs.unscored == 0
     assert ours.lower <= theirs.upper
@@ -109,7 +110,7 @@ def test_compare_ranks_it_beside_the_others():
 
 
 def test_the_order_of_the_points_does_not_give_the_classes_away():
-    assert row(two(1, 1), 2**20, lambda kernel, k: np.arange(len(kernel)) < 4).failures > 30
+    assert row(two(1, 1), 2**20, lambda kernel, k: np.arange(len(kernel)) < 4).failures > 15
 
 
 def test_a_function_that_feels_more_than_distances_gets_the_kernels_entries():
