@@ -14,6 +14,8 @@ from hdasym.model.arithmetic import MAX_DIGITS
 from hdasym.model.claims import Comparison, Condition, Junction, limit, meaning
 from hdasym.model.expressions import Expr, d
 from hdasym.model.kernels import Kernel
+from hdasym.model.sums import sees_coordinates
+from hdasym.theory.sums import ExpectedSum
 from hdasym.theory.symbolic import leading_term
 
 _LARGEST_TO_FACTOR = 300  # operations
@@ -332,6 +334,11 @@ class _Terminal(_Mathematics, _Text):
     def _print__root(self, x: Expr) -> str:
         return f"√({self._print(x.args[0])})"
 
+    def _print(self, x: Expr, **options: object) -> str:
+        if isinstance(x, ExpectedSum) and not sees_coordinates(x.args[0]):
+            return f"(1ᵀμ{self.notation.index(int(x.args[1])).translate(_SUBSCRIPTS)})"
+        return str(StrPrinter._print(self, x, **options))
+
     def _print_Pi(self, x: Expr) -> str:
         return "π"
 
@@ -369,7 +376,8 @@ class _Latex(_Mathematics, LatexPrinter):  # type: ignore[misc]
         return _raised(rf"\sqrt{{{self._print(x.args[0])}}}", exp)
 
     def _print_Barred(self, x: Expr) -> str:
-        return rf"\bar{{{self._print_Symbol(x)}}}"
+        name = self._print_Symbol(x)
+        return rf"\overline{{{name}}}" if "mathit" in name else rf"\bar{{{name}}}"
 
     def _print_ExpBase(self, x: Expr, exp: str | None = None) -> str:
         """In an exponent, a fraction or a further script is too small to read."""

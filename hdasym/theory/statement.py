@@ -9,6 +9,7 @@ import sympy as sp
 from hdasym.model.claims import Comparison, Condition, Junction, comparisons, meaning, quantity
 from hdasym.model.expressions import Expr
 from hdasym.model.kernels import median
+from hdasym.model.matern import Matern
 from hdasym.model.scenario import Scenario
 from hdasym.model.sums import Sum
 from hdasym.theory.criterion import NEVER, Criterion, arranged, joined, kind_of
@@ -90,8 +91,8 @@ class Statement:
         return known[:1] if same else known, Notation(self.k, generic=same)
 
     def claim(self) -> str:
-        """The condition in the language of claims, written out if there are two classes."""
-        named = self.k == 2 and not self.scenario.kernel.expression.has(Sum, median)
+        """The condition in the language of claims, written out where that language can."""
+        named = self.k == 2 and not self.scenario.kernel.expression.has(Sum, Matern, median)
         written = named and WrittenOut(self.scenario).condition(self.condition)
         return Notation(self.k).text(written or self.condition)
 
@@ -113,7 +114,8 @@ class Statement:
 
     def in_parameters(self) -> Condition | None:
         """What the condition asks of the parameters that have ranges, if that is readable."""
-        if self.abstract or not self.scenario.ranges:
+        # The closed form of a sum's mean may hold in only a part of the ranges.
+        if self.abstract or not self.scenario.ranges or self.scenario.kernel.sees_coordinates:
             return None
         written = WrittenOut(self.scenario, abstract=False).condition(self.condition)
         return written if len(Notation().terminal(written)) <= _LONGEST_IN_PARAMETERS else None

@@ -1,6 +1,7 @@
 """A statement as a theorem in LaTeX, with its assumptions. docs/mathematics.md justifies them."""
 
 from collections.abc import Iterable
+from itertools import count
 
 import sympy as sp
 
@@ -8,11 +9,14 @@ from hdasym.model.claims import Comparison, Condition, Junction, quantity
 from hdasym.model.expressions import Expr, d
 from hdasym.model.kernels import ARGUMENTS, median, xx, xy
 from hdasym.model.matern import Matern
-from hdasym.model.sums import Sum
+from hdasym.model.sums import INNER_PRODUCTS, Sum, swapped
+from hdasym.model.sums import x as of_x
+from hdasym.model.sums import y as of_y
 from hdasym.theory.displays import display, fits
 from hdasym.theory.notation import Barred, Notation, named
 from hdasym.theory.rules import CLASSIFIER_RULES
 from hdasym.theory.statement import Statement, mapped, symbols_in
+from hdasym.theory.sums import ExpectedSum
 from hdasym.theory.symbolic import with_known_signs
 from hdasym.theory.written_out import DELTA, Scaling, WrittenOut, scaling
 
@@ -23,9 +27,15 @@ _SMALL_NOISE = (
 )
 _MEANINGS = frozendict(
     {
-        Sum: r"$\operatorname{E}_{i,j}$ is the mean for $x$ of class $i$ and $y$ of class $j$",
+        Sum: "$c$ runs over the coordinates",
         Matern: r"$M_\nu(t) = 2^{1-\nu} t^\nu K_\nu(t)/\Gamma(\nu)$",
         median: r"$\mathit{median}$ is that of $\|x - y\|^2$ over the sample's pairs",
+    }
+)
+_IN_FORMULAS = frozendict(
+    {
+        Sum: r"with $\operatorname{E}_{i,j}$ the mean for $x$ of class $i$ and $y$ of class $j$,",
+        median: "with the median taken of the expected squared distances,",
     }
 )
 # The letter for each moment's limit, and those to use if a parameter has it.
@@ -52,7 +62,7 @@ def typeset(statement: Statement) -> str:
         "Take the kernel",
         display(definition, Notation(), "," if known else "."),
         *[f"where {known}."] * bool(known),
-        *(_in_limits(statement, limits, kernel) if limits else _at_finite_d(statement)),
+        *(_in_limits(statement, limits) if limits else _at_finite_d(statement)),
         r"\end{theorem}",
     ]
     if reading := statement.in_parameters():
@@ -65,7 +75,8 @@ def _parameter(x: Expr, limits: Scaling | None) -> str:
     """What is assumed of one of the kernel's parameters."""
     name = Notation().latex(x)
     if limits and (rate := limits.rates.get(x)):
-        return rf"${Notation().latex(x / d**rate, breakable=True)} \to \bar{{{name}}} > 0$"
+        limit = Notation().latex(Barred(x.name))
+        return rf"${Notation().latex(x / d**rate, breakable=True)} \to {limit} > 0$"
     bound = " > 0" if x.is_positive else r" \ge 0" if x.is_nonnegative else ""
     kind = "a fixed " if limits else "a "
     return f"${name}{bound}$ is {kind}{'whole ' * bool(x.is_integer)}number"
@@ -78,57 +89,87 @@ def _conclusion(statement: Statement) -> str:
     return f"Then {method} {event} with probability tending to~1"
 
 
-def _in_limits(statement: Statement, limits: Scaling, kernel: Expr) -> list[str]:
+def _in_limits(statement: Statement, limits: Scaling) -> list[str]:
     """The kernel matrix over a power of d converges, so each strict inequality decides."""
-    generic, taken = (
-        Notation(statement.k, True),
-        {x.name.split("_")[0] for x in kernel.free_symbols},
+    kernel, generic = limits.scenario.kernel, Notation(statement.k, True)
+    names = _LimitNames(limits)
+    shown = statement.shown(
+        statement.condition,
+        WrittenOut(limits.scenario),
+        lambda condition, notation: fits(names.put_in(condition, notation), notation),
     )
-
-    def in_limits(x: Expr, notation: Notation) -> Expr:
-        names = {p: Barred(p.name, positive=True) for p in limits.rates}
-        for name in x.free_symbols:
-            kind, classes = named(name) or ("", ())
-            if kind in _LETTERS:
-                letter = next((y for y in _LETTERS[kind] if y not in taken), kind)
-                index = "".join(map(notation.index, classes))
-                paired = kind != "Delta" or statement.k > 2
-                names[name] = sp.Symbol(f"{letter}_{index}" if paired else letter, positive=True)
-        return (
-            sp.Abs(x.args[0].xreplace(names), evaluate=False)
-            if x.func is sp.Abs
-            else x.xreplace(names)
-        )
-
-    def fits_in_limits(condition: Condition, notation: Notation) -> bool:
-        return fits(mapped(condition, lambda x: in_limits(x, notation)), notation)
-
-    def tends(moment: Expr) -> str:
-        limit = generic.latex(in_limits(moment, generic))
-        return rf"\frac{{{generic.latex(moment)}}}{{d}} \to {limit}"
-
-    shown = statement.shown(statement.condition, WrittenOut(limits.scenario), fits_in_limits)
-    used = symbols_in(Junction("and", (shown.condition, shown.definitions)))
-    # Under a kernel of distances alone, the means' own lengths do not matter.
-    by_distance = statement.setting.radial or kernel == xy or not kernel.has(xy, xx)
-    moments = [] if by_distance else [quantity("norm2", 0), quantity("dot", 0, 1)]
-    if by_distance or DELTA in used:
-        moments.append(DELTA)
-    definitions = mapped(shown.definitions, lambda x: in_limits(x, generic))
-    continuous = "the kernel is continuous at these limits, and that "
-    continuous *= not statement.setting.definite
+    lines = [r"Assume that, as $d \to \infty$,"]
+    if names.sums:
+        tending = (rf"\frac{{1}}{{d}}{generic.latex(x)} \to {y}" for x, y in names.of_sums(generic))
+        lines.append("for any two points $x$ of class $i$ and $y$ of class $j$, in probability,")
+        lines += [rf"\[ {x}, \]" for x in tending]
+    if sp.Tuple(kernel.expression, kernel.diagonal).has(*INNER_PRODUCTS, median):
+        # Under a kernel of distances alone, the means' own lengths do not matter.
+        by_distance = statement.setting.radial or kernel.expression == xy
+        by_distance |= not sp.Tuple(kernel.expression, kernel.diagonal).has(xy, xx)
+        moments = [] if by_distance else [quantity("norm2", 0), quantity("dot", 0, 1)]
+        used = symbols_in(Junction("and", (shown.condition, shown.definitions)))
+        moments += [DELTA] * (by_distance or DELTA in used) + [quantity("tr", 0)]
+        pairs = ((generic.latex(x), generic.latex(names.of(x, generic))) for x in moments)
+        lines += [
+            "and, " * bool(names.sums) + r"for $i \neq j$,",
+            rf"\[ {r', \quad '.join(rf'\frac{{{x}}}{{d}} \to {y}' for x, y in pairs)} > 0, \]",
+            "and that a point $x$ of class $i$ has",
+            _SMALL_NOISE,
+        ]
+    lines[-1] = lines[-1].replace(r", \]", r". \]")
+    if names.sums or not statement.setting.definite:
+        lines.append("Let the kernel be continuous at these limits.")
+    if definitions := shown.definitions.parts:
+        lines += ["Put", display(names.put_in(Junction("and", definitions), generic), generic)]
+    if median in symbols_in(Junction("and", (shown.condition, shown.definitions))):
+        lines.append(r"Here $\overline{\mathit{median}}$ is the limit of $\mathit{median}/d$.")
     return [
-        r"Assume that, as $d \to \infty$, for $i \neq j$,",
-        rf"\[ {r', \quad '.join(map(tends, [*moments, quantity('tr', 0)]))} > 0. \]",
-        f"Assume also that {continuous}a point $x$ of class $i$ has",
-        _SMALL_NOISE,
-        *(["Put", display(definitions, generic)] if shown.definitions.parts else []),
+        *lines,
         f"{_conclusion(statement)} if{shown.pairs}",
-        display(mapped(shown.condition, lambda x: in_limits(x, shown.notation)), shown.notation),
+        display(names.put_in(shown.condition, shown.notation), shown.notation),
         "Unless the two sides of an inequality are equal, this is also necessary."
         if statement.necessary
         else "This is a sufficient condition.",
     ]
+
+
+class _LimitNames:
+    """Symbols for the limits over d of the moments and the sums, which no parameter has taken."""
+
+    def __init__(self, limits: Scaling) -> None:
+        kernel = limits.scenario.kernel
+        self._barred = {x: Barred(x.name, positive=True) for x in (*limits.rates, median)}
+        self._taken = {x.name.split("_")[0] for x in kernel.expression.free_symbols}
+        found = sp.Tuple(kernel.expression, kernel.diagonal).atoms(Sum)
+        sums = dict.fromkeys(x if x.has(of_x) else swapped(x) for x in sp.ordered(found))
+        letters = (x * k for k in count(1) for x in "LPQR" if x * k not in self._taken)
+        self.sums = dict(zip(sums, letters, strict=False))
+
+    def of_sums(self, notation: Notation) -> list[tuple[Expr, str]]:
+        """Each sum, with its limit in LaTeX."""
+        means = {x: ExpectedSum(x, *range(1 + x.has(of_y))) for x in self.sums}
+        return [(x, notation.latex(self.of(mean, notation))) for x, mean in means.items()]
+
+    def of(self, x: Expr, notation: Notation) -> Expr:
+        """The formula with each moment and each mean of a sum replaced by its limit."""
+        if isinstance(x, sp.Abs):  # sympy would choose the sign inside anew
+            return sp.Abs(self.of(x.args[0], notation), evaluate=False)
+        names = self._barred | {d: sp.S.One}  # a sum of constants gives d
+        for mean in x.atoms(ExpectedSum):
+            index = "".join(notation.index(int(a)) for a in mean.args[1:])
+            names[mean] = sp.Symbol(f"{self.sums[mean.args[0]]}_{index}")
+        for name in x.free_symbols:
+            kind, classes = named(name) or ("", ())
+            if kind in _LETTERS:
+                letter = next((y for y in _LETTERS[kind] if y not in self._taken), kind)
+                index = "_" + "".join(map(notation.index, classes))
+                alone = kind == "Delta" and notation.n_classes == 2
+                names[name] = sp.Symbol(letter if alone else letter + index, positive=True)
+        return x.xreplace(names)
+
+    def put_in(self, condition: Condition, notation: Notation) -> Condition:
+        return mapped(condition, lambda x: self.of(x, notation))
 
 
 def _at_finite_d(statement: Statement) -> list[str]:
@@ -140,6 +181,11 @@ def _at_finite_d(statement: Statement) -> list[str]:
     return [
         "Put",
         display(shown.definitions, Notation(statement.k, True), ","),
+        *(
+            text
+            for part, text in _IN_FORMULAS.items()
+            if statement.scenario.kernel.expression.has(part)
+        ),
         f"and consider{shown.pairs} the condition",
         display(shown.condition, shown.notation),
         r"Let $\varepsilon$ be the least difference between the two sides of an inequality there.",

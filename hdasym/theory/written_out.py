@@ -43,16 +43,21 @@ class WrittenOut:
             assert condition.word != "not"
             return joined(condition.word, map(self.condition, condition.parts))
         sides = [self.formula(condition.left), self.formula(condition.right)]
-        if condition.relation == "!=":
-            shared = sp.Add(*set.intersection(*(set(sp.Add.make_args(x)) for x in sides)))
-            turn = -1 if all((x - shared).could_extract_minus_sign() for x in sides) else 1
-            sides = [turn * (x - shared) for x in sides]
-        factors = (_positive_factor(side) for side in sides)
-        cancelled = ([_over(side, factor) for side in sides] for factor in factors)
-        left, right = min([sides, *cancelled], key=lambda pair: sum(map(size, pair)))
-        if left == 0 and right != 0:
-            return Comparison(right, {"<": ">", ">": "<"}.get(condition.relation, "!="), left)
-        return Comparison(left, condition.relation, right)
+        whole = _simplified(sides, condition.relation)
+        if not isinstance(condition.left, sp.Abs):
+            return whole
+        # Where k(x, x) is constant, |β_1 − β_2| < Δ_k is κ_3 < κ_1 and κ_3 < κ_2.
+        gaps = (condition.right + side * condition.left.args[0] for side in (-1, 1))
+        halves = [_simplified(self._by_sign(gap), "<") for gap in gaps]
+        shorter = sum(size(y) for x in halves for y in x[::2]) < sum(map(size, whole[::2]))
+        return joined("and", halves) if shorter else whole
+
+    def _by_sign(self, x: Expr) -> list[Expr]:
+        """The negative terms of x, without their sign, and the others."""
+        names = (name for name in x.free_symbols if kind_of(name) != "n" or not self._abstract)
+        terms = sp.Add.make_args(x.xreplace({name: self._formulas.of(name) for name in names}))
+        negative = sp.Add(*(term for term in terms if term.could_extract_minus_sign()))
+        return [self._shortest(-negative), self._shortest(sp.Add(*terms) - negative)]
 
     def _shortest(self, x: Expr) -> Expr:
         forms = [x]
@@ -71,6 +76,24 @@ class WrittenOut:
         return min(dict.fromkeys(forms), key=size)
 
 
+def _simplified(sides: list[Expr], relation: str) -> Comparison:
+    """The comparison of two sides, without what they share."""
+    if relation == "!=":
+        shared = sp.Add(*set.intersection(*(set(sp.Add.make_args(x)) for x in sides)))
+        turn = -1 if all((x - shared).could_extract_minus_sign() for x in sides) else 1
+        sides = [turn * (x - shared) for x in sides]
+    factors = (_positive_factor(side) for side in sides)
+    cancelled = ([_over(side, factor) for side in sides] for factor in factors)
+    left, right = min([sides, *cancelled], key=lambda pair: sum(map(size, pair)))
+    if isinstance(left, sp.exp) and isinstance(right, sp.exp):
+        powers = [left.args[0], right.args[0]]
+        turned = all(x.could_extract_minus_sign() for x in powers)
+        return _simplified([-x for x in powers[::-1]] if turned else powers, relation)
+    if left == 0 and right != 0:
+        return Comparison(right, {"<": ">", ">": "<"}.get(relation, "!="), left)
+    return Comparison(left, relation, right)
+
+
 def size(x: Expr) -> int:
     """How many symbols, numbers, functions and divisions a formula shows."""
     parts = (y for y in sp.preorder_traversal(x) if not (y.is_Add or y.is_Mul or y == -1))
@@ -84,7 +107,7 @@ def _is_low_power(x: Expr) -> bool:
 def _positive_factor(x: Expr) -> Expr:
     """A positive factor of x that does not depend on the moments."""
     factors = sp.Mul.make_args(_factored(x.args[0] if isinstance(x, sp.Abs) else x))
-    plain = (y for y in factors if not any(map(named, y.free_symbols)))
+    plain = (y for y in factors if not (y.has(Sum) or any(map(named, y.free_symbols))))
     return sp.Mul(*(abs(y) for y in plain if y.is_positive or y.is_negative))
 
 
@@ -112,8 +135,6 @@ class Scaling(NamedTuple):
 def scaling(scenario: Scenario, *, rates_are_free: bool) -> Scaling | None:
     """The scaling, for a polynomial kernel or one that depends on d only through those ratios."""
     kernel = Formulas(scenario, abstract=True).kernel
-    if kernel.expression.has(Sum, median):
-        return None
     bandwidths = sorted((x for x in kernel.expression.free_symbols if _is_bandwidth(x)), key=str)
     choices = [{x: sp.S(rate)} for x in bandwidths for rate in _RATES] if rates_are_free else []
     for rates in ({}, *choices):
@@ -123,13 +144,15 @@ def scaling(scenario: Scenario, *, rates_are_free: bool) -> Scaling | None:
 
 
 def _is_bandwidth(x: Expr) -> bool:
-    return bool(x.is_positive and not x.is_integer and x not in (d, *ARGUMENTS))
+    return bool(x.is_positive and not x.is_integer and x not in (d, median, *ARGUMENTS))
 
 
 def _limit_kernel(kernel: Kernel, rates: dict[Expr, Expr]) -> Expr | None:
-    grown = {x: x * d**rate for x, rate in (dict.fromkeys(ARGUMENTS, 1) | rates).items()}
+    if any(x.has(d, *rates) for x in kernel.expression.atoms(Sum)):
+        return None
+    grown = {x: x * d**rate for x, rate in (dict.fromkeys(kernel.arguments, 1) | rates).items()}
     scaled = _factored(kernel.expression.xreplace(grown))
-    factor, shape = scaled.as_independent(*ARGUMENTS, as_Add=False)
+    factor, shape = scaled.as_independent(*ARGUMENTS, median, as_Add=False)
     constant, growth = factor.as_independent(d, as_Add=False)
     if growth.is_positive and not shape.has(d):
         return constant * shape

@@ -6,7 +6,6 @@ from fractions import Fraction
 from pathlib import Path
 
 import pytest
-import sympy as sp
 
 import hdasym
 from hdasym.cli.main import main
@@ -76,6 +75,12 @@ def test_the_condition_agrees_with_the_prediction(algorithm, k, rng):
         ("exp(-dist2/gamma)", "average", "|tr Σ₁ − tr Σ₂| < ‖μ₁ − μ₂‖²"),
         ("linear", "ward", "tr Σ₁ − tr Σ₂ < n₂ ‖μ₁ − μ₂‖² and tr Σ₂ − tr Σ₁ < n₁ ‖μ₁ − μ₂‖²"),
         (
+            "l1_laplace",
+            "lloyd",
+            "E[sum(|x − y|); 1,1] < E[sum(|x − y|); 1,2] and "
+            "E[sum(|x − y|); 2,2] < E[sum(|x − y|); 1,2]",
+        ),
+        (
             "polynomial(2)",
             "lloyd",
             "|tr Σ₁ (2‖μ₁‖² + tr Σ₁) − tr Σ₂ (2‖μ₂‖² + tr Σ₂)| < ‖μ₁‖⁴ + ‖μ₂‖⁴ − 2(μ₁ᵀμ₂)²",
@@ -118,17 +123,22 @@ def test_the_kernel_of_the_limits(kernel, limit, rates):
     assert (found and {str(x): str(rate) for x, rate in found.rates.items()}) == rates
 
 
-def test_the_theorem_for_the_papers_kernel_is_in_limits():
-    latex = theorem("(1 + xy)**2").latex
-    condition = sp.latex(sp.sympify("m_1**2 + m_2**2 - 2*m_12**2"), order="none")
-    assert all(term.strip() in latex for term in condition.replace("-", "+").split("+"))
-    assert r"\operatorname{tr}\Sigma_i^2 = o(d^2)" in latex
+@pytest.mark.parametrize(
+    ("kernel", "algorithm", "part"),
+    [
+        ("(1 + xy)**2", "lloyd", "< m_{1}^{2} + m_{2}^{2} - 2 m_{12}^{2}."),
+        ("gaussian(1/median)", "single", r"\left|{s_{1} - s_{2}}\right| < \delta."),
+        ("anova", "centroid", r"\frac{1 - L_{11}}{n_{1}}"),
+    ],
+)
+def test_the_theorem_is_in_limits(kernel, algorithm, part):
+    assert part in theorem(kernel, algorithm).latex
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 def test_the_latex_compiles_and_fits_the_page():
     long = " + ".join(f"{i}*exp(-dist2/({i}*d))" for i in range(1, 7))
-    kernels = ("polynomial(r, ξ)", "abs(xy)**Λ_ä", "laplace(b)", f"sqrt({long})")
+    kernels = ("polynomial(r, ξ)", "abs(xy)**Λ_ä", "chi_squared(b)", f"sqrt({long})")
     theorems = [theorem(kernel, "ward").latex for kernel in kernels]
     classes = [{"n": 3, "mean": mean} for mean in range(3)]
     cases = ("setting-a", {"population": classes, "algorithm": "madd"})
