@@ -6,7 +6,7 @@ from hdasym.cli.common import Status, add_out, command_line, emit, positive
 from hdasym.cli.scenarios import add_scenario, add_workers, read_scenario, workers_for
 lazy from hdasym.studies.compare import compare
 lazy from hdasym.studies.pages.studies import write_comparison
-lazy from hdasym.theory.description import describe_data
+lazy from hdasym.theory.description import describe_methods
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -46,6 +46,8 @@ def run(args: Namespace) -> Status:
     with workers_for(args) as workers:
         names = ("kernels", "algorithms", "replicates", "seed", "tune", "target")
         result = compare(scenario, workers, **{name: getattr(args, name) for name in names})
-        page = write_comparison(args.out, result, command_line(args), describe_data(scenario))
+        methods = [x.kernel for x in result.ranking], [x.algorithm for x in result.ranking]
+        described = describe_methods(scenario, *methods)
+        page = write_comparison(args.out, result, command_line(args), described)
     emit(args, result, page)
     return Status.DONE

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from fractions import Fraction
 
@@ -16,6 +16,7 @@ from hdasym.model.claims import (
     Claim,
     Comparison,
     Condition,
+    Event,
     Junction,
     comparisons,
     meaning,
@@ -23,9 +24,12 @@ from hdasym.model.claims import (
     parse_condition,
 )
 from hdasym.model.expressions import Expr, names_in, symbol
+from hdasym.model.kernels import median
 from hdasym.model.laws import Law
 from hdasym.model.populations import Population
+from hdasym.model.reader import variant
 from hdasym.model.scenario import Range, Scenario
+from hdasym.model.sums import Sum
 from hdasym.theory import glossary
 from hdasym.theory.notation import PAPERS_CONDITIONS, latex
 from hdasym.theory.records import Derivation, beside_whole
@@ -50,11 +54,17 @@ def describe(scenario: Scenario) -> Description:
     return Description(_data(scenario) | _method(scenario, "recovery") | _ranges(scenario))
 
 
-def describe_data(scenario: Scenario) -> Description:
-    """The populations alone, for a comparison of methods, and the meaning of its ρ."""
+def describe_methods(
+    scenario: Scenario, kernels: Iterable[str], algorithms: Collection[str]
+) -> Description:
+    """The populations, and what the names in a comparison of methods stand for."""
+    kinds = dict.fromkeys(_error("recovery", name) for name in algorithms)
+    lines = {text: _kernel(variant(scenario, kernel=text)) for text in dict.fromkeys(kernels)}
+    lines |= {name: _algorithm(name, scenario.start) for name in algorithms}
     n_classes = len(scenario.populations)
-    error = {"Error": glossary.ERRORS["recovery"]}
-    return Description(_data(scenario) | error, notation=glossary.definitions(["rho"], n_classes))
+    lines |= glossary.definitions(["rho"], n_classes)
+    lines |= {r"$\rho$": r"In the ranking, the limit of $\rho(1, 2)$."} if n_classes > 2 else {}
+    return Description(_data(scenario) | {"Error": "\n".join(kinds)}, notation=lines)
 
 
 def describe_claim(scenario: Scenario, rule: str | None) -> Description:
@@ -185,19 +195,34 @@ def _law(law: Law) -> str:
     return words.replace("ARGUMENT", argument).replace("BASE", base)
 
 
-def _method(scenario: Scenario, event: str | None) -> dict[str, str]:
+def _method(scenario: Scenario, event: Event | None) -> dict[str, str]:
     """The kernel, and the algorithm and the error where the event has them."""
-    kernel = latex(scenario.kernel.expression)
-    lines = {"Kernel": rf"$\displaystyle k(x, y) = {kernel}$"}
-    if "median" in {x.name for x in scenario.kernel.expression.free_symbols} - {*scenario.ranges}:
-        lines["Kernel"] += r", the median being that of $\|x - y\|^2$ over the sample's pairs"
+    lines = {"Kernel": _kernel(scenario)}
     if event == "recovery":
+        lines["Algorithm"] = _algorithm(scenario.algorithm, scenario.start)
+    if event == "recovery" and scenario.own_algorithm:
         name = scenario.algorithm.replace("$", "")
-        own = f"The user's own algorithm, {name}, run on the kernel matrix."
-        words = own if scenario.own_algorithm else glossary.ALGORITHMS.get(name, name)
-        lines["Algorithm"] = words.replace("STARTS", glossary.STARTS[scenario.start])
-        event = "classification" if scenario.algorithm in CLASSIFIER_RULES else event
-    return lines | ({"Error": glossary.ERRORS[event]} if event else {})
+        lines["Algorithm"] = f"The user's own algorithm, {name}, run on the kernel matrix."
+    return lines | ({"Error": _error(event, scenario.algorithm)} if event else {})
+
+
+def _kernel(scenario: Scenario) -> str:
+    expression = scenario.kernel.expression
+    words = rf"$\displaystyle k(x, y) = {latex(expression)}$"
+    if expression.has(Sum):
+        words += ", with $c$ running over the coordinates"
+    if expression.has(median):
+        words += r", the median being that of $\|x - y\|^2$ over the sample's pairs"
+    return words
+
+
+def _algorithm(name: str, start: str) -> str:
+    return glossary.ALGORITHMS.get(name, name).replace("STARTS", glossary.STARTS[start])
+
+
+def _error(event: Event, algorithm: str) -> str:
+    classifies = event == "recovery" and algorithm in CLASSIFIER_RULES
+    return glossary.ERRORS["classification" if classifies else event]
 
 
 def _ranges(scenario: Scenario) -> dict[str, str]:
@@ -263,6 +288,10 @@ class _Conditions:
                 lines[r"$r$, $\xi$"] = (
                     f"In (C-i) and (C-iii), the kernel's degree and offset: {degree} and {offset}."
                 )
+        if "kappa" in str(lines) and self.scenario.kernel.expression.has(Sum):
+            lines[r"$\operatorname{E}_{i,j}$"] = (
+                "The mean for $x$ in class $i$ and $y$ in class $j$."
+            )
         if self.names:
             labels = ", ".join(_LABELS[name] for name in self.names.values())
             lines["Labels"] = f"{labels}: as in the paper of Egashira, Yata and Aoshima."

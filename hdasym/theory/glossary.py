@@ -43,7 +43,8 @@ STARTS = frozendict(
 )
 ERRORS = frozendict(
     recovery="The probability that the clusters are not exactly the classes.",
-    classification="The probability that, of one new point from each class, any is misclassified.",
+    classification="The probability that a classifier mislabels any of the new points, which are "
+    "one from each class.",
     concentration=r"The probability that some kernel entry strays from its $\kappa$ by more than "
     r"$\Delta_k/20$.",
     thresholds="The probability that some distance is on the wrong side of its threshold.",

@@ -3,7 +3,7 @@ from latex2mathml.converter import convert
 
 import hdasym
 from hdasym.catalog.files import CLAIM_FILES
-from hdasym.theory.description import describe, describe_claim
+from hdasym.theory.description import describe, describe_claim, describe_methods
 from hdasym.verification.wording import turns_on_rho
 
 
@@ -65,6 +65,15 @@ def test_blocks_laws_and_ranges_are_put_in_words():
         "m|}$ between coordinates $l$ and $m$."
     )
     assert setting["Ranges"] == "$a \\in [0.5, \\infty)$\n$b \\in \\{{-2}, \\ldots, 4\\}$"
+
+
+def test_a_comparison_says_what_each_of_its_names_stands_for():
+    scenario = hdasym.load({"population": [{"n": 2}] * 2})
+    described = describe_methods(scenario, ["gaussian(1/median)", "l1_laplace"], ["ward", "svm"])
+    assert "over the sample's pairs" in described.notation["gaussian(1/median)"]
+    assert "over the coordinates" in described.notation["l1_laplace"]
+    assert "support vector machine" in described.notation["svm"]
+    assert len(described.setting["Error"].splitlines()) == 2
 
 
 def test_every_claim_of_the_catalogue_is_typeset_with_no_code_left():

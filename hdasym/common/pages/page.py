@@ -273,7 +273,7 @@ def scenario_section(described: Description | None, file: str) -> Section:
     """What was simulated: in words if it is `described`, and as the text of its file."""
     if described is None:
         return Section("The scenario", [Code(file)])
-    lines = Facts(described.setting | described.notation, typeset=True)
+    lines = Facts(described.setting, typeset=True)
     return Section("The scenario", [lines, Code(file, "Its file")])
 
 

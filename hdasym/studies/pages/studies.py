@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Rectangle
 from matplotlib.ticker import MaxNLocator
 
-from hdasym.common.pages.page import Folded, Section, scenario_section, write_page
+from hdasym.common.pages.page import Facts, Folded, Section, scenario_section, write_page
 from hdasym.common.pages.style import GREY, INK, RED, SKY, Chart, dimension_axis, series
 from hdasym.common.records import Description, Table, show_dimension
 from hdasym.simulation.pages.curves import Curve, curves_table, panels
@@ -57,6 +57,9 @@ def write_comparison(
         scenario_section(described, result.scenario),
         Section("The ranking", [_needed_chart(result.ranking), *result.tables()]),
         Section("Error against d", [leaders, Folded(errors)]),
+        Section(
+            "Names and notation", [Facts(described.notation if described else {}, typeset=True)]
+        ),
     ]
     title = result.title or "Kernels and algorithms compared"
     return write_page(folder, "comparison", result, title=title, command=command, sections=sections)

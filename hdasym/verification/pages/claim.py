@@ -32,6 +32,7 @@ from hdasym.verification.pages.cases import (
 from hdasym.verification.records import Check, Counterexample
 
 _PROVED = "The proof is for these ranges, and as d → ∞. What it rests on is listed below."
+_LONGEST_EQUATION = 220  # characters of LaTeX; a longer one says less than its definition does
 _COMPARISONS = "A comparison counts as true if it holds for all large d."
 _MARGIN = (
     "A margin is a difference of kernel distances whose sign makes one decision, such as which "
@@ -108,7 +109,8 @@ def _claim(check: Check) -> Section:
 
 def _notation(check: Check) -> Section:
     lines = dict(check.description.notation) if check.description else {}
-    worked_out = [rf"$\displaystyle {equation}$" for equation in check.formulas[1:]]
+    short = (x for x in check.formulas[1:] if len(x) <= _LONGEST_EQUATION)
+    worked_out = [rf"$\displaystyle {equation}$" for equation in short]
     if worked_out and any("kappa" in symbol for symbol in lines):
         lines["With this kernel"] = "\n".join(worked_out)
     return Section("Notation", [Facts(lines, typeset=True)])
