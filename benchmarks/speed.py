@@ -31,7 +31,7 @@ status = subprocess.run(sys.argv[1:], capture_output=True).returncode
 used = resource.getrusage(resource.RUSAGE_CHILDREN)
 print(status, time.perf_counter() - start, used.ru_utime + used.ru_stime, used.ru_maxrss)
 """
-# Wall and CPU seconds for six tables of 400 rows, after a first one has loaded the libraries.
+# Wall and CPU seconds for six tables of 400 rows, after six others have loaded all the code.
 COUNTING = """
 import sys, time, numpy as np
 sys.path.append(sys.argv[1])
@@ -40,10 +40,10 @@ if sys.argv[2] == "sweep":
 else:
     from hdasym import count_clusters as count
 rng = np.random.default_rng(0)
-for i, (k, d) in enumerate([(3, 2), (2, 2), (4, 2), (7, 2), (3, 10), (5, 10), (4, 200)]):
-    if i == 1:
-        wall, cpu = time.perf_counter(), time.process_time()
-    count(rng.normal(size=(400, d)) + 6 * rng.normal(size=(k, d))[np.arange(400) % k])
+for _ in range(2):
+    wall, cpu = time.perf_counter(), time.process_time()
+    for k, d in [(2, 2), (4, 2), (7, 2), (3, 10), (5, 10), (4, 200)]:
+        count(rng.normal(size=(400, d)) + 6 * rng.normal(size=(k, d))[np.arange(400) % k])
 print(time.perf_counter() - wall, time.process_time() - cpu)
 """
 THIS_PYTHON = (sys.executable,)

@@ -5,7 +5,8 @@ import sympy as sp
 from hdasym.model.arithmetic import Expr
 from hdasym.model.numbers import NotReal, evaluate, mp, precision_for
 
-STEP = sp.Dummy("t", positive=True)
+STEP, ARGUMENT = sp.Dummy("t", positive=True), sp.Dummy("u", real=True)
+_DEGREE = 6
 _SMALL_STEP, _TOLERANCE = 1e-30, 1e-6  # room for a convergence as slow as that of the step's root
 
 
@@ -31,3 +32,22 @@ def common_limit(*approaches: Expr) -> Expr:
             return sp.nan
         agree = all(mp.almosteq(x, wanted, _TOLERANCE, _TOLERANCE) for x in near)
     return value if agree else sp.nan
+
+
+def taylor_polynomial(formula: Expr) -> Expr | None:
+    """The first terms about 0 of a formula in `ARGUMENT` alone.
+
+    It is None unless they show the curvature, and agree with numbers on both sides of 0.
+    """
+    if formula.free_symbols != {ARGUMENT}:
+        return None
+    try:
+        polynomial = formula.series(ARGUMENT, 0, _DEGREE + 1).removeO()
+        if not polynomial.is_polynomial(ARGUMENT) or sp.degree(polynomial, ARGUMENT) < 2:
+            return None
+        with precision_for(2**400):
+            points = ({ARGUMENT: side * mp.mpf(_SMALL_STEP)} for side in (1, -1))
+            miss = max(abs(evaluate(formula, at) - evaluate(polynomial, at)) for at in points)
+            return polynomial if miss < _TOLERANCE * mp.mpf(_SMALL_STEP) ** _DEGREE else None
+    except NotImplementedError, ValueError, sp.PoleError, NotReal:
+        return None

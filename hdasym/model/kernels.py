@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from hdasym.common.errors import InputError
 from hdasym.model.arithmetic import power
-from hdasym.model.continuation import STEP, common_limit
+from hdasym.model.continuation import ARGUMENT, STEP, common_limit, taylor_polynomial
 from hdasym.model.expressions import Calls, Expr, Names, ParsedText, d
 from hdasym.model.matern import matern_kernel
 from hdasym.model.numbers import NotReal, Real, array_function, evaluate, mp, precision_for
@@ -55,6 +55,7 @@ median = DataSymbol("median", positive=True)
 CENTRED = frozendict(
     {xy: xy - Sum(x) * Sum(y) / d, xx: xx - Sum(x) ** 2 / d, yy: yy - Sum(y) ** 2 / d}
 )
+_AT_ONE_POINT = frozendict({dist2: sp.S.Zero, xy: xx, yy: xx, y: x})
 
 NAMED_KERNELS: Calls = frozendict(
     {
@@ -103,6 +104,16 @@ class Kernel:
         return tuple(dict.fromkeys([*own, *map(mirrored, own)]))
 
     @cached_property
+    def is_continued(self) -> bool:
+        """Whether its formula reads 0/0 at x = y, so that only `diagonal` has the value there."""
+        return bool(self.expression.xreplace(_AT_ONE_POINT).has(sp.nan))
+
+    @cached_property
+    def near_orthogonal(self) -> Expr | None:
+        """For a function of x·y/d that reads 0/0 at x·y = 0, its Taylor polynomial there."""
+        return _near_orthogonal(self.expression)
+
+    @cached_property
     def sees_coordinates(self) -> bool:
         """Whether it has a sum that inner products and the coordinates' total do not give."""
         return any(map(sees_coordinates, arguments_of(self.expression)))
@@ -110,6 +121,8 @@ class Kernel:
     def on_arrays(self, values: Mapping[Expr, ArrayLike], d: float) -> NDArray[np.float64]:
         """The kernel in plain floating point, from arrays for dist2 and its arguments."""
         entries = _on_arrays(self.expression, values, d)
+        if xy in values and (near := self.near_orthogonal) is not None:
+            entries = np.where(np.equal(values[xy], 0), _on_arrays(near, values, d), entries)
         if (lost := np.isnan(entries) & np.equal(values[dist2], 0)).any():  # as with sin(t)/t
             return np.where(lost, _on_arrays(self.diagonal, values, d), entries)
         return entries
@@ -196,11 +209,26 @@ def parse_kernel(text: str, parameters: Names | None = None) -> Kernel:
     return Kernel(" ".join(text.split()), expression)
 
 
+@lru_cache(maxsize=4096)
+def _near_orthogonal(expression: Expr) -> Expr | None:
+    if not expression.xreplace({xy: sp.S.Zero}).has(sp.nan):
+        return None
+    polynomial = taylor_polynomial(expression.xreplace({xy: d * ARGUMENT}))
+    return polynomial and polynomial.xreplace({ARGUMENT: xy / d})
+
+
 @cache
 def _diagonal(expression: Expr) -> Expr:
-    value = expression.xreplace({dist2: sp.S.Zero, xy: xx, yy: xx, y: x})
-    if not value.has(sp.nan) or expression.has(Sum):
+    value = expression.xreplace(_AT_ONE_POINT)
+    if not value.has(sp.nan):
         return value
+    if sums := list(sp.ordered(expression.atoms(Sum))):
+        # The sums that are 0 at x = y fall to it at equal rates, and at unequal ones.
+        vanishing = [z for z in (*sums, dist2) if z.xreplace(_AT_ONE_POINT) == 0]
+        others = {z: sp.Dummy(positive=True) for z in sums if z not in vanishing}
+        ways = ({z: (1 + k * i) * STEP for i, z in enumerate(vanishing)} for k in (0, 1))
+        value = common_limit(*(expression.xreplace(way | others) for way in ways))
+        return value.xreplace({name: z for z, name in others.items()}).xreplace(_AT_ONE_POINT)
     # y comes to x along the sphere, and from outside it at a slant.
     s = sp.Dummy(positive=True)
     along = {xx: s, yy: s, xy: s * (1 - STEP**2 / 2), dist2: s * STEP**2}

@@ -51,7 +51,8 @@ class Entries:
     def __init__(
         self, expression: Expr, dimension: int, sampler: Sampler, pilot: Draw, sample: Sizes = ()
     ) -> None:
-        on_diagonal = Kernel("", expression).diagonal
+        kernel = Kernel("", expression)
+        on_diagonal = kernel.diagonal
         self.constant_diagonal = not arguments_of(on_diagonal)  # k(x, x) is the same for every x
         self.n, self.program = sum(sampler.sizes), Program()
         self.tiles: dict[Tile, Affine] = {}
@@ -61,8 +62,14 @@ class Entries:
         if expression.has(median):
             pairs = (t for t in tiles(sampler.sizes, sample) if t.size and not t.diagonal)
             shared[median] = median_of({t: read(dist2, t) for t in pairs}, self.program)
+        # Where one of these has mean 0 the points coincide, and the formula would read 0/0.
+        lengths = (z for z in kernel.arguments if kernel.is_continued and z.is_nonnegative)
+        distances = [z for z in lengths if Kernel("", z).diagonal == 0]
         for tile in tiles(sampler.sizes):
-            formula = on_diagonal if tile.diagonal else expression
+            coincide = tile.a == tile.b and (
+                tile.diagonal or any(not read(z, tile).base for z in distances)
+            )
+            formula = on_diagonal if coincide else expression
             known = shared | {z: read(z, tile) for z in arguments_of(formula) if z not in shared}
             self.tiles[tile] = self.program.compile(formula, known)
             self._at_expectation[tile] = formula, {name: x.base for name, x in known.items()}

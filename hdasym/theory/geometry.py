@@ -47,8 +47,19 @@ class Geometry:
         return self.sum_moments(self.moments)
 
     def formula(self, entry: Entry) -> Expr:
-        """The entry as an expression in the kernel's arguments."""
-        return self.kernel.diagonal if entry.b is None else self.kernel.expression
+        """The entry as an expression in the kernel's arguments, with a value at their means."""
+        kernel, (a, b) = self.kernel, entry
+        if b is None or (a == b and kernel.is_continued and self.moments.is_degenerate(a)):
+            return kernel.diagonal
+        return kernel.near_orthogonal if self.is_expanded(entry) else kernel.expression
+
+    def is_expanded(self, entry: Entry) -> bool:
+        """Whether the entry is a Taylor polynomial, as the kernel reads 0/0 at x·y's mean of 0."""
+        m = self.moments
+        if entry.b is None or m.abstract or self.kernel.near_orthogonal is None:
+            return False
+        means = zip(m.populations[entry.a].mean, m.populations[entry.b].mean, strict=True)
+        return all(self.field.is_zero(u) or self.field.is_zero(v) for u, v in means)
 
     @remembered
     def arguments(self, entry: Entry) -> dict[Expr, Value]:

@@ -21,7 +21,7 @@ from hdasym.theory.fluctuations import Fluctuations, PointNoise
 from hdasym.theory.geometry import Entry, derivative
 from hdasym.theory.margins import LinearForm, Margin, entries
 from hdasym.theory.series.field import KAPPAS, MOMENTS, Asymptotic, Extended
-from hdasym.theory.series.terms import Order, Series, largest, outgrows, product
+from hdasym.theory.series.terms import D, Order, Series, largest, outgrows, product
 from hdasym.theory.signs import Sign
 from hdasym.theory.sums import SumSeries
 
@@ -166,6 +166,8 @@ class Limits(Fluctuations):
     def _near(self, formula: Expr, entry: Entry) -> Series:
         """The formula anywhere within the noise of the entry's arguments."""
         scatter = self.scatter(entry)
+        if self.is_expanded(entry) and not outgrows(D, scatter.get(xy)):
+            raise Undecided("x·y/d does not settle at 0, where the kernel reads 0/0")
         blurred = {
             name: x + Series(error=scatter[name]) for name, x in self.arguments(entry).items()
         }

@@ -212,3 +212,22 @@ def test_a_limit_that_is_not_decided_is_named():
 def test_conditions_under_phi_are_decided_while_the_degree_keeps_its_range():
     conditions = hdasym.derive("setting-a").conditions
     assert [conditions[name] for name in ("A_i", "A_ii", "C_ii")] == [True] * 3
+
+
+@pytest.mark.parametrize(
+    ("kernel", "second", "kappa_2"),
+    [
+        ("sinh(xy/d)/(xy/d)", {"mean": 0}, 1),
+        ("(exp(2*xy/d) - 1)/(xy/d)", {"mean": 0, "variance": 9}, 2),
+        ("sin(dist2/d)/(dist2/d)", {"mean": 1, "variance": 0}, 1),
+        ("tanh(sum(abs(x - y))/d)*d/sum(abs(x - y))", {"mean": 1, "variance": 0}, 1),
+    ],
+)
+def test_a_removable_singularity_between_two_points(kernel, second, kappa_2):
+    classes = [{"n": 3, "mean": 2, "variance": "1/5"}, {"n": 3, **second}]
+    case = hdasym.load({"kernel": kernel, "population": classes})
+    derived = hdasym.derive(case)
+    assert derived.limits["kappa_2"] == kappa_2
+    (row,) = hdasym.simulate(case, [2**30], 20, jobs=1).rows
+    assert row.failures == {"consistent": 0, "inconsistent": 20}[derived.prediction]
+    assert row.replicates == 20
