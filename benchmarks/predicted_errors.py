@@ -47,7 +47,7 @@ REPLICATES = 4000
 
 
 def family(rng, *, window):
-    """A function from the gap between the means to a scenario. In the `window` it is of order d^-¼."""
+    """A scenario for each gap between the means. In the `window` the gap is of order d^-¼."""
     k, law = rng.choice((2, 2, 3)), rng.choice(LAWS[:6] if window else LAWS)
     top = {"kernel": rng.choice(KERNELS), "algorithm": rng.choice(ALGORITHMS), "blocks": ["d/2"]}
     sizes = [rng.choice((2, 3, 6, 10, 25)) for _ in range(k)]
@@ -90,7 +90,7 @@ def main(count=40, first_seed=0):
     for window, found in gaps.items():
         print(
             f"{'limits' if window else 'finite d'}: {np.isfinite(found).sum()} of {len(found)} "
-            f"predicted, off by {np.nanmean(found):.3f} on average and {np.nanmax(found):.3f} at most"
+            f"predicted; mean gap {np.nanmean(found):.3f}, largest {np.nanmax(found):.3f}"
         )
 
 

@@ -5,6 +5,7 @@ alone, and a part that needs the pair. These are uncorrelated, and each is nearl
 a sum of many small terms. Work under `precision_for(d)`.
 """
 
+from collections.abc import Callable
 from functools import cache
 from itertools import product
 from typing import Any
@@ -35,10 +36,11 @@ class InnerProductNoise:
     """The noise of x·y, x·x, y·y, ‖x − y‖² and the coordinates' total, with e = x − μ.
 
     A point acts through the total of e in each block and through ‖e‖², and a pair through e·e'.
+    `spread` gives the variance of ‖e‖² in a class.
     """
 
-    def __init__(self, moments: Moments) -> None:
-        self.moments, self.field = moments, moments.field
+    def __init__(self, moments: Moments, spread: Callable[[int], Real]) -> None:
+        self.moments, self.field, self._spread = moments, moments.field, spread
         self.per_point, self.per_pair = len(moments.sizes) + 1, 1
 
     def _weights(self, argument: Expr, entry: Entry) -> tuple[Vector, int, int]:
@@ -72,9 +74,9 @@ class InnerProductNoise:
         covariances = np.full((self.per_point,) * 2, m.zero)
         for (i, j), total in m.block_sums(population.correlation).items():
             covariances[i, j] = total * m.scale(a, i, j)
-        skewness = self.field.of(population.noise.skewness)
+        skewness = 0 if m.heavy_tailed(a) else self.field.of(population.noise.skewness)
         third = [skewness * n * v**1.5 for n, v in zip(m.sizes, m.variances[a], strict=True)]
-        covariances[-1] = covariances[:, -1] = [*third, m.norm_variance(a) or m.zero]
+        covariances[-1] = covariances[:, -1] = [*third, self._spread(a)]
         deviations = np.array([mp.sqrt(abs(x)) for x in covariances.diagonal()])
         units = np.where(deviations == 0, mp.one, deviations)
         values, vectors = np.linalg.eigh((covariances / np.outer(units, units)).astype(float))

@@ -90,7 +90,9 @@ class Fluctuations(Geometry):
     @cached_property
     def loadings(self) -> InnerProductNoise | SumNoise:
         """At one d, the arguments' noise as linear forms in standard normals."""
-        return SumNoise(self) if self.kernel.sees_coordinates else InnerProductNoise(self.moments)
+        if self.kernel.sees_coordinates:
+            return SumNoise(self)
+        return InnerProductNoise(self.moments, self.spread)
 
     def sum_variance(self, argument: Expr, a: int, b: int) -> Value:
         """The variance of a sum that sees coordinates, for two points of these classes."""
@@ -151,18 +153,6 @@ class Fluctuations(Geometry):
             vector = [v + u * share for v, u in zip(vector, direction, strict=True)]
             weight = weight + slope * share
         return PointNoise(a, weight, m.quadratic(a, vector), weight * weight * self.spread(a))
-
-    def covariance(self, entry: Entry, other: Entry) -> Value:
-        """At one d, that of two entries which share their first point and no other."""
-        if self.moments.is_degenerate(entry.a):
-            return self.moments.zero
-
-        def variance(side: int) -> Value:
-            shares = {entry: 1 + side} if entry == other else {entry: 1, other: side}
-            noise = self.added_by_point(entry.a, shares)
-            return noise.linear + noise.quadratic
-
-        return (variance(1) - variance(-1)) / 4
 
     @remembered
     def point_noise(self, form: LinearForm) -> list[PointNoise]:

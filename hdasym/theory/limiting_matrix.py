@@ -14,17 +14,16 @@ from numpy.random import Generator
 from hdasym.algorithms.base import TIE, Floats, Ints, Kernels
 from hdasym.algorithms.own import MOST_RIDGE
 from hdasym.algorithms.registry import find_algorithm
-from hdasym.algorithms.replicates import Sizes, classes_of
+from hdasym.algorithms.replicates import classes_of
 from hdasym.model.finite import at_dimension
-from hdasym.model.numbers import Real, mp, precision_for
-from hdasym.model.scenario import Scenario
+from hdasym.model.numbers import precision_for
 from hdasym.theory.analysis import Analysis
 from hdasym.theory.errors import Undecided
 from hdasym.theory.fluctuations import Fluctuations
-from hdasym.theory.geometry import Entry
 from hdasym.theory.horizon import Horizon
 from hdasym.theory.limits import root
-from hdasym.theory.margins import Margin, distances, point
+from hdasym.theory.margins import distances, point
+from hdasym.theory.normal_law import NormalLaw
 from hdasym.theory.records import TOO_FINE, Prediction
 from hdasym.theory.series.terms import largest, outgrows
 from hdasym.theory.signs import Sign
@@ -53,14 +52,18 @@ def run_on_limit(analysis: Analysis, horizon: Horizon) -> tuple[Prediction, str]
     normal, balanced = analysis.expanding(lambda: _noise_law(analysis))
     rng = np.random.default_rng(0)  # the prediction must not depend on anyone's seed
     with precision_for(2**exponent):
-        pattern = _Pattern(case, 2**exponent, by_distances=algorithm.by_distances)
-        known = [margin for margin, sign in horizon.margins if sign is not Sign.RANDOM]
-        too_fine = own and not pattern.holds(known)
-        enlarged = pattern.least_visible() if own else _MOST_ENLARGED ** rng.random((draws, 1, 1))
-        kernels = pattern.draw(rng, sizes, draws, enlarged, balanced=balanced)
+        finite = Fluctuations(at_dimension(case, 2**exponent), case.kernel)
+        law = NormalLaw(finite, sizes, by_distances=algorithm.by_distances)
+        visible, noise = _visible(law), law.noise_size()
+        known = (finite.mean(x.form) for x, sign in horizon.margins if sign is not Sign.RANDOM)
+        too_fine = own and any(abs(x) <= _CLEAR * visible * law.delta_method.unit for x in known)
+    enlarged = _MOST_ENLARGED ** rng.random(draws)
+    if own:
+        enlarged[:] = max(1, visible / noise) if noise else 1
+    kernels = _draw(law, rng, enlarged, balanced=balanced)
     if too_fine:  # the answer stands only if it is the same on both sides of the lost margins
         apart = classes_of(sizes)[:, None] != classes_of(sizes)
-        kernels.matrices[:] += np.resize([2, -2], (draws, 1, 1)) * _CLEAR * pattern.visible * apart
+        kernels.matrices[:] += np.resize([2, -2], (draws, 1, 1)) * _CLEAR * visible * apart
     starts = algorithm.starts(rng.random, case.sizes, draws, random=case.start == "random")
     found = algorithm.outcomes(kernels, starts, case.sizes)
     clear = found.valid & (found.events & TIE == 0)
@@ -99,65 +102,20 @@ def _outcomes(labels: Ints, truth: Ints) -> Counter[bytes]:
     return Counter(row.tobytes() for row in np.sort(tables))
 
 
-class _Pattern:
-    """The κs and their noise at one d. `by_distances` leaves out the terms f(x) + f(y)."""
+def _visible(law: NormalLaw) -> float:
+    """The least change that rounding leaves in the whole matrix that a user's function gets."""
+    return _VISIBLE * min(1 + abs(law.delta_method.ridge), MOST_RIDGE)
 
-    def __init__(self, case: Scenario, dimension: int, *, by_distances: bool) -> None:
-        self.classes = classes = range(len(case.sizes))
-        self.finite = finite = Fluctuations(at_dimension(case, dimension), case.kernel)
-        tightest = min(classes, key=finite.beta)
-        across = [[-finite.delta_k(*sorted((a, b))) / 2 for b in classes] for a in classes]
-        if not by_distances:
-            across = [[finite.kappa(Entry(*sorted((a, b)))) for b in classes] for a in classes]
-        own = [finite.beta_gap(a, tightest) for a in classes]
-        pairs = [[finite.pair_variance(*sorted((a, b))) for b in classes] for a in classes]
-        points = [self._covariance(a) for a in classes]
-        noise = mp.sqrt(max(np.abs(pairs).max(), np.abs(points).max()))
-        self.unit = unit = max(np.abs(across).max(), np.abs(own).max(), noise) or mp.one
-        self.across, self.own = (np.array(np.divide(x, unit), float) for x in (across, own))
-        self.pairs, self.points = (np.array(np.divide(x, unit**2), float) for x in (pairs, points))
-        self.ridge = float(max(-1e300, min(finite.beta(tightest) / unit, 1e300)))
-        self.noise = float(noise / unit)
 
-    def _covariance(self, a: int) -> list[list[Real]]:
-        """Of what a point of class a adds to its entries with each class, and with itself."""
-        own = [Entry(a, b) for b in (*self.classes, None)]
-        return [[self.finite.covariance(one, other) for other in own] for one in own]
+def _draw(law: NormalLaw, rng: Generator, enlarged: Floats, *, balanced: bool) -> Kernels:
+    """Matrices whose noise is `enlarged` by a factor for each, to reach rare outcomes.
 
-    @property
-    def visible(self) -> float:
-        """The least change that rounding leaves in the whole matrix that a user's function gets."""
-        return _VISIBLE * min(1 + abs(self.ridge), MOST_RIDGE)
-
-    def holds(self, margins: list[Margin]) -> bool:
-        """Whether such a matrix has the digits for these margins."""
-        return all(
-            abs(self.finite.mean(x.form)) > _CLEAR * self.visible * self.unit for x in margins
+    If the parts of the noise are `balanced` in order, any proportion between them can occur. The
+    part that needs both points is then enlarged further, as only it splits a class.
+    """
+    z = rng.normal(size=(len(enlarged), law.n_normals)) * enlarged[:, None]
+    if balanced and (deviations := law.pair_deviations()).all():
+        z[:, law.n_point_normals :] *= (4 * law.noise_size() / deviations) ** rng.random(
+            (len(z), 1)
         )
-
-    def least_visible(self) -> float:
-        """The factor by which the noise must be enlarged to show in such a matrix."""
-        return max(1, self.visible / self.noise) if self.noise else 1
-
-    def draw(
-        self, rng: Generator, sizes: Sizes, draws: int, enlarged: Floats | float, *, balanced: bool
-    ) -> Kernels:
-        """Matrices whose noise is `enlarged` by a factor for each, to reach rare outcomes.
-
-        If the parts of the noise are `balanced` in order, any proportion between them can occur.
-        The products e·e' are then enlarged too, as only they split a class.
-        """
-        truth = classes_of(sizes)
-        n, diagonal = len(truth), np.arange(len(truth))
-        values, vectors = np.linalg.eigh(self.points)
-        roots = vectors * np.sqrt(np.maximum(values, 0))[:, None, :]
-        added = np.einsum("icj,bij->bic", roots[truth], rng.normal(size=(draws, n, len(roots) + 1)))
-        deviations: Floats = np.sqrt(self.pairs)[truth][:, truth]
-        if balanced and deviations.all():
-            deviations = deviations * (4 * self.noise / deviations) ** rng.random((draws, 1, 1))
-        half = added[:, :, truth] + np.triu(deviations * rng.normal(size=(draws, n, n)), 1)
-        noise = half + half.transpose(0, 2, 1)
-        noise[:, diagonal, diagonal] = added[:, :, -1]
-        pattern = self.across[truth][:, truth] + np.diag(self.own[truth])
-        matrices = pattern + noise * enlarged
-        return Kernels(np.ascontiguousarray(matrices), np.full(draws, self.ridge), _ROUNDING)
+    return law.to_first_order(z)._replace(slack=_ROUNDING)

@@ -2,6 +2,7 @@
 
 from functools import cached_property
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,18 +16,28 @@ from hdasym.theory.fluctuations import Fluctuations
 from hdasym.theory.geometry import Entry
 
 
-class _Linear:
+class _Linear(NamedTuple):
     """A value for each two points, as its mean plus a linear form in standard normals.
 
     Each array is indexed by the two classes, with the class K standing for a point and itself.
     `first` and `second` weigh the normals of the two points, and `pair` those of the pair.
     """
 
-    def __init__(self, means: Loadings, first: Loadings, second: Loadings, pair: Loadings) -> None:
-        self.means, self.first, self.second, self.pair = means, first, second, pair
+    means: Loadings
+    first: Loadings
+    second: Loadings
+    pair: Loadings
 
     def in_floats(self, unit: Real) -> _Linear:
-        return _Linear(*((x / unit).astype(float) for x in vars(self).values()))
+        return _Linear(*((x / unit).astype(float) for x in self))
+
+
+class FirstOrder(NamedTuple):
+    """The kernel's `entries`, and the `ridge` that is left out of their diagonal, in a `unit`."""
+
+    entries: _Linear
+    ridge: float
+    unit: Real
 
 
 class NormalLaw:
@@ -72,8 +83,8 @@ class NormalLaw:
         return {x: self._argument(x) for x in dict.fromkeys(self.arguments + self.own_arguments)}
 
     @cached_property
-    def delta_method(self) -> tuple[_Linear, Real, float]:
-        """The entries to first order, their unit, and the ridge that is left out of the diagonal.
+    def delta_method(self) -> FirstOrder:
+        """The entries to first order in their noise.
 
         For an algorithm that works `by_distances`, the terms f(x) + f(y) are taken out before any
         rounding.
@@ -94,14 +105,21 @@ class NormalLaw:
         for a in range(k) if self.by_distances else ():
             found.first[a] -= np.outer([1] * k + [2], found.first[a, a])
         found.second[:, :k] = found.first[:, :k].transpose(1, 0, 2)
-        unit = max(abs(x).max() for x in vars(found).values()) or mp.one
+        unit = max(abs(x).max() for x in found) or mp.one
         ridge = float(max(-1e300, min(finite.beta(tightest) / unit, 1e300)))
-        return found.in_floats(unit), unit, ridge
+        return FirstOrder(found.in_floats(unit), ridge, unit)
 
-    @property
-    def unit(self) -> Real:
-        """The largest number in the first-order matrices, before they are scaled."""
-        return self.delta_method[1]
+    def noise_size(self) -> float:
+        """The largest standard deviation of a part of an entry, in the first-order matrices."""
+        entries = self.delta_method.entries
+        return float(
+            max(np.hypot.reduce(abs(x), axis=2).max() for x in (entries.first, entries.pair))
+        )
+
+    def pair_deviations(self) -> Floats:
+        """For each normal of a pair, the deviation of what the pair adds to its entry."""
+        pairs = self.delta_method.entries.pair[self.classes[self.rows], self.classes[self.columns]]
+        return np.repeat(np.hypot.reduce(abs(pairs), axis=1), self.noise.per_pair)
 
     def lindeberg(self) -> float:
         """How far from normal the arguments are: 0 at best, and 1 at worst."""
@@ -141,7 +159,7 @@ class NormalLaw:
 
     def to_first_order(self, z: Floats) -> Kernels:
         """The matrices by the delta method, which keeps the noise's digits at any d."""
-        linear, _, ridge = self.delta_method
+        linear, ridge, _ = self.delta_method
         return self._filled(*self._values(linear, z), ridge)
 
     def in_full(self, z: Floats) -> Kernels:

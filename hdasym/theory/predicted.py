@@ -107,7 +107,10 @@ class PredictedError:
                     return None, None
                 resolution = self._resolution(finite)
                 curvature = max(second_order_size(finite, form) for form in self.forms)
-                if max(curvature, _DIGITS * law.unit / _NEGLIGIBLE) <= _NEGLIGIBLE * resolution:
+                if (
+                    max(curvature, _DIGITS * law.delta_method.unit / _NEGLIGIBLE)
+                    <= _NEGLIGIBLE * resolution
+                ):
                     return law, law.to_first_order
                 if law.rounding() <= _NEGLIGIBLE * resolution:
                     return law, law.in_full
