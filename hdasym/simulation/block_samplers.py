@@ -18,7 +18,7 @@ from hdasym.model.noise import Noise
 from hdasym.model.variates import centred_chi_squares, normals
 from hdasym.simulation.draws import Draw, batch_last
 
-_MOST_POINTS_BY_LOOPS = 48  # with more, BLAS multiplies the factor out faster
+_MOST_POINTS_BY_LOOPS = 64  # with more, BLAS multiplies the factor out faster
 _FEW_COORDINATES = 8  # a block this short acts through single coordinates, not through sums
 
 
@@ -73,7 +73,7 @@ class WishartBlock:
             wishart = _factor_product(below, roots, n)
         else:
             factor = _dense_factor(below, roots, n)
-            wishart = batch_last(factor @ factor.transpose(0, 2, 1))
+            wishart = (factor @ factor.transpose(0, 2, 1)).transpose(1, 2, 0)
         c = self.classes
         by_point = self.along[c], self.across.take(c, axis=1), self.own[c], self.skew[c]
         products, axes = (x.transpose(1, 2, 0) for x in draw)
