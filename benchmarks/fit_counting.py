@@ -11,11 +11,12 @@ that its effect can be seen.
 import argparse
 import importlib
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 from counting import labelled, synthetic
-from families import GROUPS
+from families import GROUPS, single
 from scipy.optimize import minimize
 from scipy.special import softmax
 
@@ -23,30 +24,40 @@ from hdasym.data.counting import evidence, samples, spikes
 
 LEFT_OUT = ("wide, untuned",)
 # More tables are drawn where the choice is close, and where a quantile has few families behind it.
-MORE = {"crowded": 3, "one wide cluster": 5}
-# The share of single clusters that may be split. Few wide rows are also tested by rotations.
-LEVELS = {"tall": 0.04, "wide": 0.02}
+MORE = {"crowded": 2, "one wide cluster": 4} | dict.fromkeys(single.GROUPS, 3)
+# The shares of tall and of wide single clusters that may be split. Few wide rows are also tested by
+# rotations, at 1%.
+LEVELS = (0.035, 0.035)
 # Some true counts cannot be seen in the data. This floor keeps them from bending the weights.
 FLOOR = 0.01
 
 
 @dataclass(frozen=True)
 class Case:
-    """One table's proposals, and the largest constants of the bars that they would pass."""
+    """One table's coordinates after the removal of noise, and its proposals."""
 
     group: str
     truth: int
-    kind: str
-    counts: np.ndarray
-    terms: np.ndarray
-    highest_bar: float
-    highest_finer_bars: np.ndarray
+    wide: bool
+    points: np.ndarray
+    proposals: list[evidence.Proposal]
 
-    def answer(self, weights, bars, finer_bar):
-        if self.highest_bar <= bars[self.kind]:
-            return 1
-        left = self.counts >= self.counts[self.highest_finer_bars > finer_bar].max(initial=0)
-        return self.counts[left][np.argmax(self.terms[left] @ weights)]
+    @cached_property
+    def terms(self):
+        return np.array([proposal.terms() for proposal in self.proposals])
+
+    @cached_property
+    def is_true(self):
+        return np.array([len(proposal.pieces) == self.truth for proposal in self.proposals])
+
+    def highest_bar(self):
+        """The largest constant of the split bar at which the table would be split."""
+        at_one, rise = evidence.bars(self.points, 1, 0)
+        return (max((p.evidence for p in self.proposals), default=0) - rise) / (at_one - rise)
+
+    def is_right(self, split_bars, finer_bar):
+        bars = evidence.bars(self.points, split_bars[self.wide], finer_bar)
+        return evidence.rank(self.proposals, *bars, wide=self.wide)[0].count == self.truth
 
 
 def cases(tables):
@@ -57,27 +68,12 @@ def cases(tables):
         if len(tame) < samples.FEW_ROWS:
             continue
         points, bulk = spikes.denoise(tame) or (samples.spread_ties(rows, rng), None)
-        proposals, _ = evidence.propose(points)
-        strengths = np.array([proposal.evidence for proposal in proposals])
-        at_one, rise = evidence.bars(points, 1, 0)
-        yield Case(
-            group,
-            truth,
-            "wide" if bulk else "tall",
-            np.array([len(proposal.pieces) for proposal in proposals]),
-            np.array([proposal.terms() for proposal in proposals]),
-            (strengths.max(initial=0) - rise) / (at_one - rise),
-            strengths - rise,
-        )
+        yield Case(group, truth, bool(bulk), points, evidence.propose(points)[0])
 
 
 def loss(weights, some):
     """The mean of minus the log probability of the true count, where that was proposed."""
-    chances = [
-        softmax(np.log(10) * case.terms @ weights) @ (case.counts == case.truth)
-        for case in some
-        if case.truth in case.counts
-    ]
+    chances = [softmax(np.log(10) * c.terms @ weights) @ c.is_true for c in some if c.is_true.any()]
     return -np.mean(np.log(np.add(chances, FLOOR)))
 
 
@@ -100,19 +96,17 @@ def main():
     ]
     fitted = [case for case in everything if case.group not in LEFT_OUT]
     fit = minimize(loss, np.ones(len(evidence.WEIGHTS)), args=(fitted,))
-    bars = {
-        kind: np.quantile([c.highest_bar for c in fitted if (c.truth, c.kind) == (1, kind)], 1 - p)
-        for kind, p in LEVELS.items()
-    }
-    finer = max(
-        np.arange(50, 100) / 10,
-        key=lambda bar: sum(case.answer(fit.x, bars, bar) == case.truth for case in fitted),
-    )
-    print(f"WEIGHTS = {tuple(fit.x.round(2).tolist())}, with loss {fit.fun:.4f}")
-    print(f"TALL_BAR, WIDE_BAR, FINER_BAR = {bars['tall']:.1f}, {bars['wide']:.1f}, {finer}")
+    evidence.WEIGHTS = tuple(fit.x.round(2).tolist())
+    bars = [
+        np.quantile([c.highest_bar() for c in fitted if (c.truth, c.wide) == (1, wide)], 1 - level)
+        for wide, level in enumerate(LEVELS)
+    ]
+    finer = max(np.arange(25, 50) / 5, key=lambda bar: sum(c.is_right(bars, bar) for c in fitted))
+    print(f"WEIGHTS = {evidence.WEIGHTS}, with loss {fit.fun:.4f}")
+    print(f"TALL_BAR, WIDE_BAR, FINER_BAR = {bars[0]:.1f}, {bars[1]:.1f}, {finer}")
     everything += [case for path in args.held_out for case in cases(labelled(path.name, path))]
     for group in dict.fromkeys(case.group for case in everything):
-        right = [c.answer(fit.x, bars, finer) == c.truth for c in everything if c.group == group]
+        right = [c.is_right(bars, finer) for c in everything if c.group == group]
         role = "fitted" if any(case.group == group for case in fitted) else "held out"
         print(f"{group} ({role}): {sum(right)} of {len(right)}")
 

@@ -107,10 +107,28 @@ def strokes(rng):
     return [c + part for c, part in zip(centres, parts, strict=True)]
 
 
+def corridors(rng):
+    """Uniform bands with corners, whose chance gaps are nearly as deep as the true ones."""
+    width, gap = rng.uniform(0.2, 0.45), rng.uniform(0.2, 0.45)
+    points = box(rng, 4000, 4, 4)
+    ring, place = np.divmod(2 - np.abs(points).max(axis=1), width + gap)
+    cut = rng.random() < 0.5  # then each band is cut in two along a diagonal
+    kept = (place < width) & (ring < 2) & (np.abs(points.sum(axis=1)) > cut * gap)
+    points, labels = points[kept][:400], (2 * ring + cut * (points.sum(axis=1) > 0))[kept][:400]
+    return [points[labels == label] for label in np.unique(labels)]
+
+
+def sparse_far_from_dense(rng):
+    dense = mixture(rng, rng.integers(1, 4), 2, half_gap=rng.uniform(3, 6))
+    sparse = mixture(rng, rng.integers(2, 6), 2, half_gap=rng.uniform(3, 6))
+    scale, away = rng.uniform(1, 3), polar(rng.uniform(80, 150), rng.uniform(0, TAU))
+    return [*dense, *(away + scale * part[: rng.integers(6, 16)] for part in sparse)]
+
+
 GROUPS = {
     "crowded": (
         crowded_blobs, crowded_ellipses, crowded_unequal, small_beside_large, measurements,
         dense_within_sparse, dense_touching_sparse, thinned_shapes, shapes_in_clutter, strokes,
-        uneven_sizes, smeared,
+        uneven_sizes, smeared, corridors, sparse_far_from_dense,
     ),
 }  # fmt: skip

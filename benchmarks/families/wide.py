@@ -34,6 +34,12 @@ def with_factors(rng, counts, shift):
     ]
 
 
+def intensities(rng, counts):
+    base, spread = rng.normal(0, rng.uniform(0.5, 1.2), 600), rng.uniform(0.2, 0.45)
+    parts = with_factors(rng, counts, rng.uniform(0.5, 0.9))
+    return [np.exp(base + spread * part) for part in parts]
+
+
 def wide_equal_sizes(rng):
     counts = [rng.integers(8, 31)] * rng.integers(2, 7)
     return wide(rng, counts, variance_ratio=rng.uniform(1, 3), shift=rng.uniform(0.3, 0.7))
@@ -80,6 +86,11 @@ def wide_with_factors(rng):
     return with_factors(rng, rng.integers(8, 50, rng.integers(2, 6)), rng.uniform(0.35, 0.8))
 
 
+def wide_intensities(rng):
+    """Skewed, as microarrays are before logarithms: a few bright features and rows dominate."""
+    return intensities(rng, rng.integers(12, 50, rng.integers(2, 5)))
+
+
 def wide_faint(rng):
     counts = rng.integers(8, 31, rng.integers(2, 6))
     return wide(rng, counts, variance_ratio=rng.uniform(1, 3), shift=rng.uniform(0.18, 0.32))
@@ -118,15 +129,19 @@ def one_wide_with_many_factors(rng):
     return with_factors(rng, [int(10 * 15 ** rng.random())], 0)
 
 
+def one_wide_intensities(rng):
+    return intensities(rng, [int(15 * 10 ** rng.random())])
+
+
 GROUPS = {
     "wide mixtures": (
         wide_equal_sizes, wide_unequal_sizes, wide_replicates, wide_variance_only, wide_blocks,
         wide_log_counts,
     ),
-    "wide, shared factors": (wide_with_factors,),
+    "wide, shared factors": (wide_with_factors, wide_intensities),
     "wide, faint or few": (wide_faint, wide_dozen_rows),
     "one wide cluster": (
         one_wide, one_wide_with_factors, one_wide_not_normal, one_wide_blocks, one_wide_log_counts,
-        one_wide_with_many_factors,
+        one_wide_with_many_factors, one_wide_intensities,
     ),
 }  # fmt: skip

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import qr
+from scipy.linalg import eigh, qr
 
 from hdasym.data.counting.samples import Indices, local_scales
 from hdasym.spectrum.law import Floats
@@ -56,10 +56,12 @@ def anisotropic_squares(points: Floats, squares: Floats) -> Floats:
         neighbours = np.argpartition(shortened, 4, axis=1)[:, :5]
         _, spreads, axes = np.linalg.svd(points[neighbours] - points[:, None], full_matrices=False)
         shares = spreads**2 / (np.sum(spreads**2, axis=1, keepdims=True) + 1e-300)
+        axes *= np.sqrt(shares / (shares + 0.01))[..., None]
         shortened = squares.copy()
-        for axis, share in zip(axes.swapaxes(0, 1), shares.T, strict=True):
-            along = (axis * np.sqrt(share / (share + 0.01))[:, None]) @ points.T
-            shortened -= (along - along.diagonal()[:, None]) ** 2
+        for axis in axes.swapaxes(0, 1)[:4]:  # the row is among its five nearest
+            along = axis @ points.T
+            along -= along.diagonal()[:, None].copy()
+            shortened -= np.square(along, dtype=squares.dtype)
         shortened = np.maximum(shortened + shortened.T, 0) / 2
     return shortened
 
@@ -72,17 +74,18 @@ def walk(squares: Floats) -> Floats:
     scales = local_scales(squares)
     local = squares / np.outer(scales, scales)
     # The faint long-range term orders wholly separate groups by distance, not by rounding error.
-    kernel = np.exp(-np.minimum(BETA * local, 100)) + 1e-8 / (1 + local)
+    kernel = np.exp(-BETA * np.minimum(local, 50)) + 1e-5 / (1 + local)
     np.fill_diagonal(kernel, 0)
     root = np.sqrt(kernel.sum(axis=1))
     return np.asarray(kernel / np.outer(root, root))
 
 
 def slowest_modes(squares: Floats, n_modes: int) -> Modes:
-    # LAPACK's faster routine for part of a spectrum can fail where many eigenvalues are equal.
     """The spectrum of the walk's Laplacian, with the vectors of the `n_modes` smallest rates."""
-    values, vectors = np.linalg.eigh(walk(squares))
-    return Modes(np.maximum(1 - values[::-1], 0), vectors[:, ::-1][:, :n_modes].copy())
+    # LAPACK's faster routine for part of a spectrum can fail where many eigenvalues are equal.
+    values, vectors = eigh(walk(squares), driver="evd", overwrite_a=True, check_finite=False)
+    rates = np.maximum(1 - values[::-1].astype(float), 0)
+    return Modes(rates, vectors[:, ::-1][:, :n_modes].astype(float))
 
 
 def _unit_rows(rows: Floats) -> Floats:

@@ -8,28 +8,32 @@ among those at least as fine as any whose evidence passes a higher bar.
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hdasym.data.counting import diffusion
-from hdasym.data.counting.samples import FEW_ROWS, Indices, smallest_cluster, squared_distances
+from hdasym.data.counting.samples import Indices, smallest_cluster, squared_distances
 from hdasym.data.counting.valleys import Valleys, noise_level
 from hdasym.data.records.count import Candidate
 from hdasym.spectrum.law import Floats
 
 # benchmarks/fit_counting.py fits these on the synthetic families: the weights of `Proposal.terms`,
 # the bars for splitting a tall table and a wide one, and the bar that rules out smaller counts.
-WEIGHTS = (0.53, 0.1, 1.2, 2.56)
-TALL_BAR, WIDE_BAR, FINER_BAR = 5.1, 3.9, 6.2
+WEIGHTS = (0.51, 1.04, 2.35)
+TALL_BAR, WIDE_BAR, FINER_BAR = 4.9, 3.2, 6.0
 
 LIFETIME_WEIGHT = 1.75
 # A valley this deep is beyond doubt, so a deeper one adds nothing to the score.
 CERTAIN_DEPTH = 8.0
-# Each walk proposes this many of its longest-lived counts. Merging reaches the smaller ones.
-COUNTS_TRIED = 4
+# Each walk proposes its longest-lived count, and the next two unless they are above SMALL_COUNT.
+# Merging reaches the counts below these. A second large count would double the work for no gain.
+COUNTS_TRIED, SMALL_COUNT = 3, 10
 # A row is stray if its second neighbour is this many times farther than is usual.
 STRAY_SPACING = 8
+# Fewer stray rows than this are outliers, even if they lie together.
+FEWEST_STRAY = 5
 
 
 @dataclass(frozen=True)
@@ -58,15 +62,14 @@ class Proposal:
         support = float(_weighted_lifetime(self.lifetime or 0.0, len(self.pieces))) / self.noise
         return self.valley + support if self.valley else 0.0
 
-    def terms(self) -> tuple[float, float, float, float]:
-        """The mean valley, the shallowest, the lifetime, and the cost of a small doubtful piece."""
+    def terms(self) -> tuple[float, float, float]:
+        """The mean valley, the lifetime, and the cost of a small doubtful piece."""
         count, sizes = len(self.pieces), np.array([len(piece) for piece in self.pieces])
         depths = np.clip(self.depths / self.noise - self.rise, -1, CERTAIN_DEPTH)
         # A large cluster offers many places to cut off a chance clump, so that needs more depth.
         smallness = (1 - depths / CERTAIN_DEPTH) * np.log(sizes / sizes.mean())
         return (
             depths.mean() * math.sqrt(count - 1),
-            min(depths.min(), CERTAIN_DEPTH / 2),
             # The lifetime of two pieces speaks against one cluster, not against three.
             (self.lifetime or 0.0) * math.sqrt(count - 2),
             smallness.min(),
@@ -108,7 +111,8 @@ def propose(points: Floats) -> tuple[list[Proposal], diffusion.Modes]:
 
     They come from the walks on the plain and the anisotropic distances, and from merging pieces.
     """
-    squares, n_modes = squared_distances(points), most_clusters(len(points)) + 1
+    squares: Any = squared_distances(points).astype(np.float32)  # which halves the work
+    n_modes = most_clusters(len(points)) + 1
     anisotropic = diffusion.anisotropic_squares(points, squares)
     plain = diffusion.slowest_modes(squares, n_modes)
     valleys = Valleys(points, squares, anisotropic)
@@ -131,7 +135,8 @@ def propose(points: Floats) -> tuple[list[Proposal], diffusion.Modes]:
 def _longest_lived(modes: diffusion.Modes) -> list[int]:
     lifetimes = modes.lifetimes()[1:]
     weighted = _weighted_lifetime(lifetimes, np.arange(len(lifetimes)) + 2)
-    return [int(i) + 2 for i in np.argsort(-weighted, kind="stable")[:COUNTS_TRIED]]
+    first, *others = (np.argsort(-weighted, kind="stable")[:COUNTS_TRIED] + 2).tolist()
+    return [first, *(count for count in others if count <= SMALL_COUNT)]
 
 
 def _weighted_lifetime(lifetime: Floats | float, count: Indices | int) -> Floats:
@@ -150,17 +155,20 @@ def _without_outliers(pieces: list[Indices], stray: NDArray[np.bool_]) -> list[l
     for piece in sized:
         if 2 * np.count_nonzero(stray[piece]) <= len(piece):
             dense.append(piece)
-        elif len(piece) >= FEW_ROWS:
+        elif len(piece) >= FEWEST_STRAY:
             sparse.append(piece)
     readings = [dense, dense + sparse] if sparse else [dense]
     return [reading for reading in readings if len(reading) > 1]
 
 
-def rank(proposals: list[Proposal], split_bar: float, finer_bar: float) -> list[Candidate]:
+def rank(
+    proposals: list[Proposal], split_bar: float, finer_bar: float, *, wide: bool = False
+) -> list[Candidate]:
     """Every count with its margin, the answer first. Only the answer's margin is positive.
 
     If no evidence is above `split_bar`, 1 wins. Otherwise the best score wins, among the counts
-    that no larger one rules out by evidence above `finer_bar`.
+    that no larger one rules out by evidence above `finer_bar`. In a `wide` table a count must also
+    pass `split_bar` itself, since some of its many directions always show shallow valleys.
     """
     strongest = {len(p.pieces): p for p in sorted(proposals, key=lambda p: p.evidence)}
     scores = {len(p.pieces): p.score for p in sorted(proposals, key=lambda p: p.score)}
@@ -170,6 +178,8 @@ def rank(proposals: list[Proposal], split_bar: float, finer_bar: float) -> list[
 
     surplus = evidence_above(1) - split_bar
     room = {count: finer_bar - evidence_above(count) for count in scores}
+    if wide and surplus > 0:
+        room = {c: min(room[c], strongest[c].evidence - split_bar) for c in room}
     candidates = [Candidate(1, None, None, None, -surplus)]
     for count, p in strongest.items():
         leads = (max(scores[count] - scores[c], -room[c]) for c in scores if c != count)

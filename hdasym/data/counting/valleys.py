@@ -26,7 +26,6 @@ class Valleys:
         self._points, self._squares, self._anisotropic = points, squares, anisotropic
         self._near = (NEAR * local_scales(squares)) ** 2
         self._widest = max(136, len(points) // 4)
-        self._nearest: dict[bytes, Floats] = {}
         self._depths: dict[frozenset[bytes], float] = {}
 
     def merging(self, pieces: list[Indices]) -> Iterator[tuple[list[Indices], Floats]]:
@@ -35,14 +34,17 @@ class Valleys:
         The spectrum cuts a long shape before it separates two close ones. Merging undoes such cuts.
         """
         pieces = self._with_rows_between(pieces)
+        _, gaps = self._separations(pieces)
         while len(pieces) > 1:
-            depths = np.full((len(pieces), len(pieces)), np.inf)
-            for a, b in self._neighbours(pieces):
+            depths = np.full(gaps.shape, np.inf)
+            for a, b in _neighbours(gaps):
                 depths[a, b] = depths[b, a] = self._depth(pieces[a], pieces[b])
             yield pieces, depths.min(axis=1)
             a, b = divmod(int(depths.argmin()), len(pieces))
+            gaps[a] = gaps[:, a] = np.minimum(gaps[a], gaps[b])
+            gaps = np.delete(np.delete(gaps, b, axis=0), b, axis=1)
             joined = np.sort(np.concatenate([pieces[a], pieces[b]]))
-            pieces = [joined, *(piece for i, piece in enumerate(pieces) if i not in (a, b))]
+            pieces = [joined if i == a else piece for i, piece in enumerate(pieces) if i != b]
 
     def _with_rows_between(self, pieces: list[Indices]) -> list[Indices]:
         """Take back the outliers that lie between two pieces, whose absence would make a valley."""
@@ -56,16 +58,9 @@ class Valleys:
 
     def _separations(self, pieces: list[Indices]) -> tuple[Floats, Floats]:
         """The squared distances from each piece to each row, and to each piece."""
-        away = np.array([self._squares_to(piece) for piece in pieces])
+        away = np.array([self._anisotropic[piece].min(axis=0) for piece in pieces])
         starts = np.cumsum([0, *map(len, pieces[:-1])])
         return away, np.minimum.reduceat(away[:, np.concatenate(pieces)], starts, axis=1)
-
-    def _neighbours(self, pieces: list[Indices]) -> set[tuple[int, int]]:
-        """Each piece paired with its two closest others."""
-        _, gaps = self._separations(pieces)
-        np.fill_diagonal(gaps, np.inf)
-        closest = np.argsort(gaps, axis=1, kind="stable")[:, : min(2, len(pieces) - 1)]
-        return {(min(a, b), max(a, b)) for a, row in enumerate(closest.tolist()) for b in row}
 
     def _depth(self, first: Indices, second: Indices) -> float:
         key = frozenset((first.tobytes(), second.tobytes()))
@@ -76,7 +71,7 @@ class Valleys:
                 self._boundary_rows(first, from_link),
                 self._boundary_rows(second, from_link),
             )
-            across = np.sqrt(self._block(first, second))
+            across = self._block(first, second)
             self._depths[key] = depth(self._points[np.concatenate([first, second])], across)
         return self._depths[key]
 
@@ -86,24 +81,26 @@ class Valleys:
         The link is the closest pair of rows between two pieces. Past a fold, the empty space inside
         it would be taken for a valley.
         """
-        rows = piece[np.argsort(from_link[piece], kind="stable")[: self._widest]]
+        rows = piece[from_link[piece].argsort(kind="stable")[: self._widest]]
         squares = self._block(rows, rows)
-        # The length of a triangle's median: from each row to halfway between the link and another.
-        to_halfway = (squares[0] + squares) / 2 - squares[:, :1] / 4
-        detached = np.cumsum((to_halfway > self._near[rows]).all(axis=1))
-        return rows[
-            np.logical_and.accumulate(detached <= 2 + DETACHED_SHARE * np.arange(len(rows)))
-        ]
+        from_first = squares[0].copy()
+        # Row k is at squared distance (d_0k + d_jk) / 2 − d_0j / 4 from halfway between 0 and j.
+        squares += (from_first - 2 * self._near[rows])[:, None]
+        (detached,) = (2 * squares.min(axis=0) > from_first).nonzero()
+        for count, place in enumerate(detached.tolist(), start=1):
+            if count > 2 + DETACHED_SHARE * place:
+                return rows[:place]
+        return rows
 
     def _block(self, rows: Indices, columns: Indices) -> Floats:
-        # Flat positions are gathered faster than pairs of indices.
-        return self._squares.take(rows[:, None] * len(self._squares) + columns)
+        return self._squares.take(rows, axis=0).take(columns, axis=1)
 
-    def _squares_to(self, piece: Indices) -> Floats:
-        key = piece.tobytes()
-        if key not in self._nearest:
-            self._nearest[key] = self._anisotropic[piece].min(axis=0)
-        return self._nearest[key]
+
+def _neighbours(gaps: Floats) -> set[tuple[int, int]]:
+    """Each piece paired with its two closest others."""
+    np.fill_diagonal(gaps, np.inf)
+    closest = np.argsort(gaps, axis=1, kind="stable")[:, : min(2, len(gaps) - 1)]
+    return {(min(a, b), max(a, b)) for a, row in enumerate(closest.tolist()) for b in row}
 
 
 def noise_level(squares: Floats) -> float:

@@ -49,10 +49,11 @@ class ValleyCount(Count, frozen=True, kw_only=True):
     def rule(self) -> str:
         """The rule of choice, with this table's thresholds, as a sentence."""
         if any(c.score is not None for c in self.candidates):
+            among = " among them" if self.bulk and self.bulk.matrix == "directions" else ""
             return (
-                f"The answer is 1 unless some evidence is above {self.split_bar:.1f}. It is then "
-                f"the count with the best score, but no less than any with evidence above "
-                f"{self.finer_bar:.1f}."
+                f"The answer is 1 unless some counts have evidence above {self.split_bar:.1f}. "
+                f"It is then the count with the best score{among}, but no less than any with "
+                f"evidence above {self.finer_bar:.1f}."
             )
         # Releases before 0.3.0 had no scores.
         return (

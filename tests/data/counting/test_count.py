@@ -49,6 +49,7 @@ KINDS = {
         21,
     ),
     "far background": (lambda rng: np.r_[blobs(rng, 3), 500 * rng.normal(size=(8, 2))], 3),
+    "small sparse groups": (lambda rng: np.r_[blobs(rng, 1, 200), 4 * blobs(rng, 3, 8) + 99], 4),
     "one column": (lambda rng: blobs(rng, 2)[:, 1], 2),
     "noise features": (lambda rng: blobs(rng, 4, d=40), 4),
     "rings": (rings, 2),

@@ -24,7 +24,8 @@ def depth(points, labels):
 
 def test_the_log_ratio_of_a_uniform_cut_against_the_delta_method(rng):
     places = rng.random((2000, 200)) + np.repeat([0, 1], 100)
-    scores = _log_ratios(places, np.ones_like(places), 100) * 10 / UNIT_ERROR
+    sides = np.eye(2).repeat(100, axis=0)
+    scores = _log_ratios(places, sides, sides.sum(axis=0)) * 10 / UNIT_ERROR
     assert abs(scores.mean()) < 0.2
     assert 0.9 < scores.std() < 1.1
 
@@ -32,7 +33,7 @@ def test_the_log_ratio_of_a_uniform_cut_against_the_delta_method(rng):
 def test_the_projection_against_refitting_without_each_row(rng):
     points = rng.normal(size=(14, 3))
     window = np.r_[0, np.ones(12), 0]
-    places = _projections(points, window[None], 6)[0, 1:-1]
+    places = _projections(points, window[None], np.repeat([0, 1], [6, 8]))[0, 1:-1]
     rows = points[1:-1] - points[1:-1].mean(axis=0)
     squares = np.sum(rows**2, axis=1)
     rows = np.c_[rows, CURVATURE * (squares - squares.mean()) / squares.mean() ** 0.5]
@@ -91,7 +92,7 @@ def proposal(depths, sizes=None, lifetime=None):
 
 def test_the_terms_of_the_score_by_hand():
     terms = proposal([2, 2, 20], [10, 20, 30], lifetime=0.5).terms()
-    assert terms == pytest.approx((4 * 2**0.5, 2, 0.5, 0.75 * np.log(0.5)))
+    assert terms == pytest.approx((4 * 2**0.5, 0.5, 0.75 * np.log(0.5)))
 
 
 @pytest.mark.parametrize(
@@ -118,6 +119,13 @@ def test_the_terms_of_the_score_by_hand():
 def test_the_rule_of_choice(proposals, answer):
     best, *others = rank(proposals, 5, 7)
     assert (best.count, best.margin > 0) == (answer, True)
+    assert all(candidate.margin < 0 for candidate in others)
+
+
+def test_a_count_of_a_wide_table_must_pass_the_bar_itself():
+    proposals = [proposal([6, 6]), proposal([4] * 6)]
+    best, *others = rank(proposals, 5, 7, wide=True)
+    assert (best.count, best.margin) == (2, 1)
     assert all(candidate.margin < 0 for candidate in others)
 
 
