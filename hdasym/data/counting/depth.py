@@ -80,7 +80,7 @@ def _projections(points: Floats, windows: Floats, side: Floats) -> Floats:
     features = np.empty((len(windows), p, len(points)))
     centred = np.subtract(points.T, (shares @ points)[..., None], out=features[:, :-1])
     squares = (centred * centred).sum(axis=1)
-    variance = np.vecdot(shares, squares, keepdims=True) + 1e-30
+    variance = np.vecdot(shares, squares)[:, None] + 1e-30
     features[:, -1] = (squares - variance) * (CURVATURE / np.sqrt(variance))
     features *= windows[:, None]
     side = side - (shares @ side)[:, None]

@@ -21,15 +21,16 @@ from hdasym.spectrum.law import Floats
 
 # benchmarks/fit_counting.py fits these on the synthetic families: the weights of `Proposal.terms`,
 # the bars for splitting a tall table and a wide one, and the bar that rules out smaller counts.
-WEIGHTS = (0.51, 1.04, 2.35)
+WEIGHTS = (0.5, 1.02, 2.13)
 TALL_BAR, WIDE_BAR, FINER_BAR = 4.9, 3.2, 6.0
 
 LIFETIME_WEIGHT = 1.75
 # A valley this deep is beyond doubt, so a deeper one adds nothing to the score.
 CERTAIN_DEPTH = 8.0
-# Each walk proposes its longest-lived count, and the next two unless they are above SMALL_COUNT.
-# Merging reaches the counts below these. A second large count would double the work for no gain.
-COUNTS_TRIED, SMALL_COUNT = 3, 10
+# Each walk proposes up to three of its longest-lived counts, and merging reaches those below them.
+# Merging many pieces is most of the work, so only the first may be above SMALL_COUNT. In the plain
+# walk it must also have a weighted lifetime of LONG_LIFE, or it only repeats the other walk's work.
+COUNTS_TRIED, SMALL_COUNT, LONG_LIFE = 3, 10, 3.5
 # A row is stray if its second neighbour is this many times farther than is usual.
 STRAY_SPACING = 8
 # Fewer stray rows than this are outliers, even if they lie together.
@@ -120,8 +121,8 @@ def propose(points: Floats) -> tuple[list[Proposal], diffusion.Modes]:
     spacing = np.sqrt(np.partition(squares, 2, axis=1)[:, 2])
     stray = spacing > STRAY_SPACING * np.median(spacing)
     found: dict[tuple[frozenset[bytes], float | None], Proposal] = {}
-    for modes in (plain, diffusion.slowest_modes(anisotropic, n_modes)):
-        for n_pieces in _longest_lived(modes):
+    for modes, least in ((plain, LONG_LIFE), (diffusion.slowest_modes(anisotropic, n_modes), 0)):
+        for n_pieces in _longest_lived(modes, least):
             for start in _without_outliers(modes.partition(n_pieces), stray):
                 lifetime: float | None = float(plain.lifetimes()[n_pieces - 1])
                 for pieces, depths in valleys.merging(start):
@@ -132,11 +133,12 @@ def propose(points: Floats) -> tuple[list[Proposal], diffusion.Modes]:
     return list(found.values()), plain
 
 
-def _longest_lived(modes: diffusion.Modes) -> list[int]:
+def _longest_lived(modes: diffusion.Modes, least: float) -> list[int]:
+    """The counts to start from. A large one needs a weighted lifetime of at least `least`."""
     lifetimes = modes.lifetimes()[1:]
     weighted = _weighted_lifetime(lifetimes, np.arange(len(lifetimes)) + 2)
-    first, *others = (np.argsort(-weighted, kind="stable")[:COUNTS_TRIED] + 2).tolist()
-    return [first, *(count for count in others if count <= SMALL_COUNT)]
+    counts = (np.argsort(-weighted, kind="stable")[:COUNTS_TRIED] + 2).tolist()
+    return [c for c in counts if c <= SMALL_COUNT or (c == counts[0] and weighted.max() >= least)]
 
 
 def _weighted_lifetime(lifetime: Floats | float, count: Indices | int) -> Floats:
