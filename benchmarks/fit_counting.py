@@ -27,7 +27,7 @@ LEFT_OUT = ("wide, untuned",)
 MORE = {"crowded": 2, "one wide cluster": 4} | dict.fromkeys(single.GROUPS, 3)
 # The shares of tall and of wide single clusters that may be split. Few wide rows are also tested by
 # rotations, at 1%.
-LEVELS = (0.035, 0.035)
+LEVELS = (0.035, 0.02)
 # Some true counts cannot be seen in the data. This floor keeps them from bending the weights.
 FLOOR = 0.01
 
@@ -57,7 +57,7 @@ class Case:
 
     def is_right(self, split_bars, finer_bar):
         bars = evidence.bars(self.points, split_bars[self.wide], finer_bar)
-        return evidence.rank(self.proposals, *bars, wide=self.wide)[0].count == self.truth
+        return evidence.rank(self.proposals, *bars)[0].count == self.truth
 
 
 def cases(tables):

@@ -107,7 +107,7 @@ def _by_valleys(
     used = max(len(points), len(samples.points))
     proposals, plain = evidence.propose(points)
     bars = evidence.bars(points, evidence.WIDE_BAR if bulk else evidence.TALL_BAR)
-    best, *others = candidates = evidence.rank(proposals, *bars, wide=bool(bulk))
+    best, *others = candidates = evidence.rank(proposals, *bars)
     chosen = [proposal for proposal in proposals if len(proposal.pieces) == best.count]
     pieces = max(chosen, key=lambda p: p.score).pieces if chosen else [np.arange(len(points))]
     if bulk is None:

@@ -1,8 +1,8 @@
 """Choosing the count, from the lifetime of each partition and the valleys between its pieces.
 
 There are two questions. Whether to split at all is a test: some partition's evidence must pass a
-bar that single clusters seldom reach. Which partition is then best is a comparison, by a score,
-among those at least as fine as any whose evidence passes a higher bar.
+bar that single clusters seldom reach. Which of the counts that pass is best is a comparison, by a
+score, among those at least as large as any whose evidence passes a higher bar.
 """
 
 import math
@@ -22,7 +22,7 @@ from hdasym.spectrum.law import Floats
 # benchmarks/fit_counting.py fits these on the synthetic families: the weights of `Proposal.terms`,
 # the bars for splitting a tall table and a wide one, and the bar that rules out smaller counts.
 WEIGHTS = (0.5, 1.02, 2.13)
-TALL_BAR, WIDE_BAR, FINER_BAR = 4.9, 3.2, 6.0
+TALL_BAR, WIDE_BAR, FINER_BAR = 4.9, 3.7, 6.0
 
 LIFETIME_WEIGHT = 1.75
 # A valley this deep is beyond doubt, so a deeper one adds nothing to the score.
@@ -163,14 +163,11 @@ def _without_outliers(pieces: list[Indices], stray: NDArray[np.bool_]) -> list[l
     return [reading for reading in readings if len(reading) > 1]
 
 
-def rank(
-    proposals: list[Proposal], split_bar: float, finer_bar: float, *, wide: bool = False
-) -> list[Candidate]:
+def rank(proposals: list[Proposal], split_bar: float, finer_bar: float) -> list[Candidate]:
     """Every count with its margin, the answer first. Only the answer's margin is positive.
 
     If no evidence is above `split_bar`, 1 wins. Otherwise the best score wins, among the counts
-    that no larger one rules out by evidence above `finer_bar`. In a `wide` table a count must also
-    pass `split_bar` itself, since some of its many directions always show shallow valleys.
+    with such evidence that no larger one rules out by evidence above `finer_bar`.
     """
     strongest = {len(p.pieces): p for p in sorted(proposals, key=lambda p: p.evidence)}
     scores = {len(p.pieces): p.score for p in sorted(proposals, key=lambda p: p.score)}
@@ -180,7 +177,7 @@ def rank(
 
     surplus = evidence_above(1) - split_bar
     room = {count: finer_bar - evidence_above(count) for count in scores}
-    if wide and surplus > 0:
+    if surplus > 0:
         room = {c: min(room[c], strongest[c].evidence - split_bar) for c in room}
     candidates = [Candidate(1, None, None, None, -surplus)]
     for count, p in strongest.items():

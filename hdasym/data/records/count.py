@@ -23,8 +23,8 @@ class Candidate(Record, frozen=True):
 class ValleyCount(Count, frozen=True, kw_only=True):
     """The default count. `candidates` are ranked, the answer first.
 
-    If some evidence is above `split_bar` the best score wins, but evidence above `finer_bar` rules
-    out all smaller counts. `rates[i]` are the smallest Laplacian eigenvalues at `betas[i]`;
+    The best score wins among the counts with evidence above `split_bar`, but evidence above
+    `finer_bar` rules out all smaller counts. `rates[i]` are the smallest rates at `betas[i]`;
     lifetimes are taken after adding `slowest_rate` to them. `view` holds two coordinates of each
     row used and its piece, with 0 for an outlier.
     """
@@ -49,10 +49,9 @@ class ValleyCount(Count, frozen=True, kw_only=True):
     def rule(self) -> str:
         """The rule of choice, with this table's thresholds, as a sentence."""
         if any(c.score is not None for c in self.candidates):
-            among = " among them" if self.bulk and self.bulk.matrix == "directions" else ""
             return (
                 f"The answer is 1 unless some counts have evidence above {self.split_bar:.1f}. "
-                f"It is then the count with the best score{among}, but no less than any with "
+                f"It is then the one of those with the best score, but no less than any with "
                 f"evidence above {self.finer_bar:.1f}."
             )
         # Releases before 0.3.0 had no scores.

@@ -101,8 +101,9 @@ def test_the_terms_of_the_score_by_hand():
         ([], 1),
         ([proposal([4, 4]), proposal([4, 4, 4])], 1),
         ([proposal([30, 30]), proposal([2, 2, 30])], 2),
-        ([proposal([6, 6]), proposal([4] * 6)], 6),
-        ([proposal([6, 6]), proposal([4] * 3, [5, 145, 150])], 2),
+        ([proposal([30, 30]), proposal([5.5] * 6)], 6),
+        ([proposal([30, 30]), proposal([4] * 9)], 2),
+        ([proposal([6, 6]), proposal([5.5] * 3, [5, 145, 150])], 2),
         ([proposal([30, 30]), proposal([9, 9, 30], [5, 145, 150])], 3),
         ([proposal([8, 8]), proposal([3] * 3, [4, 146, 150], lifetime=1.7)], 3),
     ],
@@ -111,6 +112,7 @@ def test_the_terms_of_the_score_by_hand():
         "under the bar",
         "shallow",
         "many agree",
+        "none is sure",
         "a doubtful clump",
         "a certain one",
         "ruled out",
@@ -119,13 +121,6 @@ def test_the_terms_of_the_score_by_hand():
 def test_the_rule_of_choice(proposals, answer):
     best, *others = rank(proposals, 5, 7)
     assert (best.count, best.margin > 0) == (answer, True)
-    assert all(candidate.margin < 0 for candidate in others)
-
-
-def test_a_count_of_a_wide_table_must_pass_the_bar_itself():
-    proposals = [proposal([6, 6]), proposal([4] * 6)]
-    best, *others = rank(proposals, 5, 7, wide=True)
-    assert (best.count, best.margin) == (2, 1)
     assert all(candidate.margin < 0 for candidate in others)
 
 
