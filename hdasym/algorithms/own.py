@@ -17,7 +17,7 @@ from typing import Any, override
 import numpy as np
 lazy from sklearn.base import clone
 
-from hdasym.algorithms.base import Floats, Ints, Kernels, Partitions, renumbered
+from hdasym.algorithms.base import Bools, Floats, Ints, Kernels, Partitions, renumbered
 from hdasym.algorithms.replicates import Algorithm, Sizes, Uniforms
 from hdasym.common.errors import FunctionFailed, InputError
 
@@ -96,10 +96,17 @@ def whole_matrices(kernels: Kernels, *, centred: bool) -> Floats:
     ridge = np.clip(kernels.ridge[:, None, None], -most, most)
     matrices = kernels.matrices + ridge * identity
     matrices /= _largest(matrices)
-    deficit = -squared_distances(matrices).min(axis=(1, 2), keepdims=True)
+    deficit = -_squared_distances(matrices).min(axis=(1, 2), keepdims=True)
     matrices += (_LEAST_RIDGE + deficit * (deficit < _MOST_DEFICIT)) * identity
     matrices = _centred(matrices) if centred else matrices
     return np.asarray(matrices / _largest(matrices))
+
+
+def has_distances(kernels: Kernels) -> Bools:
+    """For each matrix, whether a user's function would find no squared distance negative."""
+    return np.asarray(
+        _squared_distances(whole_matrices(kernels, centred=False)).min(axis=(1, 2)) >= 0
+    )
 
 
 def _largest(matrices: Floats) -> Floats:
@@ -107,7 +114,7 @@ def _largest(matrices: Floats) -> Floats:
     return np.where(largest > 0, largest, 1)
 
 
-def squared_distances(matrices: Floats) -> Floats:
+def _squared_distances(matrices: Floats) -> Floats:
     """Between each two points, in kernel space."""
     own = np.diagonal(matrices, axis1=-2, axis2=-1)[..., None]
     return np.asarray(own + own.mT - 2 * matrices)
@@ -241,5 +248,5 @@ def _as_function(given: Any, name: str, k: int) -> Function:
 def _fit_predict(estimator: Any, takes_kernel: bool, matrix: Floats, k: int) -> Any:
     """An unset `random_state` draws on NumPy's global generator, which is seeded."""
     if not takes_kernel:
-        matrix = np.sqrt(np.maximum(squared_distances(matrix), 0))
+        matrix = np.sqrt(np.maximum(_squared_distances(matrix), 0))
     return clone(estimator).fit_predict(matrix)

@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from hdasym.algorithms.base import TIE, Bools, Floats, Ints, Kernels, Partitions, renumbered
-from hdasym.algorithms.own import OwnAlgorithm, whole_matrices
+from hdasym.algorithms.own import OwnAlgorithm, has_distances, whole_matrices
 from hdasym.algorithms.replicates import Algorithm, Outcomes, Sizes, recovered
 from hdasym.model.claims import CONCENTRATION_TOLERANCE
 from hdasym.simulation.affine import clipped
@@ -27,11 +27,15 @@ class Scorer(Protocol):
 
 
 class Recovery(NamedTuple):
-    """A replicate fails if the algorithm labels some point wrongly."""
+    """A replicate fails if the algorithm labels some point wrongly.
+
+    With `needs_distances`, a matrix with a negative squared distance is not scored.
+    """
 
     evaluator: Evaluator
     algorithm: Algorithm
     sizes: Sizes
+    needs_distances: bool = False
 
     @property
     def sensitive(self) -> bool:
@@ -40,6 +44,8 @@ class Recovery(NamedTuple):
     def __call__(self, draw: Draw, starts: Ints, jitter: Jitter) -> Outcomes:
         kernels = self.evaluator.matrices(draw, jitter)
         valid = np.isfinite(kernels.matrices.sum(axis=(1, 2)) + kernels.ridge)
+        if self.needs_distances:
+            valid &= has_distances(kernels)
         kernels.matrices[~valid], kernels.ridge[~valid] = 0, 0
         if jitter.rng and isinstance(self.algorithm, OwnAlgorithm):
             kernels = _disturbed(whole_matrices(kernels, centred=False), jitter)

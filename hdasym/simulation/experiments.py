@@ -12,6 +12,7 @@ import sympy as sp
 from numpy.random import SFC64, Generator
 
 from hdasym.algorithms.base import CYCLE, EMPTY_CLUSTER, TIE, Bools, Ints
+from hdasym.algorithms.own import has_distances
 from hdasym.algorithms.registry import find_algorithm
 from hdasym.algorithms.replicates import Algorithm, Outcomes, classes_of
 from hdasym.common.errors import InputError
@@ -107,15 +108,7 @@ class Experiment:
                 return OwnClusterer(self.clusterer, sampler, pilot)
             try:
                 if self.event == "recovery":
-                    evaluator = evaluator_for(
-                        case.kernel,
-                        self.d,
-                        sampler,
-                        pilot,
-                        case.sizes,
-                        by_distances=self.algorithm.by_distances,
-                    )
-                    return Recovery(evaluator, self.algorithm, case.sizes)
+                    return self._recovery(pilot)
                 truth = classes_of(case.sizes)
                 entries = Entries(case.kernel.expression, self.d, sampler, pilot)
                 return (Thresholds if self.event == "thresholds" else Concentration)(entries, truth)
@@ -124,6 +117,16 @@ class Experiment:
                     f"kernel: it has no value at these populations' inner products ({error}). "
                     "Change the kernel or the means."
                 ) from None
+
+    def _recovery(self, pilot: Draw) -> Recovery:
+        case, by_distances = self.case, self.algorithm.by_distances
+        evaluator = evaluator_for(
+            case.kernel, self.d, self.drawn_by, pilot, case.sizes, by_distances=by_distances
+        )
+        # Splitting's inflated noise can make a squared distance negative. A user's function is
+        # spared that, unless the kernel itself does it.
+        spared = case.own_algorithm and has_distances(evaluator.matrices(pilot, Jitter())).all()
+        return Recovery(evaluator, self.algorithm, case.sizes, needs_distances=bool(spared))
 
     def _precision(self) -> AbstractContextManager[None]:
         """A mean of 1e100 or a bandwidth of 1e-100 calls for more digits, as a large d does."""

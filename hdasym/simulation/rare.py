@@ -19,7 +19,8 @@ from hdasym.simulation.records import Rung
 from hdasym.simulation.samplers import OutOfReach
 from hdasym.simulation.splitting import PATHS, Estimate, Path, Splitting
 
-FLOOR = -50.0  # by default, a smaller log10 of the error is only bounded
+# By default, a smaller log10 of the error is only bounded: in general, and for a user's function.
+FLOOR, OWN_FLOOR = -50.0, -15.0
 LEAST_REPLICATES = 250  # fewer buy no less splitting
 _OWN_CODE_COST = 8  # a user's function is slow, so its replicates buy this much less splitting
 _MARGIN = 5  # decades past the floor at which a run stops, so that its own error does not matter
@@ -79,10 +80,9 @@ def measure_all_rare(
             if (typical := _typical(estimates)) > best[i]:
                 best[i], plans[i] = typical, (path, deepest)
                 rows[i] = _pooled(counted[i], estimates, floor)
-    budget = replicates // (_OWN_CODE_COST if any(x.runs_own_code for x in experiments) else 1)
-    if budget > LEAST_REPLICATES:
+    if replicates > LEAST_REPLICATES:
         above_floor = {i: plan for i, plan in plans.items() if rows[i].log10_upper != floor}
-        for i, estimates in split(above_floor, budget).items():
+        for i, estimates in split(above_floor, replicates).items():
             rows[i] = _pooled(counted[i], estimates, floor)
     return rows
 
@@ -119,8 +119,10 @@ def _counted(experiment: Experiment, row: Rung) -> Rung:
 
 def _tasks(experiment: Experiment, replicates: int, path: Path, deepest: float) -> list[Splitting]:
     """The runs that `replicates` buy. Work goes first into longer chains, which lose less."""
-    n = experiment.n_normals
-    work = max(replicates / LEAST_REPLICATES * min(_USUAL_NORMALS / n, 1), 1)
+    if experiment.runs_own_code and replicates <= LEAST_REPLICATES:
+        return [Splitting(experiment, path, 0, _BRIEF, deepest)]
+    n, cost = experiment.n_normals, _OWN_CODE_COST if experiment.runs_own_code else 1
+    work = max(replicates / LEAST_REPLICATES / cost * min(_USUAL_NORMALS / n, 1), 1)
     # The states of one stage, over all runs; and the most that a task can store.
     states, room = int(work * _LEAST_RUNS * _LEAST_CHAINS * _LEAST_STEPS), _STORED_NORMALS // n
     each = min(states // _USUAL_RUNS, room)

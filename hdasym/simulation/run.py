@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from hdasym.algorithms.registry import CLASSIFIERS, find_algorithm
 from hdasym.algorithms.replicates import Algorithm
@@ -16,7 +17,7 @@ from hdasym.simulation.custom import DataSampler, Source
 from hdasym.simulation.error_rates import dimensions, measure_all, require_replicates
 from hdasym.simulation.experiments import Experiment
 from hdasym.simulation.needed import needed, refined, refined_rare, require_target
-from hdasym.simulation.rare import FLOOR, measure_all_rare
+from hdasym.simulation.rare import FLOOR, OWN_FLOOR, measure_all_rare
 from hdasym.simulation.records import Simulation
 from hdasym.simulation.samplers import SAMPLERS
 
@@ -55,15 +56,17 @@ def simulate(
         for experiment in experiments:
             experiment.prepare()
     classifies = case.algorithm in CLASSIFIERS
+    floor = OWN_FLOOR if template.runs_own_code else FLOOR
     if target is not None:
         target = float(target)
-        floor = min(FLOOR, math.log10(target) - 10)
+        floor = min(floor, math.log10(target) - 10)
         rows = measure_all_rare(experiments, replicates, workers, floor=floor)
         more = refined_rare(template, rows, replicates, target, workers)
         return Simulation(
             case.title, case.text, tuple(rows), needed(more, [target]), seed, classifies
         )
-    rows = (measure_all_rare if rare else measure_all)(experiments, replicates, workers)
+    measure = partial(measure_all_rare, floor=floor) if rare else measure_all
+    rows = measure(experiments, replicates, workers)
     # Someone who gives one dimension does not want a search for the dimension needed.
     more = refined(template, rows, replicates) if len(rows) > 1 and clusterer is None else rows
     return Simulation(case.title, case.text, tuple(rows), needed(more), seed, classifies)

@@ -16,7 +16,7 @@ from gmpy2 import mpq
 from numpy.random import SFC64, Generator
 
 from hdasym.algorithms.base import Bools, Floats, Kernels
-from hdasym.algorithms.own import squared_distances
+from hdasym.algorithms.own import has_distances
 from hdasym.algorithms.registry import find_algorithm
 from hdasym.common.errors import InputError
 from hdasym.common.splitting import Effort, split
@@ -212,9 +212,8 @@ class PredictedError:
         valid = np.isfinite(kernels.matrices.sum(axis=(1, 2)))
         if case.own_algorithm and self._gives_distances:
             # The normal law can make a squared distance negative, which no function expects.
-            apart = squared_distances(kernels.matrices)[:, ~np.eye(sum(self.sizes), dtype=bool)]
-            valid &= apart.min(axis=1) + 2 * kernels.ridge >= 0
-        kernels.matrices[~valid] = 0
+            valid &= has_distances(kernels)
+        kernels.matrices[~valid], kernels.ridge[~valid] = 0, 0
         found = self.algorithm.outcomes(kernels, starts, case.sizes)
         return found.failed & valid & found.valid, valid & found.valid
 

@@ -12,8 +12,10 @@ from sklearn.cluster import DBSCAN, AgglomerativeClustering, KMeans, SpectralClu
 
 import hdasym
 from hdasym.api import load_with
+from hdasym.model.latent import Latent
 from hdasym.simulation.error_rates import measure
 from hdasym.simulation.experiments import Experiment
+from hdasym.simulation.jitter import Jitter
 from hdasym.theory.prediction import prediction_and_rho
 
 
@@ -23,7 +25,15 @@ def tree(kernel, k, method="weighted"):
     return fcluster(linkage(distances, method), k, "maxclust")
 
 
-def by_first_row(kernel, k):
+def farthest_pair(kernel, k):
+    """Its condition is also ρ < 1, and it is ten times as fast."""
+    own = np.diag(kernel)
+    squared = own[:, None] + own - 2 * kernel
+    i, j = divmod(squared.argmax(), len(kernel))
+    return squared[i] < squared[j]
+
+
+def near_the_longest(kernel, k):
     """It is not a function of the distances, so it must get the kernel's own entries."""
     return kernel[kernel.sum(axis=1).argmax()] > kernel.max() / 2
 
@@ -74,16 +84,17 @@ def test_a_true_claim_is_supported_and_says_why_it_is_not_proved():
 def test_a_case_that_floats_cannot_hold_withholds_support():
     """Here ρ − 1 is about exp(−64), although Δ_Σ is far above Δ."""
     case = two(1, 33, kernel="gaussian(2/d)", claim={"consistent_iff": "Delta_Sigma < Delta"})
-    result = hdasym.check(case, algorithm=tree, jobs=1)
+    result = hdasym.check(case, algorithm=farthest_pair, jobs=1)
     assert result.verdict == "undecided"
     assert "too small for floats" in result.reason
 
 
 def test_a_threshold_one_percent_off_is_refuted_and_its_file_runs_no_code():
-    result = hdasym.check(family({"consistent_if": "rho < 1.01"}), algorithm=tree, jobs=1)
+    claim = family({"consistent_if": "rho < 1.01"})
+    result = hdasym.check(claim, algorithm=farthest_pair, effort=0.2, jobs=1)
     a, s = (Fraction(result.counterexample.parameters[name]) for name in "as")
     assert 1 <= (s - 1) / a**2 < Fraction("1.01")
-    assert hdasym.derive(result.counterexample, algorithm=tree).prediction == "inconsistent"
+    assert prediction_and_rho(load_with(result.counterexample, tree))[0] == "inconsistent"
     with pytest.raises(hdasym.InputError, match="a file never runs code"):
         hdasym.derive(result.counterexample.scenario)
 
@@ -95,8 +106,15 @@ def test_a_function_named_like_a_built_in_algorithm_does_not_get_its_rule():
     assert hdasym.derive(two(1, 3), algorithm=ward).prediction == "inconsistent"
 
 
+def test_inflated_noise_never_hands_it_a_negative_squared_distance():
+    experiment = Experiment(load_with(two(1, 1), tree), 1500, 0)
+    z = np.random.default_rng(0).normal(size=(50, experiment.n_normals))
+    outcomes = experiment.scorer(*experiment.draw(Latent(z, np.full(50, 40.0)), 50), Jitter())
+    assert not outcomes.valid.all()
+
+
 def test_phase_draws_its_boundary():
-    result = hdasym.phase(family(), "a", "s", grid=2, replicates=4, algorithm=tree, jobs=1)
+    result = hdasym.phase(family(), "a", "s", grid=2, replicates=4, algorithm=farthest_pair, jobs=1)
     assert result.boundary
     assert all(abs(s - 1 - a**2) < 0.1 for a, s in result.boundary)
 
@@ -118,7 +136,7 @@ def test_a_function_that_feels_more_than_distances_gets_the_kernels_entries():
 
     def keep(kernel, k):
         seen.append(kernel)
-        return by_first_row(kernel, k)
+        return near_the_longest(kernel, k)
 
     case = {"population": [{"n": 4, "mean": 1}, {"n": 3, "mean": 3}]}
     assert hdasym.derive(case, algorithm=keep).prediction == "consistent"
