@@ -11,6 +11,7 @@ from hdasym.theory.analysis import Analysis
 from hdasym.theory.horizon import Horizon
 from hdasym.theory.prediction import predict
 from hdasym.theory.rules import CLASSIFIER_RULES
+from hdasym.verification import wording
 
 
 def scenario(name, *classes, **keys):
@@ -82,6 +83,6 @@ def test_an_svm_that_does_not_exist_is_not_called_consistent(seed):
 
 def test_reports_speak_of_misclassification():
     case = scenario("svm", (2, 0, 1), (2, 1, 1), claim={"consistent_if": "Delta_k > 0"})
-    simulated, checked = hdasym.simulate(case, [64], 20, jobs=1), hdasym.check(case, jobs=1)
+    simulated = hdasym.simulate(case, [16], 20, jobs=1)
     assert "a new point is misclassified" in simulated.headline()
-    assert "recover" not in f"{simulated} {checked.statement} {checked.event}"
+    assert "recover" not in f"{simulated} {wording.statement(case)} {wording.event(case)}"
