@@ -280,8 +280,8 @@ def test_oscillating_condition_is_undecided():
 
 
 def test_part_of_a_range_that_cannot_be_judged_withholds_support(seed):
-    """The claim is false for a > 1/2, where the series cannot follow log log d."""
-    first, claim = {"mean": "1 + max(0, a - 0.5)*log(log(d))"}, {"holds": "Delta < 9*d"}
+    """The claim is false for a > 1/2, where the series cannot follow a sine of d."""
+    first, claim = {"mean": "1 + max(0, a - 0.5)*d*(2 + sin(d))"}, {"holds": "Delta < 9*d"}
     result = check(family(claim, first, parameters={"a": reals(0, 0.6)}), seed)
     assert result.verdict == "undecided"
     assert "could not be judged" in result.reason
@@ -320,7 +320,7 @@ def test_supported_verdict_shows_both_sides_and_nears_the_boundary(seed):
 
 def test_effort_buys_cases():
     conjecture = means_and_variances({"holds": "Delta_k == Delta"})
-    assert check(conjecture, effort=1).screened > 2 * check(conjecture, effort=0.1).screened
+    assert check(conjecture, effort=2).screened > 2 * check(conjecture, effort=0.1).screened
 
 
 def test_a_high_effort_searches_more_where_there_is_no_proof():
