@@ -53,8 +53,8 @@ FAULTS = {
         ),
         (
             "elliptical: one degree of freedom more",
-            "        nu = self.value\n",
-            "        nu = self.value + 1\n",
+            "self.value\n        if isinstance(rng, Latent):\n            excess",
+            "self.value + 1\n        if isinstance(rng, Latent):\n            excess",
         ),
         ("two-point: p 2% high", "        p = self.value\n", "        p = self.value * 1.02\n"),
         (

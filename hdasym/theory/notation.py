@@ -121,7 +121,8 @@ class Notation:
     def terminal(self, x: Expr | Condition) -> str:
         """As mathematics in plain text."""
         text = _Terminal(self).written(x).replace("**", "^").replace("-", "−")
-        return re.sub(r"(?<![\w^])(\d+)\*", r"\1", text).replace("*", " ")
+        text = re.sub(r"\*(?=\d)", "·", text)
+        return re.sub(r"(?<![\w^√])(\d+)\*", r"\1", text).replace("*", " ")
 
     def latex(self, x: Expr | Condition, *, breakable: bool = False) -> str:
         """If `breakable`, with no fraction or tall bracket, inside which no line can end."""
@@ -244,9 +245,8 @@ class _Text(_Printer, StrPrinter):  # type: ignore[misc]
     def _print_Symbol(self, x: Expr) -> str:
         kind, classes = named(x) or (x.name, ())
         if len(classes) == 2:
-            return kind + Notation(3 if kind == "kappa" else self.notation.n_classes).of_pair(
-                classes
-            )
+            notation = Notation(3) if kind == "kappa" else self.notation  # κ always names its pair
+            return kind + notation.of_pair(classes)
         return f"{kind}_{classes[0] + 1}" if classes else kind
 
     def _print_Exp1(self, x: Expr) -> str:

@@ -10,7 +10,7 @@ import pytest
 import hdasym
 from hdasym.cli.main import main
 from hdasym.model.claims import parse_condition
-from hdasym.model.expressions import symbol
+from hdasym.model.expressions import parse, symbol
 from hdasym.model.reader import from_kernel, variant
 from hdasym.theory.analysis import Analysis
 from hdasym.theory.notation import Notation
@@ -149,3 +149,10 @@ def test_the_latex_compiles_and_fits_the_page():
     assert run.returncode == 0, run.stdout[-500:]
     assert "Overfull" not in run.stdout
     assert body.count(r"\begin{theorem}") == 6
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"), [("5*3**r", "5·3^r"), ("sqrt(2)*r", "√2 r"), ("2*r**2/3", "2r²/3")]
+)
+def test_a_product_is_unambiguous_in_a_terminal(text, shown):
+    assert Notation().terminal(parse(text, {"r": symbol("r")})) == shown
