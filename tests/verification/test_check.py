@@ -178,13 +178,12 @@ def test_no_failure_seen_supports_nothing_where_a_margin_is_of_the_order_of_its_
     assert result.verdict != "supported"
 
 
-def test_one_end_that_the_analysis_cannot_decide_withholds_support(seed):
+def test_failure_at_one_end_where_a_spike_stays_random_is_found(seed):
     """At e = 1 the spike turns a point's direction by a random angle."""
     first, second = ({"mean": [0, mean], "variance": ["d**e", 1]} for mean in (4, -4))
     keys = {"kernel": "cosine", "blocks": [1], "parameters": {"e": reals(0, 1)}}
     result = check(family(ALWAYS, first, second, **keys), seed)
-    assert result.verdict == "undecided"
-    assert "could not be judged at e = 1" in result.reason
+    assert values(result) == {"e": 1}
 
 
 def test_hartigan_with_three_classes_is_judged_on_its_limiting_matrix(seed):
