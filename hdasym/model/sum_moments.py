@@ -29,6 +29,7 @@ from hdasym.model.quadrature import Coordinate, NoFormula
 from hdasym.model.sum_covariances import Covariances, covariances
 from hdasym.model.sums import (
     constants_in_d,
+    mirrored,
     require_defined,
     sees_coordinates,
     summand,
@@ -137,6 +138,8 @@ class SumMoments:
     def require_defined(self, g: Expr) -> None:
         """Refuse a summand that has no value, or no mean, on some classes' coordinates."""
         for a, b, block in product(self.classes, self.classes, self.blocks):
+            if b < a and mirrored(g) == g:
+                continue
             p, q = (self.coordinate(c, block) for c in (a if g.has(x) else b, b if g.has(y) else a))
             classes = f"class {a + 1}" if a == b else f"classes {a + 1} and {b + 1}"
             place = (

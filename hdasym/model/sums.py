@@ -28,6 +28,7 @@ x, y = (DataSymbol(name, real=True) for name in "xy")
 xy = sp.Symbol("xy", real=True)
 xx, yy, dist2 = sp.symbols("xx yy dist2", nonnegative=True)
 INNER_PRODUCTS = frozendict({xy: x * y, xx: x**2, yy: y**2, dist2: (x - y) ** 2})
+_METRICS = frozendict({sp.Abs(x - y): "cityblock", (x - y) ** 2: "sqeuclidean"})  # SciPy has these
 
 
 class Sum(sp.Function):  # type: ignore[misc]
@@ -146,7 +147,17 @@ def _by_abs(part: Expr) -> Expr:
 
 @lru_cache(maxsize=1024)
 def _for_arrays(g: Expr) -> Callable[[Floats, Floats], Any]:
-    return array_function(g, x, y)
+    return array_function(g.replace(lambda part: part.is_Pow, _by_squaring), x, y)
+
+
+class _Square(sp.Function):  # type: ignore[misc]
+    _imp_ = staticmethod(np.square)
+
+
+def _by_squaring(power: Expr) -> Expr:
+    """Up to the fifth, a power as squares: NumPy's general power is many times slower."""
+    base, n = power.args
+    return _Square(base) ** (n // 2) * base ** (n % 2) if n.is_Integer and n > 2 else power
 
 
 def terms(g: Expr, u: Floats, v: Floats) -> Floats:
@@ -171,16 +182,20 @@ def pair_sums(g: Expr, rows: Floats, others: Floats, *, lower: bool = False) -> 
     If `lower`, only the diagonal and what lies below it need be right.
     """
     (batch, n, m), width = rows.shape, others.shape[1]
-    if g == sp.Abs(x - y) and n * width * m > _CACHED_NUMBERS:
-        return np.array([cdist(u, v, "cityblock") for u, v in zip(rows, others, strict=True)])
+    if g == x * y:
+        return rows @ others.transpose(0, 2, 1)
+    if g in _METRICS and n * width * m > _CACHED_NUMBERS / 4:
+        return np.array([cdist(u, v, _METRICS[g]) for u, v in zip(rows, others, strict=True)])
     if not (g.has(x) and g.has(y)):
         own = terms(g, *[rows if g.has(x) else others] * 2).sum(axis=2)
         return np.broadcast_to(own[:, :, None] if g.has(x) else own[:, None], (batch, n, width))
     sums, step = np.zeros((batch, n, width)), max(_CACHED_NUMBERS // (batch * m), 1)
     for first in range(0, width, step):
-        part = slice(first, first + step)
         for i in range(first * lower, n):
-            sums[:, i, part] = terms(g, rows[:, i, None], others[:, part]).sum(axis=2)
+            part = slice(first, min(first + step, i + 1 if lower else width))
+            u, v = rows[:, i, None], others[:, part]
+            found = _for_arrays(g)(u, v).sum(axis=2)
+            sums[:, i, part] = terms(g, u, v).sum(axis=2) if np.isnan(found).any() else found
     return sums
 
 

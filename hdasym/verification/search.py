@@ -94,9 +94,13 @@ class _Analyser:
             except OutOfTime:
                 self._skip(OUT_OF_TIME, point)
                 raise Enough from None
-        if self._conflicts >= _ENOUGH_CONFLICTS:
-            raise Enough
+        self.stop_at(_ENOUGH_CONFLICTS)
         return self._seen[key]
+
+    def stop_at(self, conflicts: int) -> None:
+        """Raise `Enough` if this many have been found."""
+        if self._conflicts >= conflicts:
+            raise Enough
 
     def cross_boundaries(self, count: int, rng: Generator) -> None:
         """Bisect between points of which the claim says different things.
@@ -242,6 +246,7 @@ class _PartSearch:
         if self.scenario.ranges:
             self._search(_SCREENED_FIRST, _FACTORS_FIRST)
             self._try_suspects(Status.CONFLICT, ties=0)
+            self.analyser.stop_at(1)
         unruled = self.scenario.algorithm not in RULES and self.claim.form.event == "recovery"
         proves = self.task.proves and not unruled
         attempt = self.prover.prove() if proves else Attempt((), NO_RULE)
