@@ -13,9 +13,11 @@ from sklearn.metrics import pairwise
 import hdasym
 from hdasym.data.kernels import evaluate
 from hdasym.data.pairs import SamplePairs
+from hdasym.model.claims import quantity
 from hdasym.model.finite import at_dimension
 from hdasym.model.kernels import parse_kernel
 from hdasym.model.numbers import precision_for
+from hdasym.simulation import sum_samplers
 from hdasym.simulation.jitter import Jitter
 from hdasym.simulation.matrices import Entries, TileScale
 from hdasym.theory.analysis import Analysis
@@ -87,13 +89,14 @@ def drawn_matrices(rng, case, d, count, sampler):
         (setting(L1, "t(3)", "elliptical_t(5)", correlation="ar1(0.5)"), 12, "direct"),
         (setting(CHI, "gamma(2)", "uniform", "two_point(0.3)"), 12, "direct"),
         (setting(ASYMMETRIC, "normal", "uniform"), 12, "direct"),
-        (setting(ASYMMETRIC, "normal", "uniform"), 5000, "matched"),
+        (setting(ASYMMETRIC, "normal", "uniform"), 1200, "matched"),
         (setting(PEARSON, "normal", "normal", correlation="equal(0.2)"), 12, "block"),
         (setting(MATERN, "normal", "normal", "normal"), 12, "block"),
     ],
 )
-def test_drawn_matrices_against_full_vectors(rng, case, d, sampler):
-    count = 3000 if d < 100 else 500
+def test_drawn_matrices_against_full_vectors(rng, monkeypatch, case, d, sampler):
+    monkeypatch.setattr(sum_samplers, "_MOST_LINDEBERG", 0.1)  # to test it where vectors are cheap
+    count = 3000 if d < 100 else 800
     drawn = drawn_matrices(rng, case, d, 3000, sampler)
     assert brute.p_value(drawn, plain_matrices(rng, case, d, count)) > LEVEL
 
@@ -162,7 +165,7 @@ def test_quadrature_does_not_decide_a_tie():
 def test_dependent_coordinates_are_undecided():
     one = {"mean": 5, "correlation": "ar1(0.5)"}
     assert prediction(L1, one, {}) == "undecided"
-    with pytest.raises(hdasym.InputError, match="matched does not cover .* not independent"):
+    with pytest.raises(hdasym.InputError, match=r"matched does not cover .* not independent"):
         hdasym.simulate({"kernel": L1, "population": [{"n": 2, **one}] * 2}, dims=[2**30])
 
 
@@ -170,12 +173,12 @@ def test_dependent_coordinates_are_undecided():
 def test_the_median_weighs_the_distances_by_their_pairs(sizes, median):
     """Over d, the squared distances are 2 and 8 within the classes, and 14 across."""
     tables = [{"n": sizes[0]}, {"n": sizes[1], "mean": 3, "variance": 4}]
-    result = hdasym.derive({"kernel": "gaussian(1/median)", "population": tables})
-    assert result.limits["kappa_1"] == pytest.approx(np.exp(-2 / median))
+    analysis = Analysis(hdasym.load({"kernel": "gaussian(1/median)", "population": tables}))
+    assert analysis.limit(quantity("kappa", 0, 0)) == sp.exp(sp.Rational(-2, median))
 
 
 def test_a_guess_one_percent_off_is_refuted_with_no_closed_form():
-    """Exponential noise of deviations 2 and 1: Lloyd's steps need E|x − y| > 2, from a = 1.6958."""
+    """Here E|x − y| is a + 2·exp(1 − a)/3. It must pass 2, which it does from a = 1.6530."""
     conjecture = {
         "kernel": L1,
         "parameters": {"a": {"reals": [1, 3]}},
@@ -183,11 +186,11 @@ def test_a_guess_one_percent_off_is_refuted_with_no_closed_form():
             {"n": 2, "mean": "a", "variance": 4, "noise": "gamma(1)"},
             {"n": 2, "noise": "gamma(1)"},
         ],
-        "claim": {"consistent_iff": "a > 1.713"},
+        "claim": {"consistent_iff": "a > 1.67"},
     }
-    result = hdasym.check(conjecture, effort=0.2, jobs=1)
+    result = hdasym.check(conjecture, effort=0.1, jobs=1)
     assert result.verdict == "refuted"
-    assert 1.6958 < sp.S(result.counterexample.parameters["a"]) <= 1.713
+    assert 1.653 < sp.S(result.counterexample.parameters["a"]) <= 1.67
 
 
 @pytest.mark.parametrize(

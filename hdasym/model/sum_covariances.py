@@ -33,6 +33,7 @@ class Covariances(NamedTuple):
 
     points: list[Floats]
     pairs: dict[tuple[int, int], Floats]
+    mirror: list[int]  # by summand: the index of its mirror image
     deviations: Floats  # of a whole term, by two classes and summand
     rounding: Floats
     shares: Floats
@@ -62,7 +63,8 @@ def totals(blocks: Sequence[tuple[Real, Covariances]]) -> Totals:
         return np.asarray(abs(np.vstack([r.reshape(-1, r.shape[-1]) for r in roots])).max(axis=0))
 
     sizes = np.array([largest(table).astype(object) * mp.sqrt(m) for m, table in blocks])
-    units = [unit or mp.one for unit in sizes.max(axis=0)]
+    # What y adds to a sum is what x adds to its mirror image, so the two share a unit.
+    units = [unit or mp.one for unit in np.vstack([sizes, sizes[:, first.mirror]]).max(axis=0)]
     scales = np.array([[mp.sqrt(m) / unit for unit in units] for m, _ in blocks], float)
 
     def joined(roots: list[Floats]) -> Floats:
@@ -135,7 +137,7 @@ class _Parts:
             values, vectors = np.linalg.eigh(whole.T @ whole - of_y.T @ of_y)
             pairs[a, b] = np.sqrt(np.maximum(values, 0))[:, None] * vectors.T * unit * both
         return Covariances(
-            self.points, pairs, self.deviations, self.rounding, np.transpose(self.shares)
+            self.points, pairs, mirror, self.deviations, self.rounding, np.transpose(self.shares)
         )
 
 

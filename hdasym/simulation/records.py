@@ -6,7 +6,7 @@ from hdasym.common.records import Cell, Record, Result, Table, convergence_notes
 
 MISCLASSIFICATION = "misclassifying a new point"
 _APPROXIMATE = (
-    "The matched sampler is approximate: it has the Gram matrix's first two moments. "
+    "The matched sampler is approximate: it has the first two moments of the kernel's arguments. "
     "--sampler exact rules it out."
 )
 

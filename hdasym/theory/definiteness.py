@@ -26,6 +26,15 @@ _LONGEST_TO_RESPELL, _HIGHEST_TO_RESPELL = 80, 8  # operations and powers; facto
 _MOST_UNKNOWNS, _MOST_DERIVATIVES = 8, 4
 _T, _SQUARED_LENGTH = sp.Dummy("t", real=True), sp.Dummy("s", positive=True)
 _POSITIVE = frozendict({x: sp.Dummy(positive=True) for x in (xx, yy)})  # so that roots split
+# Beside other arguments, the centred inner products count as those of some unknown features.
+_FEATURE = sp.sin(sp.Dummy(real=True) * of_x)
+_CENTRED_AS_SUMS = frozendict(
+    {
+        CENTRED[xy]: Sum(_FEATURE * swapped(_FEATURE)),
+        CENTRED[xx]: Sum(_FEATURE**2),
+        CENTRED[yy]: Sum(swapped(_FEATURE) ** 2),
+    }
+)
 _USUAL = frozendict({dummy: x for x, dummy in _POSITIVE.items()})
 
 
@@ -73,6 +82,7 @@ def _spellings(kernel: Kernel) -> Iterator[Expr]:
     x = _with_nonzero_divisors(kernel.expression)
     if _is_constant(x.xreplace({centred: sp.Dummy() for centred in CENTRED.values()})):
         x = x.xreplace({centred: name for name, centred in CENTRED.items()})  # as in `pearson`
+    x = x.xreplace(_CENTRED_AS_SUMS)
     yield x
     if not _is_short(x):
         return
