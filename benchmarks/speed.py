@@ -185,12 +185,12 @@ class Comparison:
 
     def growth(self):
         """A job and a larger one, with the growth that the job itself needs."""
-        replicates = "--dims", "2**20", "--replicates"
+        replicates, brief = ("--dims", "2**20", "--replicates"), ("--effort", 0.2)
         jobs = {
             "check, 2 to 12 classes (the most); 66 times the pairs": (
-                ("check", claim(classes=k)) for k in (2, 12)
+                ("check", claim(classes=k), *brief) for k in (2, 12)
             ),
-            "check, 3 to 30 parameters": (("check", claim(parameters=p)) for p in (3, 30)),
+            "check, 3 to 30 parameters": (("check", claim(parameters=p), *brief) for p in (3, 30)),
             "simulate, N from 20 to 200; 100 times the entries": (
                 ("simulate", scenario(n), *replicates, 20_000) for n in (10, 100)
             ),
