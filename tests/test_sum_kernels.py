@@ -25,6 +25,7 @@ from hdasym.theory.definiteness import describe
 from hdasym.theory.fluctuations import Fluctuations
 from hdasym.theory.margins import distances, point
 from hdasym.theory.prediction import predict
+from hdasym.theory.ranges.median import WeightedMedian
 
 LEVEL = 1e-6
 
@@ -221,3 +222,10 @@ def test_data_against_scikit_learn(rng):
         assert evaluate(kernel, SamplePairs(new, counts)) == pytest.approx(plain(new, counts))
     with pytest.raises(hdasym.InputError, match="through zero on these data, whose values run"):
         hdasym.KernelKMeans(2, kernel="chi_squared").fit(counts - 1)
+
+
+def test_the_provers_median_against_numpy(rng):
+    values, counts = rng.integers(5, size=(6, 200)), rng.integers(1, 4, size=(6, 200))
+    counts[0] = 0
+    wanted = [np.median(np.repeat(*column)) for column in zip(values.T, counts.T, strict=True)]
+    assert WeightedMedian._imp_(*values, *counts).tolist() == wanted

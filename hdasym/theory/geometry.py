@@ -1,9 +1,10 @@
 """The pattern that the kernel matrix tends to, derived from the kernel's expression."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Hashable, Iterable
 from functools import cache, cached_property, cmp_to_key
 from itertools import accumulate, combinations_with_replacement
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import sympy as sp
 
@@ -83,20 +84,16 @@ class Geometry:
     def median(self) -> Value:
         """The median of the expected squared distances, over the pairs of points."""
         n = [p.n for p in self.moments.populations]
-        found: list[tuple[Value, Expr]] = []
-        for a, b in combinations_with_replacement(range(len(n)), 2):
-            found.append(
-                (self.expected(dist2, a, b), n[a] * (n[a] - 1) / 2 if a == b else n[a] * n[b])
-            )
-        by_size: Callable[[Value], Any] = cmp_to_key(lambda u, v: self.sign_of(u - v))
-        found.sort(key=lambda item: by_size(item[0]))
-        values, counts = zip(*found, strict=True)
-        sides = [
-            self.field.sign(sp.expand(2 * below - sum(counts))) for below in accumulate(counts)
-        ]
-        lower, upper = (
-            next(v for v, s in zip(values, sides, strict=True) if s >= k) for k in (0, 1)
-        )
+        pairs = list(combinations_with_replacement(range(len(n)), 2))
+        counts = [n[a] * (n[a] - 1) / 2 if a == b else n[a] * n[b] for a, b in pairs]
+        return self.weighted_median([self.expected(dist2, *pair) for pair in pairs], counts)
+
+    def weighted_median(self, values: list[Value], counts: list[Expr]) -> Value:
+        by_size = cmp_to_key(lambda i, j: self.sign_of(values[i] - values[j]))
+        order = sorted(range(len(values)), key=by_size)
+        below = accumulate(counts[i] for i in order)
+        sides = [self.field.sign(sp.expand(2 * count - sum(counts))) for count in below]
+        lower, upper = (values[order[bisect_left(sides, side)]] for side in (0, 1))
         return (lower + upper) * self.field.of(sp.S.Half)
 
     def sign_of(self, value: Value) -> int:

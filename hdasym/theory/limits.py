@@ -7,6 +7,7 @@ its sign if it outgrows a bound on its noise. To be random, it needs noise of an
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
+from typing import cast
 
 import sympy as sp
 from gmpy2 import mpq
@@ -20,6 +21,8 @@ from hdasym.theory.errors import TermsCancel, Undecided
 from hdasym.theory.fluctuations import Fluctuations, PointNoise
 from hdasym.theory.geometry import Entry, derivative
 from hdasym.theory.margins import LinearForm, Margin, entries
+from hdasym.theory.ranges.field import Parametric
+from hdasym.theory.ranges.median import median_variable
 from hdasym.theory.series.field import KAPPAS, MOMENTS, Asymptotic, Extended
 from hdasym.theory.series.terms import D, Order, Series, largest, outgrows, product
 from hdasym.theory.signs import Sign
@@ -93,6 +96,15 @@ class Limits(Fluctuations):
 
     def sign_of(self, value: Series) -> int:
         return value.sign()
+
+    def weighted_median(self, values: list[Series], counts: list[Expr]) -> Series:
+        field, order = self.field, values[0].bound
+        alike = all(len(z.terms) == 1 and not z.error and z.bound == order for z in values)
+        if isinstance(field, Parametric) and alike and order:
+            numbers = [z.terms[0][1] for z in values], list(map(field.constant, counts))
+            if (variable := median_variable(field.algebra, *numbers)) is not None:
+                return Series([(order, variable)])
+        return cast(Series, super().weighted_median(values, counts))
 
     def sum_variance(self, argument: Expr, a: int, b: int) -> Series:
         return self.sums.variance(summand(argument), a, b)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from hdasym.model.expressions import Expr
 from hdasym.model.numbers import NotReal, evaluate, mp
-from hdasym.theory.series.algebra import X, Y
+from hdasym.theory.series.algebra import PLACES
 from hdasym.theory.series.coefficients import Coefficient, Constant, Factor, Variable
 
 type Array = NDArray[Any]
@@ -118,7 +118,7 @@ class PrecisePoint(Points):
 
     def apply(self, formula: Expr, *arguments: Array) -> Any:
         try:
-            value = evaluate(formula, {x: y[0] for x, y in zip((X, Y), arguments, strict=False)})
+            value = evaluate(formula, {x: y[0] for x, y in zip(PLACES, arguments, strict=False)})
         except NotReal:
             value = mp.nan
         return np.array([value], object)
@@ -132,6 +132,6 @@ def _as_float(x: Constant) -> np.float64:
 @cache
 def _for_arrays(formula: Expr) -> Callable[..., Any]:
     # The code that it runs holds only allow-listed functions.
-    used = (X, Y)[: len(formula.free_symbols)]
+    used = PLACES[: len(formula.free_symbols)]
     function: Callable[..., Any] = sp.lambdify(used, formula, ["scipy", "numpy"])
     return function

@@ -30,7 +30,8 @@ from hdasym.theory.series.coefficients import (
     product_signs,
 )
 
-X, Y = sp.symbols("x y", real=True, cls=sp.Dummy)  # stand for a variable's arguments
+PLACES = sp.symbols("x y z:10", real=True, cls=sp.Dummy)  # stand for a variable's arguments
+X, Y = PLACES[:2]
 type Factored = tuple[Constant, list[tuple[Factor, int]]]
 
 _VARIABLES_AT_A_TIME = 8  # FLINT slows down with each variable, whether or not it is used
@@ -225,7 +226,7 @@ class Algebra(ABC):
     def _written(self, factor: Factor) -> Expr:
         values = {
             x: x.formula.xreplace(
-                dict(zip((X, Y), map(self.expression, x.arguments), strict=False))
+                dict(zip(PLACES, map(self.expression, x.arguments), strict=False))
             )
             for x in factor.variables
         }

@@ -10,7 +10,7 @@ from hdasym.model.scenario import Scenario
 from hdasym.theory.analysis import Analysis
 from hdasym.theory.ranges.cells import Cells, Literal
 from hdasym.theory.rules.base import margin_sign
-from hdasym.theory.series.algebra import X, Y
+from hdasym.theory.series.algebra import PLACES, X
 from hdasym.theory.series.coefficients import (
     ANY_SIGN,
     POSITIVE,
@@ -260,7 +260,7 @@ def _named(kind: str, classes: tuple[int, ...]) -> sp.Symbol:
 
 
 def _described(x: Variable) -> str:
-    arguments = dict(zip((X, Y), (sp.Symbol(f"({_short(y)})") for y in x.arguments), strict=False))
+    arguments = dict(zip(PLACES, (sp.Symbol(f"({_short(y)})") for y in x.arguments), strict=False))
     return str(x.formula.xreplace(arguments))
 
 
