@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-import hdasym
 from hdasym.model.kernels import parse_kernel, xy
+from hdasym.model.reader import from_kernel
 from hdasym.model.sums import Sum, dist2, pair_sums, xx, yy
+from hdasym.theory.criterion import consistency_rule
 from hdasym.theory.definiteness import describe, gives_distances
+from hdasym.theory.symbolic import with_known_signs
 
 LEAVES = ("xy", "xy", "dist2", "-dist2", "xx*yy", "xx + yy", "gaussian", "cosine", "energy")
 LEAVES += ("cosine", "cosine/2", "sqrt(dist2)", "xx + yy - 2*xy", "xx + yy - 3*xy")
@@ -121,6 +123,6 @@ def test_a_power_series_with_a_bounded_domain_is_not_called_definite(text):
     ],
 )  # fmt: skip
 def test_a_falling_function_of_distance_is_known_in_any_spelling(text):
-    derived = hdasym.derive(kernel=text)
-    assert derived.definiteness == "positive definite"
-    assert derived.consistent_when == "Delta_Sigma < Delta"
+    scenario = from_kernel(text)
+    assert describe(with_known_signs(scenario)[0].kernel) == "positive definite"
+    assert consistency_rule(scenario) == "Delta_Sigma < Delta"
