@@ -153,13 +153,10 @@ def simulate_data(
     executor: Any = None,
 ) -> Simulation:
     """The same at one finite d, for classes given by explicit moments or by a function."""
-    if not (isinstance(sources, Sequence) and all(isinstance(x, Source) for x in sources)):
-        raise InputError("sources: give a list with one hdasym.Source for each class.")
     if start != "one-per-class":
         require_starts(algorithm, "start")
     with _workers(jobs, executor, None, seed) as workers:
-        chosen = as_method(algorithm, tuple(x.n for x in sources)) if sources[1:] else "lloyd"
-        method: dict[str, Any] = {"kernel": kernel, "algorithm": chosen, "start": start}
+        method: dict[str, Any] = {"kernel": kernel, "algorithm": algorithm, "start": start}
         return run.simulate_sources(sources, workers, replicates=replicates, seed=seed, **method)
 
 

@@ -30,8 +30,8 @@ def find_algorithm(
 ) -> Algorithm:
     """The clustering algorithm or classifier of this name, if it takes this many classes.
 
-    A user's algorithm is given in place of a name.
-    `smallest` is the fewest points that a class may have, if that is to be checked too.
+    A user's algorithm is given in place of a name. `smallest` is the fewest points that a class
+    may have, if that is to be checked too.
     """
     if isinstance(method, Algorithm):
         return method

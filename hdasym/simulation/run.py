@@ -6,8 +6,8 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
+from hdasym.algorithms.own import Function, as_method
 from hdasym.algorithms.registry import CLASSIFIERS, find_algorithm
-from hdasym.algorithms.replicates import Algorithm
 from hdasym.common.errors import InputError
 from hdasym.common.workers import Workers
 from hdasym.model.reader import at, from_document
@@ -86,16 +86,19 @@ def simulate_sources(
     workers: Workers,
     *,
     kernel: str,
-    algorithm: str | Algorithm,
+    algorithm: str | Function,
     start: str,
     replicates: int,
     seed: int,
 ) -> Simulation:
     """The error for populations given from Python, at their own d."""
     require_replicates(replicates)
+    if not (isinstance(sources, Sequence) and all(isinstance(x, Source) for x in sources)):
+        raise InputError("sources: give a list with one hdasym.Source for each class.")
     tables = [{"n": int(source.n)} for source in sources]
     document = {"kernel": kernel, "start": start, "population": tables}
-    case = from_document(document, "populations given from Python").with_algorithm(algorithm)
+    case = from_document(document, "populations given from Python")
+    case = case.with_algorithm(as_method(algorithm, case.sizes))
     experiment = Experiment(case, DataSampler(sources).d, seed, sources=tuple(sources))
     experiment.prepare()
     rows = measure_all([experiment], replicates, workers)

@@ -13,7 +13,7 @@ from hdasym.theory.rules import centroid
 from hdasym.theory.rules.base import Rule, Setting, fact, has_sign, positive
 from hdasym.theory.rules.lloyd import coincide
 from hdasym.theory.series.terms import largest
-from hdasym.theory.signs import FALSE, TRUE, Formula, Sign, all_of, any_of
+from hdasym.theory.signs import TRUE, Formula, Sign, all_of, any_of
 
 _DISTANCES = tuple(distances((1, point(a), point(b, "y"))) for a, b in ((0, 0), (1, 1), (0, 1)))
 
@@ -47,10 +47,8 @@ def _rule(s: Setting, margin: Callable[[Setting, int, int], Margin], *, follows_
         success.append(_beyond_noise(own.form))
         failure.append(has_sign(Margin(own.form, _DISTANCES), Sign.NEGATIVE, reason=reason))
         by_chance = has_sign(own, Sign.RANDOM, reason=reason)
-        follows = (
-            all_of([even_weights, fact(_noise_is_largest, own.form)]) if follows_ties else FALSE
-        )
-        failure.append(all_of([by_chance, follows]))
+        if follows_ties:
+            failure.append(all_of([by_chance, even_weights, fact(_noise_is_largest, own.form)]))
     return Rule(all_of([*success, exists]), any_of([*failure, coincide(s)]))
 
 
