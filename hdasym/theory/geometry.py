@@ -89,8 +89,10 @@ class Geometry:
         return self.weighted_median([self.expected(dist2, *pair) for pair in pairs], counts)
 
     def weighted_median(self, values: list[Value], counts: list[Expr]) -> Value:
-        by_size = cmp_to_key(lambda i, j: self.sign_of(values[i] - values[j]))
-        order = sorted(range(len(values)), key=by_size)
+        def compare(i: int, j: int) -> int:
+            return self.sign_of(values[i] - values[j])
+
+        order = sorted(range(len(values)), key=cmp_to_key(compare))
         below = accumulate(counts[i] for i in order)
         sides = [self.field.sign(sp.expand(2 * count - sum(counts))) for count in below]
         lower, upper = (values[order[bisect_left(sides, side)]] for side in (0, 1))
