@@ -85,7 +85,7 @@ class MethodComparison(Result, frozen=True):
             return "No kernel and algorithm tried is predicted to be consistent."
         return (
             f"Best: {best.kernel} with {best.algorithm}. "
-            f"The dimension needed for {best.needed[0].level} error is {best.needed[0]}."
+            f"Dimension needed for {best.needed[0].level} error: {best.needed[0]}."
         )
 
     def tables(self) -> list[Table]:

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hdasym.algorithms.base import Floats, Kernels
+from hdasym.algorithms.base import Floats, Ints, Kernels
 from hdasym.algorithms.replicates import Sizes, classes_of
+from hdasym.common.compiled import compiled
 from hdasym.model.expressions import Expr
 from hdasym.model.kernels import Kernel, dist2, median
 from hdasym.model.numbers import Real, mp
@@ -141,14 +142,7 @@ class NormalLaw:
 
     def _values(self, linear: _Linear, z: Floats) -> tuple[Floats, Floats]:
         """For each row of z, the values above the diagonal, and those on it."""
-        own, i, j = self.classes, self.rows, self.columns
-        points = z[:, : self.n_point_normals].reshape(len(z), len(own), -1).transpose(1, 0, 2)
-        pairs = z[:, self.n_point_normals :].reshape(len(z), len(i), self.noise.per_pair)
-        first = (points @ linear.first[own].transpose(0, 2, 1)).transpose(1, 0, 2)
-        second = (points @ linear.second[:, own].transpose(1, 2, 0)).transpose(1, 0, 2)
-        above = np.einsum("bpq,pq->bp", pairs, linear.pair[own[i], own[j]])
-        above += first[:, i, own[j]] + second[:, j, own[i]] + linear.means[own[i], own[j]]
-        return above, first[:, :, -1] + linear.means[own, -1]
+        return _evaluated(z, self.classes, *linear)
 
     def _filled(self, above: Floats, diagonal: Floats, ridge: float) -> Kernels:
         n = len(self.classes)
@@ -178,3 +172,29 @@ class NormalLaw:
         if self.own_arguments:
             return self._filled(above, np.broadcast_to(diagonal, (len(z), len(self.classes))), 0.0)
         return self._filled(above, np.zeros((len(z), len(self.classes))), float(diagonal))
+
+
+@compiled
+def _evaluated(
+    z: Floats, classes: Ints, means: Floats, first: Floats, second: Floats, pair: Floats
+) -> tuple[Floats, Floats]:
+    """The arrays of a `_Linear` at each row of z: the points' normals, then the pairs'."""
+    n, k, r, q = len(classes), len(means), first.shape[2], pair.shape[2]
+    above, diagonal = np.empty((len(z), n * (n - 1) // 2)), np.empty((len(z), n))
+    as_first, as_second = np.empty((n, k + 1)), np.empty((n, k))
+    for row in range(len(z)):
+        as_first[:], as_second[:], place = 0, 0, 0
+        for i, a in enumerate(classes):
+            for s in range(r):
+                for b in range(k + 1):
+                    as_first[i, b] += first[a, b, s] * z[row, i * r + s]
+                for b in range(k):
+                    as_second[i, b] += second[b, a, s] * z[row, i * r + s]
+        for i, a in enumerate(classes):
+            diagonal[row, i] = means[a, k] + as_first[i, k]
+            for j in range(i + 1, n):
+                noise = as_first[i, classes[j]] + as_second[j, a]
+                for s in range(q):
+                    noise += pair[a, classes[j], s] * z[row, n * r + place * q + s]
+                above[row, place], place = means[a, classes[j]] + noise, place + 1
+    return above, diagonal

@@ -46,17 +46,16 @@ _FAR = 7.0  # deviations beyond which a normal margin is as good as never wrong
 _STANDARD_ERROR, _WORST_STANDARD_ERROR = 0.005, 0.009
 _OWN_BATCH, _OWN_ERROR = 256, 0.015  # a user's function is slow, so it gets a rougher figure
 _FEW = 10  # failures, under which their count says little of the error's size
-_PATIENCE_DRAWS, _PATIENCE_NUMBERS = 12_000, 2_500_000  # spent in waiting for more of them
+_PATIENCE_DRAWS, _PATIENCE_NUMBERS = 8000, 1_500_000  # spent in waiting for more of them
 _LARGEST_BATCH, _BATCH_NUMBERS, _MOST_NUMBERS = 2048, 100_000, 80_000_000
 _LIMIT_EXPONENTS = (1000, 250, 120, 72, 60, 48, 40)
 _SETTLED = 0.01  # how near to its limit a margin must be, in its deviations or as a share
 _QUADRATURE_REACH = 2**48  # beyond, its error may outweigh the noise of a margin that is a near-tie
 _LIMIT_FLOOR = -40.0
 # Splitting's work. In the limit the normal law is exact, so its tail deserves more.
-_FOR_A_ROW, _FOR_THE_LIMIT = (
-    Effort(runs=4, chains=12, steps=32),
-    Effort(runs=8, chains=16, steps=48),
-)
+_FOR_A_ROW = Effort(runs=4, chains=16, steps=16)
+_FOR_A_DEEP_ROW = Effort(runs=4, chains=12, steps=32)
+_FOR_THE_LIMIT = Effort(runs=8, chains=16, steps=48)
 
 
 class PredictedError:
@@ -73,14 +72,18 @@ class PredictedError:
 
     def at(self, dimension: int, *, floor: float | None = None) -> float | None:
         """The error at this d. One too small to count is 0, unless it is over 10^`floor`."""
-        law, matrices = self._law(dimension)
-        # With no normal law, Chebyshev's inequality still bounds each point's chance to stray.
-        deviations = _FAR if matrices else 30 * math.sqrt(sum(self.sizes))
-        exponent, searched = math.log2(dimension), floor and matrices and self.finding.limit == 0
-        if self.finding.certain and not searched and self.horizon.shows(exponent, deviations):
+        exponent, certain = math.log2(dimension), self.finding.certain
+        # Even with no normal law, Chebyshev's inequality bounds each point's chance to stray.
+        settled = certain and self.horizon.shows(exponent, 30 * math.sqrt(sum(self.sizes)))
+        law, matrices = (None, None) if settled else self._law(dimension)
+        if certain and matrices and not (floor and self.finding.limit == 0):
+            settled = self.horizon.shows(exponent, _FAR)
+        if settled:
             return self.finding.limit
         if law and matrices:
-            return self._probability(law, matrices, floor, _FOR_A_ROW)
+            return self._probability(
+                law, matrices, floor, _FOR_A_DEEP_ROW if floor and floor < -20 else _FOR_A_ROW
+            )
         return self.limit if self._is_at_limit(dimension) else None
 
     @cached_property
@@ -208,7 +211,7 @@ class PredictedError:
         case, uniform = self.case, Latent(z[:, law.n_normals :], np.ones(len(z))).random
         starts = self.algorithm.starts(uniform, case.sizes, len(z), random=case.start == "random")
         with np.errstate(all="ignore"):
-            kernels = matrices(z[:, : law.n_normals])
+            kernels = matrices(z)
         valid = np.isfinite(kernels.matrices.sum(axis=(1, 2)))
         if case.own_algorithm and self._gives_distances:
             # The normal law can make a squared distance negative, which no function expects.

@@ -31,13 +31,13 @@ STRICT_READINGS = 4  # the most that one case takes
 _FIRST_REPLICATES = 128
 _WELL_PAST = 40.0  # a margin's standard deviations; leaves room for heavy tails
 _BEYOND_DOUBT = 3000.0  # by Chebyshev, each margin then errs with probability under 1/3000²
-_SMALLEST_LOG10, _FALLEN_LOG10 = -30.0, -6.0  # the least error that refutes; the end of a curve
+_SMALLEST_LOG10, _FALLEN_LOG10 = -30.0, -5.0  # the least error that refutes; the end of a curve
 _LEAST_DIMENSION = 2**28  # where samplers whose cost is free of d apply
 _NO_HORIZON = (2**40, 2**120)
 _PLATEAU_STEP, _OWN_CLUSTERER_REACH = 2**10, 2**50
 _OWN_DEVIATIONS = 2**12  # leaves 128 at the lower of the two dimensions
 _CURVE_NUMBERS, _CURVE_REPLICATES = 4_000_000, 1000
-_CURVE_STEPS = (-7, -5, -4, -3, -2, -1, 0, 1, 2, 3)
+_STEPS_DOWN, _STEPS_ACROSS = (-7, -5, *range(-4, 7)), (-7, -4, -2, 0, 2)  # from the horizon
 _CURVE_WITHOUT_HORIZON = (2**4, 2**8, 2**12, 2**20)
 
 TOO_SLOW = "The horizon is past the largest d that can be simulated."
@@ -272,7 +272,7 @@ class _Simulation:
         The answer is False if that error does not fall as far as the analysis expects.
         """
         top, falls = min(self.rungs), True
-        for d in filter(self._can_draw, self._curve_dimensions(top)[:: 1 if vanishes else 2]):
+        for d in filter(self._can_draw, self._curve_dimensions(top, vanishes=vanishes)):
             experiment = self._experiment(d)
             if (affordable := _CURVE_NUMBERS // experiment.drawn_by.numbers) < 30:
                 continue
@@ -289,11 +289,12 @@ class _Simulation:
         # Under heavy tails it is a power of d, which may fall too slowly to tell from a level one.
         return falls or any(p.noise.tail_index for p in self.analysis.case.populations)
 
-    def _curve_dimensions(self, top: int) -> list[int]:
+    def _curve_dimensions(self, top: int, *, vanishes: bool) -> list[int]:
         """Powers of two around the horizon, spaced so that each doubles −log of a normal error."""
         if self.horizon is None:
             return [d for d in _CURVE_WITHOUT_HORIZON if d < top]
         farther = self.analysed.horizon.dimension(2 * VISIBLE, resolution=1) or self.horizon
         step = max(round(math.log2(farther / self.horizon) / 2), 1)
-        exponents = (round(math.log2(self.horizon)) + step * k for k in _CURVE_STEPS)
+        steps = _STEPS_DOWN if vanishes else _STEPS_ACROSS
+        exponents = (round(math.log2(self.horizon)) + step * k for k in steps)
         return [2**x for x in exponents if 0 < x < math.log2(top)]
