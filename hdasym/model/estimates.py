@@ -84,8 +84,9 @@ def at_settings(
     return g, Marginal(p.noise, *values[:2]), Marginal(q.noise, *values[2:4])
 
 
+@lru_cache(maxsize=256)
 def taylor(
-    g: Expr, p: Marginal, q: Marginal, values: Sequence[Expr], steps: Sequence[Expr]
+    g: Expr, p: Marginal, q: Marginal, values: tuple[Expr, ...], steps: tuple[Expr, ...]
 ) -> Expr:
     """The mean to second order, when its `settings` are these values plus these small steps."""
     template, constants = constants_in_d(g)

@@ -58,6 +58,18 @@ class Coordinate(NamedTuple):
         """The values around which its probability is not spread smoothly, or is gathered."""
         return [end for end in self.ends if math.isfinite(end)] + [self.mean] * (not self.discrete)
 
+    def rounded(self) -> Coordinate:
+        """The law to a thousandth of its deviation. A positive one stays positive."""
+        if not self.deviation:
+            return self
+        step = math.ldexp(1, math.frexp(self.deviation)[1] - 12)
+        deviation = self.deviation - math.remainder(self.deviation, step)
+        least = _support(self.noise)[0]
+        origin, z = (self.ends[0], least) if math.isfinite(least) else (self.mean, 0.0)
+        nearest = origin - math.remainder(origin, step)
+        nearest += step * (nearest <= 0 < origin and bool(z))
+        return self._replace(mean=nearest - z * deviation, deviation=deviation)
+
     def sample(self) -> Floats:
         """Values from all over the support, the ends of a continuous one left out."""
         low, high = self.ends

@@ -114,7 +114,7 @@ class _Parts:
                 means = given @ grid.weights
                 columns.append((given - means[:, None]) * np.sqrt(grid.weights))
                 rest = (found - given[:, :, None]) * np.sqrt(weights)
-                self.given_x[a, b] = _root(rest.reshape(len(summands), -1).T)
+                self.given_x[a, b] = _quick_root(rest.reshape(len(summands), -1))
                 both = np.hstack([columns[-1], self.given_x[a, b].T])
                 self.deviations[a, b] = np.hypot.reduce(both, axis=1)
                 rounding = ROUNDING * (abs(found) * weights).sum(axis=(1, 2))
@@ -134,8 +134,7 @@ class _Parts:
         for a, b in product(range(len(self.points)), repeat=2):
             unit = np.where(self.deviations[a, b], self.deviations[a, b], 1)
             whole, of_y = self.given_x[a, b] / unit, self.points[b][:, mirror, a] / unit
-            values, vectors = np.linalg.eigh(whole.T @ whole - of_y.T @ of_y)
-            pairs[a, b] = np.sqrt(np.maximum(values, 0))[:, None] * vectors.T * unit * both
+            pairs[a, b] = _matrix_root(whole.T @ whole - of_y.T @ of_y) * unit * both
         return Covariances(
             self.points, pairs, mirror, self.deviations, self.rounding, np.transpose(self.shares)
         )
@@ -144,6 +143,22 @@ class _Parts:
 def _root(table: Floats) -> Floats:
     """A short matrix with the table's cross products. Forming those would lose half the digits."""
     return np.asarray(np.linalg.qr(table, mode="r"))
+
+
+def _quick_root(rows: Floats) -> Floats:
+    """The same for the transpose of some very long rows, by their cross products."""
+    unit = np.maximum(rows.max(axis=1), -rows.min(axis=1)).clip(min=1e-300)
+    scaled = rows / unit[:, None]
+    return _matrix_root(scaled @ scaled.T) * unit
+
+
+def _matrix_root(matrix: Floats) -> Floats:
+    """A root of a covariance matrix. It is taken in correlations, as the variances may differ."""
+    if not np.isfinite(matrix).all():
+        raise NoFormula("a sum whose terms have no finite variance")
+    unit = np.sqrt(matrix.diagonal().clip(min=ROUNDING))
+    values, vectors = np.linalg.eigh(matrix / np.outer(unit, unit))
+    return np.asarray(np.sqrt(np.maximum(values, 0))[:, None] * vectors.T * unit)
 
 
 def _shares(sizes: Floats, weights: Floats) -> Floats:

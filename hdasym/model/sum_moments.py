@@ -108,10 +108,10 @@ class SumMoments:
         with suppress(NotReal):
             limits = [evaluate(z, {d: mp.ldexp(1, _FAR_BITS)}) for z in settings(g, p, q)]
             limits = [mp.chop(limit, _VANISHED) for limit in limits]
-            steps = {sp.Dummy(): z - limit for z, limit in zip(now, limits, strict=True)}
+            steps = {sp.Symbol(f"step_{i}"): z - limits[i] for i, z in enumerate(now)}
             size = max(map(abs, steps.values())) / (min(filter(None, now[1:4:2]), default=1))
             if 0 < size < _NEAR:
-                moving = [name if step else sp.S.Zero for name, step in steps.items()]
+                moving = tuple(name if step else sp.S.Zero for name, step in steps.items())
                 value, error = with_error(taylor(g, p, q, _rounded(limits), moving), steps)
                 return value, error + 10 * size**3 * abs(value)
         return with_error(estimate(*at_settings(g, p, q, _rounded(now))))
@@ -130,9 +130,9 @@ class SumMoments:
         return template.xreplace(dict(zip(constants, numbers, strict=True)))
 
     def covariances(self, summands: Sequence[Expr], block: int) -> Covariances:
-        """Those of one coordinate's terms in a block."""
+        """Those of one coordinate's terms in a block. Nearly equal laws share one quadrature."""
         self.require_independent()
-        laws = tuple(self.coordinate(a, block) for a in self.classes)
+        laws = tuple(self.coordinate(a, block).rounded() for a in self.classes)
         return covariances(tuple(map(self.at_this_d, summands)), laws)
 
     def require_defined(self, g: Expr) -> None:
@@ -167,9 +167,9 @@ def require_defined_sums(moments: Moments) -> None:
                 sums.require_defined(summand(argument))
 
 
-def _rounded(numbers: Sequence[Real]) -> list[Expr]:
+def _rounded(numbers: Sequence[Real]) -> tuple[Expr, ...]:
     """The numbers as fractions with a float's digits."""
     floats = [float(number) for number in numbers]
     if not all(map(math.isfinite, floats)):
         raise NoFormula("a sum over coordinates that are too large for floating point")
-    return [sp.Rational(repr(number)) for number in floats]
+    return tuple(sp.Rational(repr(number)) for number in floats)

@@ -85,7 +85,7 @@ class SumSeries(SumMoments):
         if size is None:
             return self._series(estimate(*at_settings(g, p, q, limits)))
         rest = self.field.leading(Series([(product(size, size) or ONE, mpq(1))])).error
-        return self._series(taylor(g, p, q, limits, steps)) + Series(error=rest)
+        return self._series(taylor(g, p, q, tuple(limits), tuple(steps))) + Series(error=rest)
 
     def _series(self, formula: Expr) -> Series:
         """A formula that has no value says nothing about the mean, which may still have one."""

@@ -103,7 +103,7 @@ def test_quadrature_against_scipy():
 def test_expansion_across_a_corner_against_the_laplace_law():
     """Two exponential variables differ by a Laplace one, so E|x − y + h| is |h| + exp(−|h|)."""
     law, h = Marginal(Gamma(R(1)), R(0), R(1)), sp.Symbol("h")
-    series = taylor(L1, law, law, [R(0), R(1), R(0), R(1)], [h, R(0), R(0), R(0)])
+    series = taylor(L1, law, law, (R(0), R(1), R(0), R(1)), (h, R(0), R(0), R(0)))
     assert series.coeff(h, 1) == 0
     assert series.coeff(h, 0) == estimate(L1, law, law)
     with precision_for(1):
