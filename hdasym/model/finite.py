@@ -1,6 +1,7 @@
 """A case at one dimension."""
 
 from collections.abc import Mapping
+from fractions import Fraction
 
 import sympy as sp
 
@@ -23,6 +24,9 @@ class Finite(Field):
 
     def of(self, expression: Expr, values: Mapping[Expr, Real] | None = None) -> Real:
         return evaluate(expression, {**self._values, **values} if values else self._values)
+
+    def rational(self, x: Fraction | int) -> Real:
+        return mp.mpf(int(x.numerator)) / int(x.denominator)
 
     def size(self, expression: Expr) -> Real:
         return self.of(sp.ceiling(expression, evaluate=False))

@@ -237,9 +237,16 @@ class _Simulation:
         """
         if not self.finding.margins:
             return next((d for d in _NO_HORIZON if self._can_draw(d)), _NO_HORIZON[0])
-        far = self.analysed.horizon.dimension(deviations, 4, _LEAST_DIMENSION)
+        horizon, routine = self.analysed.horizon, self.finding.certain and not self.summary.conflict
+        if (
+            routine
+            and horizon.shows(math.log2(_LEAST_DIMENSION), deviations)
+            and horizon.within_reach()
+        ):
+            return _LEAST_DIMENSION  # the signs there are the final ones, whatever lies between
+        far = horizon.dimension(deviations, 4, _LEAST_DIMENSION)
         if far is None and not strictly:
-            far = self.analysed.horizon.dimension(least=_LEAST_DIMENSION)
+            far = horizon.dimension(least=_LEAST_DIMENSION)
         return far and 1 << (far - 1).bit_length()
 
     def _can_draw(self, d: int) -> bool:
