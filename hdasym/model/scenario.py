@@ -20,6 +20,7 @@ from hdasym.model.laws import Requirement
 from hdasym.model.populations import Population
 
 MAX_POINTS = 4000
+CLUSTERER = "own"  # the algorithm's name under a user's clusterer, which only a simulation can run
 type Number = Fraction | Expr  # a parameter's exact value: a fraction, or one such as sqrt(2)
 
 

@@ -9,7 +9,7 @@ from hdasym.algorithms.own import trial_data
 from hdasym.algorithms.replicates import Outcomes, classes_of, recovered
 from hdasym.common.errors import InputError
 from hdasym.model.kernels import xy
-from hdasym.model.scenario import Scenario
+from hdasym.model.scenario import CLUSTERER, Scenario
 from hdasym.simulation.draws import Draw, Sampler
 from hdasym.simulation.jitter import Jitter
 from hdasym.simulation.suitability import Clusterer as Clusterer
@@ -33,7 +33,7 @@ def with_clusterer(scenario: Scenario, clusterer: Clusterer) -> Scenario:
         raise InputError(f"clusterer: expected a function or an estimator, got {clusterer!r}.")
     sizes = scenario.usual_sizes
     require_invariant(clusterer, trial_data(sum(sizes), len(sizes)))
-    return replace(scenario, algorithm="own")
+    return replace(scenario, algorithm=CLUSTERER)
 
 
 def _spread(data: Floats) -> float:

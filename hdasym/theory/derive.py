@@ -22,7 +22,7 @@ from hdasym.model.claims import (
 from hdasym.model.expressions import Expr, d
 from hdasym.model.kernels import ARGUMENTS, Kernel, median
 from hdasym.model.reader import at
-from hdasym.model.scenario import Scenario
+from hdasym.model.scenario import CLUSTERER, Scenario
 from hdasym.theory import notation
 from hdasym.theory.analysis import Analysis
 from hdasym.theory.criterion import consistency_rule
@@ -138,7 +138,8 @@ class _Work:
             self.attempt(decay, analysis, self.finding),
             self.finding.limit,
         )
-        if self.limit_error is None and self.finding.margins:
+        can_run = self.scenario.algorithm != CLUSTERER
+        if self.limit_error is None and self.finding.margins and can_run:
             with suppress(OutOfTime), time_limit(MOST_SECONDS):
                 self.limit_error = PredictedError(analysis, self.finding).limit
         for name in (name for name in self.names if name.startswith("rho")):

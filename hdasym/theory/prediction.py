@@ -9,7 +9,7 @@ from typing import cast
 from hdasym.common.deadline import OutOfTime, time_limit
 from hdasym.model.claims import Event
 from hdasym.model.reader import at
-from hdasym.model.scenario import Scenario
+from hdasym.model.scenario import CLUSTERER, Scenario
 from hdasym.theory.analysis import Analysis
 from hdasym.theory.definiteness import decreases_with_distance, gives_distances
 from hdasym.theory.errors import Undecided
@@ -167,7 +167,7 @@ def _without_formula(analysis: Analysis) -> Finding:
         critical = analysis.expanding(lambda: any(map(analysis.limits.is_critical, random)))
         prediction: Prediction = "undecided"
         reason = NO_RULE
-        if case.algorithm != "own":
+        if case.algorithm != CLUSTERER:
             prediction, reason = run_on_limit(analysis, Horizon(case, margins))
     except Undecided as error:
         return Finding("undecided", f"No formula decides this case, and {error}.")
@@ -180,7 +180,7 @@ def _by_random_limit(analysis: Analysis, otherwise: str = UNKNOWN_NOISE) -> Find
     """Where the entries may not concentrate, look for values of a spike that mislead."""
     with suppress(Undecided):
         search = partial(fails_for_some_values, analysis)
-        if analysis.case.algorithm != "own" and analysis.expanding(search):
+        if analysis.case.algorithm != CLUSTERER and analysis.expanding(search):
             return Finding("inconsistent", RANDOM_LIMIT)
     return _undecided(analysis, otherwise)
 
