@@ -24,6 +24,8 @@ ROUNDING = 1e-14
 _NEGLIGIBLE = 1e-14  # a node of less weight may round onto a singular point, and is then left out
 FARTHEST = 1e10  # deviations from 0, at which floats still keep six digits of the noise
 _MOST_CORNERS = 8
+# For light and for heavy tails, in deviations: a cut farther out would leave the bulk few nodes.
+_REACH = (40, 1e6)
 
 type Line = tuple[float, float, float]  # (a, b, c) for ax + by + c = 0
 
@@ -91,8 +93,13 @@ class Coordinate(NamedTuple):
             return np.tile([low, high], (len(cuts), 1)), np.tile([1 - p, p], (len(cuts), 1))
         # Measured from the least value, the nodes resolve a density that is infinite there.
         origin, heavy = low if math.isfinite(low) else self.mean, self.noise.tail_index is not None
-        cuts = np.hstack([cuts.clip(low, high), np.tile(self.landmarks, (len(cuts), 1))])
-        edges = np.sort((cuts - origin) / self.deviation, axis=1)
+        least, most = _support(self.noise)
+        centre, reach = -least if math.isfinite(least) else 0.0, _REACH[heavy]
+        marks = [centre + z for z in (least, 0, most) if math.isfinite(z)]
+        cuts = ((cuts - origin) / self.deviation - centre).clip(
+            max(least, -reach), min(most, reach)
+        )
+        edges = np.sort(np.hstack([cuts + centre, np.tile(marks, (len(cuts), 1))]), axis=1)
         (inside, widths), (outside, lengths) = _tanh_sinh(step), _half_line(step, heavy)
         spans = np.diff(edges, axis=1).T[:, :, None]
         pieces = [(edges[:, [i]] + span * inside, span * widths) for i, span in enumerate(spans)]

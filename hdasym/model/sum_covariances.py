@@ -149,7 +149,7 @@ def _quick_root(rows: Floats) -> Floats:
     """The same for the transpose of some very long rows, by their cross products."""
     unit = np.maximum(rows.max(axis=1), -rows.min(axis=1)).clip(min=1e-300)
     scaled = rows / unit[:, None]
-    return _matrix_root(scaled @ scaled.T) * unit
+    return np.asarray(_matrix_root(scaled @ scaled.T) * unit)
 
 
 def _matrix_root(matrix: Floats) -> Floats:

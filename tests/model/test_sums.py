@@ -100,6 +100,11 @@ def test_quadrature_against_scipy():
     assert found.value == pytest.approx(wanted, abs=1e-7)
 
 
+def test_a_far_corner_does_not_starve_the_bulk_of_nodes():
+    near, far = Coordinate(NORMAL, 0, 1), Coordinate(Gamma(R(1)), -1e30, 1)
+    assert integrate(x + sp.exp(-L1), near, far).value == pytest.approx(0, abs=1e-12)
+
+
 def test_expansion_across_a_corner_against_the_laplace_law():
     """Two exponential variables differ by a Laplace one, so E|x − y + h| is |h| + exp(−|h|)."""
     law, h = Marginal(Gamma(R(1)), R(0), R(1)), sp.Symbol("h")
