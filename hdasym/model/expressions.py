@@ -105,7 +105,8 @@ class ParsedText:
         except SyntaxError, ValueError, RecursionError, MemoryError:
             raise InputError(
                 f"{self.text!r} is not an expression. Check the brackets; write a product as 2*d, "
-                "an absolute value as abs(x) and equality as ==; join conditions with and, or, not."
+                "an absolute value as abs(x), ‖x − y‖² as dist2 and equality as ==; join "
+                "conditions with and, or, not."
             ) from None
         nodes = sum(isinstance(node, ast.expr) for node in ast.walk(self.tree))
         if nodes > MAX_NODES or _depth(self.tree) > MAX_DEPTH:
@@ -149,6 +150,8 @@ class ParsedText:
                 return _OPERATORS[type(op)](self.number(left), self.number(right))
             case ast.Call(ast.Name() as name, args, keywords) if all(k.arg for k in keywords):
                 return self._call(self.spelling(name), args, keywords)
+            case ast.Attribute(ast.Name("x"), "y") | ast.BinOp(op=ast.MatMult()):
+                raise InputError(f"for the inner product, write xy, not {self.spelling(node)}.")
             case ast.BinOp(op=ast.BitAnd() | ast.BitOr()) | ast.UnaryOp(ast.Invert()):
                 raise InputError("&, | and ~ are not allowed. Join conditions with and, or, not.")
         raise InputError(
