@@ -50,6 +50,8 @@ def family(rng, *, window):
     """A scenario for each gap between the means. In the `window` the gap is of order d^-¼."""
     k, law = rng.choice((2, 2, 3)), rng.choice(LAWS[:6] if window else LAWS)
     top = {"kernel": rng.choice(KERNELS), "algorithm": rng.choice(ALGORITHMS), "blocks": ["d/2"]}
+    if top["kernel"] == "l1_laplace" and "correlation" in law:
+        law = {}  # the analysis does not treat that
     sizes = [rng.choice((2, 3, 6, 10, 25)) for _ in range(k)]
     variances = [1 if window else rng.choice((1, 1, 1.1, 1.4)) for _ in range(k)]
     scale = "*(1000/d)**(1/4)" if window else ""
