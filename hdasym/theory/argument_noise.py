@@ -100,6 +100,19 @@ class InnerProductNoise:
                 shares.append(sum(terms))
         return max(shares)
 
+    def skewness(self, a: int) -> float:
+        """That of ‖e‖² in class a. It is what a point's last normal stands for."""
+        m, population = self.moments, self.moments.populations[a]
+        if not (spread := self._spread(a)):
+            return 0.0
+        z, overlaps = (
+            _values(population.noise.at(self.field)),
+            m.block_sums(*[population.correlation] * 2),
+        )
+        blocks = enumerate(zip(m.sizes, m.variances[a], strict=True))
+        cubes = sum(v**3 * overlaps[i, i] ** 2 / size for i, (size, v) in blocks if size)
+        return float(cubes / spread**1.5 * (_WEIGHTS @ (z * z - 1) ** 3))
+
     def _has_no_normal_law(self, a: int) -> bool:
         """Whether one variable weighs on the whole of ‖e‖², or a needed moment is missing."""
         m, population = self.moments, self.moments.populations[a]
@@ -160,6 +173,10 @@ class SumNoise:
 
     def of_pair(self, argument: Expr, a: int, b: int) -> Loadings:
         return self._scaled(self._totals.pairs[a, b], argument)
+
+    def skewness(self, a: int) -> float:
+        """No one normal stands for a sum here, so none is skewed."""
+        return 0.0
 
     def lindeberg(self, arguments: tuple[Expr, ...]) -> float:
         """Each block's own, weighted by the largest share that it has in a sum's variance."""

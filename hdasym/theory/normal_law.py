@@ -126,6 +126,22 @@ class NormalLaw:
         """How far from normal the arguments are: 0 at best, and 1 at worst."""
         return self.noise.lindeberg(self.arguments)
 
+    def skewed(self, z: Floats) -> Floats:
+        """The normals, with the skewness of each ‖e‖² put in by Cornish and Fisher's first term.
+
+        Among many points the longest often decides, and the normal law makes it too short.
+        """
+        z, last = (
+            z.copy(),
+            slice(self.noise.per_point - 1, self.n_point_normals, self.noise.per_point),
+        )
+        z[:, last] += self.skewnesses / 6 * (z[:, last] ** 2 - 1)
+        return z
+
+    @cached_property
+    def skewnesses(self) -> Floats:
+        return np.array([self.noise.skewness(a) for a in range(self.k)])[self.classes]
+
     def rounding(self) -> Real:
         """A bound on the errors of `in_full`; infinite if its numbers do not fit in floats."""
         sizes = []

@@ -1,8 +1,9 @@
 """The error that the analysis predicts at a given d, and its limit.
 
 It is the probability that the algorithm fails when the kernel's arguments are jointly normal, with
-their exact means and covariances. That integral is taken by Monte Carlo, with random numbers of its
-own. There is no prediction where the normal law is poor, or where floats cannot hold the margins.
+their exact means and covariances. Only the squared lengths keep their skewness. That integral is
+taken by Monte Carlo, with random numbers of its own. There is no prediction where the normal law is
+poor, or where floats cannot hold the margins.
 """
 
 import math
@@ -211,7 +212,7 @@ class PredictedError:
         case, uniform = self.case, Latent(z[:, law.n_normals :], np.ones(len(z))).random
         starts = self.algorithm.starts(uniform, case.sizes, len(z), random=case.start == "random")
         with np.errstate(all="ignore"):
-            kernels = matrices(z)
+            kernels = matrices(law.skewed(z))
         valid = np.isfinite(kernels.matrices.sum(axis=(1, 2)))
         if case.own_algorithm and self._gives_distances:
             # The normal law can make a squared distance negative, which no function expects.
