@@ -228,7 +228,7 @@ def _as_function(given: Any, name: str, k: int) -> Function:
             return given
         raise InputError(
             "algorithm: expected a name, a function f(kernel_matrix, n_clusters) or a scikit-learn "
-            f"estimator, got {given!r:.60}."
+            f"estimator with fit_predict, got {given!r:.60}."
         )
     settings = [(key.rpartition("__")[2], x) for key, x in given.get_params().items()]
     inputs = [(key, x) for key, x in settings if isinstance(x, str) and x.startswith("precomputed")]

@@ -16,6 +16,8 @@ _MATRICES = 4
 
 def as_floats(data: Any) -> NDArray[np.float64]:
     """`data` as a dense array of real numbers, with NaN for each missing one."""
+    if isinstance(data, str | os.PathLike):
+        raise InputError("the data must be numbers, not a path. Pass hdasym.read_table(path).")
     try:
         cells = np.asarray(dense_with_nan(data))
         if kind := {"c": "complex", "M": "dates", "m": "durations"}.get(cells.dtype.kind):

@@ -195,7 +195,7 @@ def test_randomness_is_seeded_and_the_global_generator_is_put_back():
         (KMeans(2), "KMeans(n_clusters=2) takes data"),
         (SpectralClustering(affinity="precomputed"), "makes 8 clusters, but there are 2"),
         (KMeans, "give an instance"),
-        (3, "expected a name, a function"),
+        (3, "estimator with fit_predict, got 3"),
     ],
 )
 def test_unsuitable_functions_are_refused_with_the_reason(algorithm, words):

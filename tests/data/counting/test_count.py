@@ -136,6 +136,7 @@ def test_equally_spaced_rows(points, method):
         (np.diag([np.inf, *range(11)]), "infinite.*feature '1' of sample '1'"),
         (np.ma.masked_equal(np.arange(12), 3), "of sample '4'"),
         ([["a", 1]] * 12, "real numbers"),
+        ("study.csv", "read_table"),
         (np.arange(12) * 1j, "complex"),
         (np.ones((12, 2, 2)), "samples × features"),
         (np.ones((12, 0)), "samples × features"),
