@@ -12,6 +12,7 @@ import sympy as sp
 
 from hdasym.model.closed_forms import Marginal
 from hdasym.model.expressions import Expr
+from hdasym.model.noise import NORMAL
 from hdasym.model.numbers import Real, evaluate, mp
 from hdasym.model.quadrature import Coordinate, Integral, NoFormula, integrate
 from hdasym.model.sums import constants_in_d, is_shift_invariant, swapped, with_abs, x, y
@@ -94,30 +95,54 @@ def taylor(
     g, p, q = at_settings(g, p, q, values)
     if any(values[i] == 0 != steps[i] for i in (1, 3)):
         raise NoFormula("a sum with no closed form, over coordinates whose variance vanishes")
-    # Each setting moves one variable: a deviation moves the coordinate in proportion to its noise.
-    noises = [(z - law.mean) / (law.deviation or 1) for z, law in ((x, p), (y, q))]
-    moves = [(x, 1), (x, noises[0]), (y, 1), (y, noises[1]), *((c, 1) for c in constants)]
-    moving = [(*move, step) for move, step in zip(moves, steps, strict=True) if step != 0]
+    normal = p.noise == q.noise == NORMAL and 0 not in (p.deviation, q.deviation)
+
+    def derivative(chosen: tuple[int, ...]) -> Expr:
+        try:  # first, since terms that are zero by symmetry then cancel exactly
+            return _by_summand(template, numbers, p, q, chosen)
+        except NoFormula:
+            if normal and max(chosen) < 4:
+                return _by_density(g, p, q, chosen)
+            raise
+
     total = estimate(g, p, q)
     for order in (1, 2):
-        for chosen in combinations_with_replacement(moving, order):
-            variables, rates, sizes = zip(*chosen, strict=True)
-            slope = template.diff(*variables).xreplace(numbers) * sp.Mul(*rates)
+        for chosen in combinations_with_replacement([i for i, z in enumerate(steps) if z], order):
             repeats = order if len(set(chosen)) == 1 else 1
-            total += _mean_of_derivative(slope, p, q) * sp.Mul(*sizes) / repeats
+            total += derivative(chosen) * sp.Mul(*(steps[i] for i in chosen)) / repeats
     return total
+
+
+def _by_density(g: Expr, p: Marginal, q: Marginal, chosen: tuple[int, ...]) -> Expr:
+    """The mean's derivative in the `chosen` settings of normal laws. g need not be smooth."""
+    m, s, n, t = names = sp.symbols("m s n t", real=True, cls=sp.Dummy)
+    density = sp.exp(-(((x - m) / s) ** 2 + ((y - n) / t) ** 2) / 2) / (s * t)
+    ratio = sp.expand(
+        sp.powsimp(sp.expand_mul(density.diff(*(names[i] for i in chosen)) / density))
+    )
+    return estimate(g * ratio.xreplace(dict(zip(names, (*p[1:], *q[1:]), strict=True))), p, q)
+
+
+def _by_summand(
+    template: Expr, constants: dict[Expr, Expr], p: Marginal, q: Marginal, chosen: tuple[int, ...]
+) -> Expr:
+    """The same for any laws. A deviation moves its coordinate in proportion to the noise."""
+    noises = [(z - law.mean) / (law.deviation or 1) for z, law in ((x, p), (y, q))]
+    moves = [(x, 1), (x, noises[0]), (y, 1), (y, noises[1]), *((c, 1) for c in constants)]
+    variables, rates = zip(*(moves[i] for i in chosen), strict=True)
+    return _mean_of_derivative(template.diff(*variables).xreplace(constants) * sp.Mul(*rates), p, q)
 
 
 def _mean_of_derivative(g: Expr, p: Marginal, q: Marginal) -> Expr:
     """A corner along x = y leaves a delta function in a second derivative."""
     corner = sp.Dummy()
     g = g.xreplace({sp.DiracDelta(x - y): corner, sp.DiracDelta(y - x): corner})
+    weight = g.diff(corner).xreplace({y: x})
     discrete = any(law.noise.discrete or law.deviation == 0 for law in (p, q))
-    if g.has(sp.DiracDelta, sp.Derivative, sp.Subs, sp.nan, sp.zoo) or (
+    if sp.Tuple(g, weight).has(sp.DiracDelta, sp.Derivative, sp.Subs, sp.nan, sp.zoo) or (
         discrete and g.has(corner, sp.sign)
     ):
         raise NoFormula("a sum with corners and no closed form, whose coordinates change with d")
-    weight = g.diff(corner).xreplace({y: x})
     try:
         return estimate(g.xreplace({corner: sp.S.Zero}), p, q) + estimate(
             weight, p, q, on_diagonal=True

@@ -115,6 +115,16 @@ def test_expansion_across_a_corner_against_the_laplace_law():
         assert float(with_error(series.coeff(h, 2))[0]) == pytest.approx(0.5, abs=1e-9)
 
 
+def test_expansion_across_a_cusp_against_kummers_function():
+    """For x − y of law N(h, 2), E|x − y|^½ is its value at 0 times 1 + h²/8 + ..."""
+    law, h = Marginal(NORMAL, R(0), R(1)), sp.Symbol("h")
+    series = taylor(sp.sqrt(L1), law, law, (R(0), R(1), R(0), R(1)), (h, R(0), R(0), R(0)))
+    assert series.coeff(h, 1) == 0
+    with precision_for(1):
+        ratio = with_error(series.coeff(h, 2) / series.coeff(h, 0))[0]
+    assert float(ratio) == pytest.approx(1 / 8, abs=1e-8)
+
+
 def test_covariances_of_the_absolute_difference_of_uniforms():
     """On (0, 1), Var|x − y| is 1/18, and the part that x sets has variance 1/180."""
     table = covariances((L1,), (Coordinate(Uniform(), 0.5, 12**-0.5),))
