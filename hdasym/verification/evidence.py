@@ -184,6 +184,12 @@ class Evidence:
             if count
         ]
         if self.verdict()[0] == "supported":
+            unruled = [x for x in deciding if x.claimed and x.reason.endswith(PLATEAU)]
+            if unruled and not any(rung.by_splitting for x in unruled for rung in x.rungs):
+                least = max(x.rungs[-1].upper for x in unruled)
+                caveats.append(
+                    f"An error that settles under about {least:.1g} could pass for none."
+                )
             if close := self._too_fine():
                 caveats.append(f"{_cases(len(close))} too near the claim's boundary for floats.")
             met = {case.claimed for case in self.findings.cases}

@@ -2,8 +2,8 @@
 
 import hashlib
 import math
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain
 
 from hdasym.common.deadline import OutOfTime, time_limit
 from hdasym.common.errors import InputError
@@ -13,12 +13,11 @@ from hdasym.model.scenario import MAX_POINTS, Scenario
 from hdasym.simulation.clusterers import Clusterer
 from hdasym.simulation.error_rates import bounds, measure
 from hdasym.simulation.experiments import Experiment
-from hdasym.simulation.rare import measure_briefly, measure_rare
 from hdasym.simulation.records import Rung
 from hdasym.studies.convergence import with_predictions
 from hdasym.theory.crosscheck import agrees_numerically
-from hdasym.theory.horizon import VISIBLE
 from hdasym.theory.prediction import MOST_SECONDS
+from hdasym.verification import rates
 from hdasym.verification.cases import OUT_OF_TIME, AnalysedCase
 from hdasym.verification.records import Case, Outcome, Reading
 from hdasym.verification.values import Point
@@ -31,14 +30,11 @@ STRICT_READINGS = 4  # the most that one case takes
 _FIRST_REPLICATES = 128
 _WELL_PAST = 40.0  # a margin's standard deviations; leaves room for heavy tails
 _BEYOND_DOUBT = 3000.0  # by Chebyshev, each margin then errs with probability under 1/3000²
-_SMALLEST_LOG10, _FALLEN_LOG10 = -30.0, -5.0  # the least error that refutes; the end of a curve
+_LEAST_REFUTING, _LEAST_DOUBTING = -30.0, -10.0  # log10 of a level error: predicted, and not
 _LEAST_DIMENSION = 2**28  # where samplers whose cost is free of d apply
 _NO_HORIZON = (2**40, 2**120)
-_PLATEAU_STEP, _OWN_CLUSTERER_REACH = 2**10, 2**50
+_OWN_CLUSTERER_REACH = 2**50
 _OWN_DEVIATIONS = 2**12  # leaves 128 at the lower of the two dimensions
-_CURVE_NUMBERS, _CURVE_REPLICATES = 4_000_000, 1000
-_STEPS_DOWN, _STEPS_ACROSS = (-7, -5, *range(-4, 7)), (-7, -4, -2, 0, 2)  # from the horizon
-_CURVE_WITHOUT_HORIZON = (2**4, 2**8, 2**12, 2**20)
 
 TOO_SLOW = "The horizon is past the largest d that can be simulated."
 TOO_SMALL = "The error stays positive but is too small to see."
@@ -46,7 +42,6 @@ UNCLEAR = "The simulated error is neither clearly under nor clearly over 1%."
 ROUNDING = "Rounding, or a kernel entry that is not a number, left too few replicates to score."
 UNSETTLED = "No formula decides it, and the simulated error is still changing."
 RARE = "No formula decides it, and a few replicates still fail."
-SPLITTING = "Splitting measures it as {} at d = {}, and as {} at d = {}."
 UNEXPECTED = "No formula decides it, and the limiting matrix and the simulation differ."
 TOO_MANY = f"It is too large to simulate, with over {MAX_POINTS} points."
 PLATEAU = "The simulated error has stopped changing."
@@ -102,11 +97,13 @@ class _Simulation:
         try:
             outcome, reason = self._decide()
             too_small = self.summary.conflict and reason in (TOO_SMALL, RARE)
-            if self.task.splitting and too_small and (level := self._level_error()):
+            if self.task.splitting and too_small and (level := self._level_error(_LEAST_REFUTING)):
                 outcome, reason = "counterexample", f"{self.finding.reason} {level}"
             if self.task.curve and self.rungs:
                 vanishes = outcome == "confirmed" and self.summary.claimed
-                if not self._add_curve(vanishes=vanishes) and (level := self._level_error()):
+                if not self._add_curve(vanishes=vanishes) and (
+                    level := self._level_error(_LEAST_DOUBTING)
+                ):
                     outcome, reason = "undecided", f"The error stops falling. {level}"
         except InputError as error:
             outcome, reason = "undecided", f"It cannot be simulated: {str(error).split('. ')[0]}."
@@ -170,13 +167,13 @@ class _Simulation:
 
     def _by_plateau(self, top: int) -> tuple[Outcome, str]:
         """With no formula, trust the error if it is the same at two dimensions far apart."""
-        top = max(top * _PLATEAU_STEP, _NO_HORIZON[0])
+        top = max(top * rates.FAR_APART, _NO_HORIZON[0])
         if self.analysis.case.own_algorithm and (near := self.summary.nearness):
             # Its margins are not known. If the claim is true, one of them is this near to zero.
             top = max(top, 1 << math.ceil(2 * math.log2(_OWN_DEVIATIONS / max(near, 1e-12))))
         if self.task.clusterer is not None and top > _OWN_CLUSTERER_REACH:
             return "undecided", TOO_SLOW
-        below = self._read(top // _PLATEAU_STEP, _ORDINARY_TAIL)
+        below = self._read(top // rates.FAR_APART, _ORDINARY_TAIL)
         agrees = below == self.claims
         self._read(top, _ORDINARY_TAIL if agrees else self.task.tail)
         low, high = (
@@ -198,29 +195,37 @@ class _Simulation:
         again = self._read(top, self.task.tail) == below and not self._revise_for_rare_failures()
         return ("counterexample", reason) if again else ("undecided", UNCLEAR)
 
-    def _level_error(self) -> str | None:
-        """A sentence on a tiny error, if failures are exhibited at two dimensions and it is level.
+    def _level_error(self, floor: float) -> str | None:
+        """A sentence on a tiny error, if it is over 10^`floor` and has stopped falling.
 
         Rounding can hide a near-tie at the usual dimensions. Smaller ones are then tried, if they
         too are well past the horizon.
         """
         usual = min(d for d in self.rungs if d >= _LEAST_DIMENSION)
         least = self.analysed.horizon.dimension(_WELL_PAST, 4, least=4) or usual
-        for low in dict.fromkeys((usual, min(least, usual))):
-            rows: list[Rung] = []
-            for d in filter(self._can_draw, (low, low * _PLATEAU_STEP)):
-                rung = measure_rare(self._experiment(d), floor=_SMALLEST_LOG10)
-                if not rung.exhibited or rung.log10_error is None:
-                    break
-                rows.append(rung)
-            errors = [rung.estimate[0] or 0 for rung in rows]
-            if len(rows) == 2:
-                if errors[1] < errors[0] / 10:
-                    return None
-                self.rungs, self.reading = {rung.d: rung for rung in rows}, "persists"
-                texts = ((f"{x.estimate[0]:.0e}", show_dimension(x.d)) for x in rows)
-                return SPLITTING.format(*chain.from_iterable(texts))
-        return None
+        rows = rates.level_error(self._drawable, usual, floor)
+        if rows is None and least < usual:
+            rows = rates.level_error(self._drawable, least, floor)
+        if not rows:
+            return None
+        self.rungs, self.reading = {rung.d: rung for rung in rows}, "persists"
+        one, other = (f"{x.estimate[0]:.0e} at d = {show_dimension(x.d)}" for x in rows)
+        return f"Splitting measures it as {one}, and as {other}."
+
+    def _add_curve(self, *, vanishes: bool) -> bool:
+        """Add smaller dimensions. False if an error that `vanishes` was not seen to fall."""
+        case = self.analysis.case
+        rows = rates.curve(
+            self._drawable, self.analysed.horizon, min(self.rungs), vanishes=vanishes
+        )
+        # Under heavy tails it is a power of d, which may fall too slowly to tell from a level one.
+        expected = vanishes and not any(p.noise.tail_index for p in case.populations)
+        has_fallen = not (expected and rows) or rates.has_fallen(rows[-1])
+        rows += self.rungs.values()
+        if self.analysed.claim.form.event == "recovery":
+            rows = list(with_predictions(case, rows, Workers(1)))
+        self.rungs = {rung.d: rung for rung in rows}
+        return has_fallen
 
     def _revise_for_rare_failures(self) -> bool:
         """Without a rule, an error is not taken to vanish while any replicate fails."""
@@ -236,7 +241,7 @@ class _Simulation:
         If there is none, and unless `strictly`, the horizon itself will do.
         """
         if not self.finding.margins:
-            return next((d for d in _NO_HORIZON if self._can_draw(d)), _NO_HORIZON[0])
+            return next((d for d in _NO_HORIZON if self._drawable(d)), _NO_HORIZON[0])
         horizon, routine = self.analysed.horizon, self.finding.certain and not self.summary.conflict
         if (
             routine
@@ -249,11 +254,12 @@ class _Simulation:
             far = horizon.dimension(least=_LEAST_DIMENSION)
         return far and 1 << (far - 1).bit_length()
 
-    def _can_draw(self, d: int) -> bool:
-        try:
-            return bool(self._experiment(d).drawn_by)
-        except InputError:
-            return False
+    def _drawable(self, d: int) -> Experiment | None:
+        """The experiment at d, if a sampler reaches it."""
+        with suppress(InputError):
+            if (experiment := self._experiment(d)).drawn_by:
+                return experiment
+        return None
 
     def _experiment(self, d: int) -> Experiment:
         """Each one has draws of its own, fixed by the case and the seed."""
@@ -272,36 +278,3 @@ class _Simulation:
             rung = measure(experiment, enough)
         self.rungs[d], self.reading = rung, reading_of(rung, tail / 2)
         return self.reading
-
-    def _add_curve(self, *, vanishes: bool) -> bool:
-        """Add smaller dimensions, for a figure. An error that `vanishes` is followed by splitting.
-
-        The answer is False if that error does not fall as far as the analysis expects.
-        """
-        top, falls = min(self.rungs), True
-        for d in filter(self._can_draw, self._curve_dimensions(top, vanishes=vanishes)):
-            experiment = self._experiment(d)
-            if (affordable := _CURVE_NUMBERS // experiment.drawn_by.numbers) < 30:
-                continue
-            self.rungs[d] = rung = measure(experiment, min(affordable, _CURVE_REPLICATES))
-            if vanishes:
-                self.rungs[d] = rung = measure_briefly(experiment, rung, 2 * _FALLEN_LOG10)
-                error = rung.estimate[0]
-                falls = not (rung.by_splitting and error and error > 10**_FALLEN_LOG10)
-                if falls and not rung.failures:
-                    break
-        if self.analysed.claim.form.event == "recovery":
-            rows = with_predictions(self.analysis.case, list(self.rungs.values()), Workers(1))
-            self.rungs = {rung.d: rung for rung in rows}
-        # Under heavy tails it is a power of d, which may fall too slowly to tell from a level one.
-        return falls or any(p.noise.tail_index for p in self.analysis.case.populations)
-
-    def _curve_dimensions(self, top: int, *, vanishes: bool) -> list[int]:
-        """Powers of two around the horizon, spaced so that each doubles −log of a normal error."""
-        if self.horizon is None:
-            return [d for d in _CURVE_WITHOUT_HORIZON if d < top]
-        farther = self.analysed.horizon.dimension(2 * VISIBLE, resolution=1) or self.horizon
-        step = max(round(math.log2(farther / self.horizon) / 2), 1)
-        steps = _STEPS_DOWN if vanishes else _STEPS_ACROSS
-        exponents = (round(math.log2(self.horizon)) + step * k for k in steps)
-        return [2**x for x in exponents if 0 < x < math.log2(top)]
