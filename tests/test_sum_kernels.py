@@ -14,6 +14,7 @@ import hdasym
 from hdasym.data.kernels import evaluate
 from hdasym.data.pairs import SamplePairs
 from hdasym.model.claims import quantity
+from hdasym.model.expressions import d
 from hdasym.model.finite import at_dimension
 from hdasym.model.kernels import parse_kernel
 from hdasym.model.numbers import precision_for
@@ -28,6 +29,7 @@ from hdasym.theory.prediction import predict
 from hdasym.theory.ranges.median import WeightedMedian
 
 LEVEL = 1e-6
+CANBERRA = "-sum(abs(x - y)/(abs(x) + abs(y)))"
 
 
 def squares(x, y):
@@ -161,6 +163,47 @@ def test_quadrature_does_not_decide_a_tie():
     assert truth("kappa_1 > exp(-1) - 1e-7") is True
     assert truth("kappa_1 == exp(-1)") is truth("kappa_1 > exp(-1) - 1e-20") is None
     assert truth("Delta_k == 0") is True
+
+
+@pytest.mark.parametrize("kernel", [CANBERRA, "sum(min(x, y)/max(x, y))"])
+def test_on_zeros_and_ones_a_ratio_counts_the_differences(kernel):
+    """The term is 0/0 where both values are 0."""
+    tables = [{"n": 2, "mean": p, "variance": 0.09, "noise": f"two_point({p})"} for p in (0.1, 0.9)]
+    analysis = Analysis(hdasym.load({"kernel": kernel, "population": tables}))
+    assert analysis.limit(quantity("beta", 0) / d) == sp.Rational(18, 100)
+    assert analysis.limit(quantity("Delta_k", 0, 1) / d) == sp.Rational(128, 100)
+
+
+def test_a_parameter_that_cancels_from_a_ratio_may_still_be_zero():
+    document = {
+        "kernel": CANBERRA,
+        "parameters": {"m": {"reals": [0, 1]}},
+        "population": [{"n": 2, "mean": mean, "variance": 0} for mean in ("m", "2*m")],
+        "claim": {"holds": "Delta_k > 0"},
+    }
+    assert hdasym.check(document).verdict == "refuted"
+
+
+@pytest.mark.parametrize(
+    ("kernel", "noise"),
+    [
+        ("sum(exp((x + y)/1000))", "t(50)"),
+        ("sum(exp(x*y/1000))", "gamma(2)"),
+        ("sum(exp((x*y)**2/1e6))", "normal"),
+        ("sum(tanh(1/d/(1/d + (x - y)**2))**3)", "normal"),
+    ],
+)
+def test_what_quadrature_cannot_see_is_undecided(kernel, noise):
+    """Three means are infinite because of far values, and the last comes from a narrow peak."""
+    one, other = {"noise": noise}, {"mean": 1, "noise": noise}
+    assert prediction(kernel, one, other, algorithm="centroid_corrected") == "undecided"
+
+
+def test_a_median_that_may_be_zero_is_undecided():
+    one = {"variance": [1, 0], "noise": "two_point(0.1)"}
+    other = {"n": 1, "mean": 1, "variance": 0}
+    found = prediction("gaussian(1/median)", one, other, algorithm="single", blocks=[1])
+    assert found == "undecided"
 
 
 def test_dependent_coordinates_are_undecided():

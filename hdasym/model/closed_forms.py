@@ -68,10 +68,13 @@ def _distributed(total: Expr) -> Expr:
 
 
 def _mean(g: Expr, p: Marginal, q: Marginal, sign: SignOf) -> Expr:
-    for name, law in ((x, p), (y, q)):
-        if g.has(name) and (atoms := _atoms(law)):
-            return sp.Add(*(w * _mean(value_at(g, name, z), p, q, sign) for z, w in atoms))
     total = sp.S.Zero
+    if discrete := {z: atoms for z, law in ((x, p), (y, q)) if g.has(z) and (atoms := _atoms(law))}:
+        for choice in product(*discrete.values()):
+            values, weights = zip(*choice, strict=True)
+            fixed = value_at(g, dict(zip(discrete, values, strict=True)), sign)
+            total += sp.Mul(*weights) * _mean(fixed, p, q, sign)
+        return total
     for term in sp.Add.make_args(_multiplied_out(g)):
         of_y, rest = term.as_independent(x, as_Add=False)
         if not rest.has(y):
@@ -93,11 +96,14 @@ def _atoms(law: Marginal) -> list[tuple[Expr, Expr]]:
     return [(low, 1 - law.noise.argument), (high, law.noise.argument)]
 
 
-def value_at(g: Expr, name: Expr, value: Expr) -> Expr:
-    """g at one value. Where that gives 0/0 it is the limit from above, as in `sums.terms`."""
-    result = g.xreplace({name: value})
-    if result.has(sp.nan) and value == 0:
-        result = sp.limit(g.xreplace({name: _U}), _U, 0)
+def value_at(g: Expr, values: dict[Expr, Expr], sign: SignOf) -> Expr:
+    """g at values of x, y or both. At 0/0 the zeros fall to 0 together, as in `sums.terms`."""
+    # A parameter may make a value 0, and sympy would cancel it from |x − y|/(|x| + |y|) unseen.
+    divides = any(part.base.has(x, y) and not part.exp.is_positive for part in g.atoms(sp.Pow))
+    zeros = [z for z, value in values.items() if value == 0 or (divides and sign(value) == 0)]
+    result = g.xreplace(values | dict.fromkeys(zeros, sp.S.Zero))
+    if result.has(sp.nan) and zeros:
+        result = sp.limit(g.xreplace(values | dict.fromkeys(zeros, _U)), _U, 0)
     if result.has(sp.nan, sp.zoo, sp.oo, -sp.oo, sp.I, sp.Limit):
         raise _NoClosedForm
     return result

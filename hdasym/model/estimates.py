@@ -95,6 +95,11 @@ def taylor(
     g, p, q = at_settings(g, p, q, values)
     if any(values[i] == 0 != steps[i] for i in (1, 3)):
         raise NoFormula("a sum with no closed form, over coordinates whose variance vanishes")
+    # In c/(c + (x − y)²), a c that falls to 0 leaves a peak that no derivative at 0 shows.
+    vanishing = [c for c, value in numbers.items() if value == 0]
+    bases = [part.base for part in template.atoms(sp.Pow) if not part.exp.is_positive]
+    if any(b.has(*vanishing) and not b.xreplace(numbers).is_nonzero for b in bases):
+        raise NoFormula("a sum with no closed form, whose terms have no smooth limit")
     normal = p.noise == q.noise == NORMAL and 0 not in (p.deviation, q.deviation)
 
     def derivative(chosen: tuple[int, ...]) -> Expr:

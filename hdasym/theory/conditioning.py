@@ -60,7 +60,7 @@ def fails_for_some_values(analysis: Analysis) -> bool:
             matrix = deepening(partial(_limiting_matrix, Analysis(given), classes), _DEPTHS)
         except Undecided:
             return False
-        if _fails_clearly(algorithm, case, matrix, rng):
+        if _fails_clearly(algorithm, case, matrix, classes, rng):
             return True
     return False
 
@@ -112,10 +112,15 @@ def _limiting_matrix(analysis: Analysis, classes: Ints) -> Floats:
     return matrix
 
 
-def _fails_clearly(algorithm: Algorithm, case: Scenario, matrix: Floats, rng: Generator) -> bool:
+def _fails_clearly(
+    algorithm: Algorithm, case: Scenario, matrix: Floats, classes: Ints, rng: Generator
+) -> bool:
     """Whether some starts give one wrong answer, however the matrix's ties are broken."""
     changes = _PERTURBATION * rng.normal(size=(_PERTURBATIONS, *matrix.shape))
     changes[0] = 0
+    # Terms of a lower order may move all the distances between two classes the same way.
+    changes[1::2] = changes[1::2, classes[:, None], classes] * (1 - np.eye(len(classes)))
+    changes[1::2] += _PERTURBATION / 100 * rng.normal(size=changes[1::2].shape)
     matrices = matrix + changes + changes.transpose(0, 2, 1)
     for starts in algorithm.starts(rng.random, case.sizes, _STARTS, random=case.start == "random"):
         kernels = Kernels(matrices.copy(), np.zeros(_PERTURBATIONS), _ROUNDING)

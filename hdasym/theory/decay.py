@@ -59,7 +59,8 @@ def _bound(limits: Limits, margins: list[Margin]) -> Expr | None:
         return None
     if powers := [order for a in noisy for order in _heavy_tails(limits, a, length, deviations)]:
         return sp.Symbol("c") * max(powers).expression()
-    rate = min(deviations.raised(mpq(2)), *(_light_tail(limits, a, length) for a in noisy))
+    tails = (_light_tail(limits, a, length, deviations) for a in noisy)
+    rate = min(deviations.raised(mpq(2)), *tails)
     return sp.exp(-sp.Symbol("c") * rate.expression()) if outgrows(rate, ONE) else None
 
 
@@ -76,6 +77,8 @@ def _rooms(limits: Limits, margin: Margin) -> Iterator[_Room]:
         yield _Room(_over(mean, noise), _over(mean, largest(slopes)))
         if limits.remainder(form):
             yield _room_for_curvature(limits, form, mean)
+        elif limits.kernel.expression.has(sp.Abs, sp.Min, sp.Max):
+            raise Undecided("the kernel is straight only as far as its next corner")
 
 
 def _room_for_curvature(limits: Limits, form: LinearForm, mean: Order) -> _Room:
@@ -104,14 +107,18 @@ class _WiderNoise(Limits):
         return {name: product(x, self.factor) for name, x in super().scatter(entry).items()}
 
 
-def _light_tail(limits: Limits, a: int, length: Order) -> Order:
-    """R, where a point of class a has ‖e‖² this far from its mean with a chance of exp(−c·R)."""
-    eigenvalue = largest([*(variance for _, variance in _blocks(limits, a)), limits.spike(a)])
+def _light_tail(limits: Limits, a: int, length: Order, deviations: Order) -> Order:
+    """R, where one large variable of class a overturns a margin with a chance of exp(−c·R)."""
+    blocks, population = _blocks(limits, a), limits.moments.populations[a]
+    eigenvalue = largest([*(variance for _, variance in blocks), limits.spike(a)])
     assert eigenvalue
-    noise = limits.moments.populations[a].noise
-    # The other unbounded law is the gamma, whose square has a tail like exp(−√x).
-    power = mpq(1) if noise.gaussian or noise.bounded else mpq(1, 2)
-    return length.times(eigenvalue.raised(mpq(-1))).raised(power)
+    square = length.times(eigenvalue.raised(mpq(-1)))
+    if population.noise.gaussian or population.noise.bounded:
+        return square
+    # The other law is the gamma, with a tail like exp(−z). One z may act through its square, or
+    # through a linear term, where its share of the deviation is at most 1/√(its block's size).
+    size = ONE if population.correlation.shared_factor else min(size for size, _ in blocks)
+    return min(square.raised(mpq(1, 2)), deviations.times(size.raised(mpq(1, 2))))
 
 
 def _heavy_tails(limits: Limits, a: int, length: Order, deviations: Order) -> Iterator[Order]:
@@ -121,9 +128,10 @@ def _heavy_tails(limits: Limits, a: int, length: Order, deviations: Order) -> It
         return
     nu = from_sympy(noise.tail_index)
     yield deviations.raised(-nu)
-    for count, variance in [(ONE, limits.spike(a))] if noise.shared_scale else _blocks(limits, a):
-        assert variance
-        yield count.times(variance.times(length.raised(mpq(-1))).raised(nu / 2))
+    coordinates = [] if noise.shared_scale else _blocks(limits, a)
+    for count, variance in [(ONE, limits.spike(a)), *coordinates]:
+        if variance:
+            yield count.times(variance.times(length.raised(mpq(-1))).raised(nu / 2))
 
 
 def _blocks(limits: Limits, a: int) -> list[tuple[Order, Order | None]]:

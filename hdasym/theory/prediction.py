@@ -8,6 +8,7 @@ from typing import cast
 
 from hdasym.common.deadline import OutOfTime, time_limit
 from hdasym.model.claims import Event
+from hdasym.model.kernels import median
 from hdasym.model.reader import at
 from hdasym.model.scenario import CLUSTERER, Scenario
 from hdasym.theory.analysis import Analysis
@@ -18,7 +19,7 @@ from hdasym.theory.margins import Margin, Size, mean_gap
 from hdasym.theory.records import Prediction
 from hdasym.theory.rules import CLASSIFIER_RULES, EVENT_RULES, RULES, hartigan, lloyd
 from hdasym.theory.rules.base import BY_CHANCE, Rule, Setting, margin_sign
-from hdasym.theory.signs import FALSE, HasSign, Question, Sign, grounds
+from hdasym.theory.signs import FALSE, HasSign, Question, Sign, grounds, statements
 from hdasym.theory.symbolic import with_known_signs
 lazy from hdasym.algorithms.registry import find_algorithm
 lazy from hdasym.theory.conditioning import fails_for_some_values
@@ -70,11 +71,13 @@ def setting_of(case: Scenario, sizes: Iterable[Size]) -> Setting:
     """What the rule needs to know of a scenario, whose sample sizes are written as `sizes`."""
     counts = [(p.n, case.least(p.n)) for p in case.populations]
     kernel = with_known_signs(case)[0].kernel if case.ranges else case.kernel
+    # Points with two-valued noise can coincide, and then the median distance may be 0.
+    may_be_zero = kernel.expression.has(median) and any(p.noise.discrete for p in case.populations)
     return Setting(
         tuple(sizes),
         tuple(True if n == 1 else False if least and least > 1 else None for n, least in counts),
         gives_distances(kernel),
-        decreases_with_distance(kernel),
+        decreases_with_distance(kernel) and not may_be_zero,
         case.start == "random",
     )
 
@@ -141,24 +144,33 @@ def _undecided(analysis: Analysis, reason: str = UNKNOWN_NOISE) -> Finding:
     return Finding("undecided", stop or reason)
 
 
-def contrasts(s: Setting, algorithm: str = "") -> list[Margin]:
+def contrasts(s: Setting, algorithm: str) -> list[Margin]:
     """The margins on which the usual algorithms turn: step 2's, a single move's, and each Δ_k.
 
-    A classifier turns on those of its rule alone.
+    A classifier turns on those of its rule alone. With more than two classes a rule adds its own,
+    since a linkage sets one class's width against the gap between two others.
     """
     if algorithm in CLASSIFIER_RULES:
-        needed = grounds(CLASSIFIER_RULES[algorithm](s).success, lambda _: True) or []
-        forms = (cast(Margin, x.question.arguments[0]).form for x in needed)
-        return [Margin(form, (form,)) for form in forms]
+        return _margins_in(grounds(CLASSIFIER_RULES[algorithm](s).success, lambda _: True) or [])
     margins = [lloyd.step_two(s, a, a, b)._replace(euclidean=False) for a, b in s.rivals]
     margins += [hartigan.single_move(s, a, b) for a, b in s.rivals]
-    return margins + [Margin(gap, (gap,)) for gap in (mean_gap(a, b) for a, b in s.pairs)]
+    margins += [Margin(gap, (gap,)) for gap in (mean_gap(a, b) for a, b in s.pairs)]
+    if len(s.sizes) > 2:
+        margins += _margins_in(statements(_rule(algorithm, "recovery", s).success))
+    return list(dict.fromkeys(margins))
+
+
+def _margins_in(found: list[HasSign]) -> list[Margin]:
+    """The margins that these statements ask about, each in kernel space and with its own noise."""
+    asked = (x.question for x in found if x.question.function is margin_sign)
+    forms = (cast(Margin, x.arguments[0]).form for x in asked)
+    return [Margin(form, (form,)) for form in forms]
 
 
 def _without_formula(analysis: Analysis) -> Finding:
     """If every contrast has a sign or is random, run the algorithm on the limiting matrix."""
     case = analysis.case
-    asked = {x: Question(margin_sign, (x,)) for x in contrasts(_setting(analysis))}
+    asked = {x: Question(margin_sign, (x,)) for x in contrasts(_setting(analysis), case.algorithm)}
     margins = tuple((x, analysis.answer(question)) for x, question in asked.items())
     if any(sign in (Sign.UNKNOWN, Sign.UNDEFINED) for _, sign in margins):
         return _by_random_limit(analysis)

@@ -93,3 +93,12 @@ def grounds(formula: Formula, is_true: Callable[[HasSign], bool]) -> list[HasSig
             return own
         found += own or []
     return found if formula.every else None
+
+
+def statements(formula: Formula) -> list[HasSign]:
+    """All the statements that a formula is made of."""
+    if isinstance(formula, Deferred):
+        return statements(formula.formula)
+    if isinstance(formula, HasSign):
+        return [formula]
+    return [x for part in formula.parts for x in statements(part)]

@@ -79,6 +79,12 @@ class Statement:
         name = _NAMES.get(algorithm, algorithm.replace("_", " "))
         return name + ", started from one point of each class," * starts_matter
 
+    @property
+    def proviso(self) -> str:
+        """A further assumption, if any. MADD's roots enlarge the noise of a far tighter class."""
+        needed = self.scenario.algorithm == "madd" and self.k > 2
+        return " Let all distances in kernel space be of one order." * needed
+
     def sizes(self) -> tuple[list[Comparison], Notation]:
         """What is known of each sample size, or of n_i if that is the same for all."""
         known = []

@@ -77,8 +77,8 @@ class SumSeries(SumMoments):
             return self._series(closed)
         if self.field.symbolic:
             raise NoFormula("a sum with no closed form, while a parameter has a range")
+        deviation = self._deviation(g, p, q)  # which also shows that there is a mean
         if (limits := self._limits(g, p, q)) is None:
-            deviation = self._deviation(g, p, q)
             return self._series(g.xreplace({x: p.mean, y: q.mean})) + Series(error=deviation)
         steps = [z - limit for z, limit in zip(settings(g, p, q), limits, strict=True)]
         size = largest(self._series(step).bound for step in steps)
@@ -129,8 +129,24 @@ class SumSeries(SumMoments):
             return None if None in bounds else min(filter(None, bounds))
         if self.field.symbolic or (limits := self._limits(g, p, q)) is None:
             raise NoFormula("the noise of this sum, over coordinates that have no limiting law")
+        if not all(self._tails_cover(g, law) for law in (p, q)):
+            raise NoFormula("a sum whose terms may have no finite variance")
         estimate(*at_settings(g**2, p, q, limits))  # which raises if it is infinite
         return ONE
+
+    def _tails_cover(self, g: Expr, law: Marginal) -> bool:
+        """Whether no exponent in g is of a higher degree than that in the law's density.
+
+        Otherwise g may overtake the density only beyond the last node, where quadrature cannot see.
+        """
+        if law.deviation == 0 or law.noise.bounded:
+            return True
+        powers = (part.as_base_exp() for part in g.atoms(sp.exp, sp.Pow))
+        exponents = [exponent * sp.log(base) for base, exponent in powers if exponent.has(x, y)]
+        exponents += [s * f.args[0] for f in g.atoms(sp.sinh, sp.cosh) for s in (1, -1)]
+        rising = (t for e in exponents for t in sp.Add.make_args(e) if not self._never_negative(-t))
+        degrees = (sum(self._growth(t, {x: ONE, y: ONE}).degrees) for t in rising)
+        return law.noise.tail_index is None and max(degrees, default=0) <= 1 + law.noise.gaussian
 
     def _by_slope(self, g: Expr, z: Expr, law: Marginal, p: Marginal, q: Marginal) -> Order | None:
         slope = self._root_mean_square(with_abs(g).diff(z), p, q, times_noise_of=z)
@@ -175,6 +191,8 @@ class SumSeries(SumMoments):
 
     def is_settled(self, summands: Sequence[Expr], block: int) -> bool:
         """Whether a block's terms have limiting laws, so that many of them sum to a normal one."""
+        if sp.Tuple(*summands).has(sp.floor, sp.ceiling):
+            return False  # a few values of such a term say nothing of those around them
         pairs = ((g, a, b) for g in summands for a in self.classes for b in self.classes)
         return all(self._limits(g, *self.laws(g, a, b, block)) is not None for g, a, b in pairs)
 
@@ -204,6 +222,5 @@ class SumSeries(SumMoments):
             for law in self.laws(g, a, b, block)
         )
         corners = ((1, u, v), (-1, u, other_v), (-1, other_u, v), (1, other_u, other_v))
-        return self._series(
-            sp.Add(*(side * value_at(value_at(g, x, s), y, t) for side, s, t in corners))
-        )
+        values = (side * value_at(g, {x: s, y: t}, self.field.sign) for side, s, t in corners)
+        return self._series(sp.Add(*values))

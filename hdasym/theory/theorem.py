@@ -42,6 +42,7 @@ def _text(statement: Statement) -> str:
     lines = textwrap.wrap(
         f"Let {', '.join(map(notation.terminal, sizes))}. Let the kernel entries concentrate, and "
         "the two sides of each inequality differ by more than the noise."
+        + statement.proviso
         + " The condition is sufficient, and not shown to be necessary."
         * (not statement.necessary),
         _WIDTH,

@@ -190,7 +190,8 @@ def _at_finite_d(statement: Statement) -> list[str]:
         display(shown.condition, shown.notation),
         r"Let $\varepsilon$ be the least difference between the two sides of an inequality there.",
         r"Assume that, as $d \to \infty$, each entry of the kernel matrix is within "
-        r"$o_P(\varepsilon)$ of the kernel's value at the expectations of its arguments.",
+        r"$o_P(\varepsilon)$ of the kernel's value at the expectations of its arguments."
+        + statement.proviso,
         f"{_conclusion(statement)} if the condition holds for all large $d$.",
         "If it fails for all large $d$, the probability does not tend to~1."
         if statement.necessary

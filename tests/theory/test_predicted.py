@@ -13,6 +13,8 @@ from hdasym.theory.analysis import Analysis
 from hdasym.theory.predicted import PredictedError
 from hdasym.theory.prediction import predict
 
+GAMMA, COMMON_T = {"noise": "gamma(2)"}, {"noise": "t(6)", "correlation": "equal(1/2)"}
+
 
 def two(first, second=None, n=4, **top):
     return {"population": [{"n": n, **first}, {"n": n, **(second or {})}], **top}
@@ -100,6 +102,13 @@ def test_limit_is_given_only_where_it_is_known(document, limit):
     assert hdasym.derive(document).limit_error == limit
 
 
+def test_limit_where_only_a_margin_between_three_classes_is_a_tie():
+    """Merging classes 1 and 2 costs as much as merging class 3, so either comes first."""
+    classes = [{"n": 2}, {"n": 2, "mean": 1}, {"n": 2, "mean": 10, "variance": 2}]
+    limit = predicted({"algorithm": "ward", "population": classes}).limit
+    assert limit == pytest.approx(0.5, abs=0.02)
+
+
 @pytest.mark.parametrize(
     ("document", "decay"),
     [
@@ -112,6 +121,15 @@ def test_limit_is_given_only_where_it_is_known(document, limit):
         (two({"mean": 1, "noise": "t(6)"}), "c/d**2"),
         (two({"mean": "d**0.1", "noise": "elliptical_t(5)"}), "c/sqrt(d)"),
         (two({"mean": 0.5, "variance": 3}), None),
+        # The margin is d^0.7, and one gamma variable moves it by √d times its value.
+        (
+            two({"mean": ["sqrt(d)", 0], "variance": "2 - d**-0.3"}, GAMMA, blocks=[1]),
+            "exp(-c*d**(1/5))",
+        ),
+        # The margin is d², and the common factor's square adds d times its value to ‖e‖².
+        (two({"mean": ["sqrt(d)", "-sqrt(d)"]}, COMMON_T, blocks=["d/2"]), "c/d**3"),
+        # The corner is only d^0.1 deviations away, and beyond it the kernel is far steeper.
+        (two({"mean": 1}, kernel="xy + d*max(dist2 - 3*d - d**0.6, 0)"), None),
     ],
 )
 def test_order_of_decay(document, decay):
@@ -140,3 +158,16 @@ def test_a_spike_of_order_d_misleads_the_cosine_kernel(power, prediction):
     classes = [{"mean": [0, m], "variance": [f"d**{power}", 1]} for m in (3, -3)]
     case = hdasym.load(two(*classes, n=3, kernel="cosine", blocks=[1]))
     assert predict(Analysis(case)).prediction == prediction
+
+
+def test_a_tie_beside_a_spike_is_not_taken_for_a_failure():
+    """Class 3's cosine is 1/2 + d^(−1/4)/2, so it merges before classes 1 and 2, at 1/2."""
+    classes = [
+        {"n": 10, "mean": [0, 2, 2, 0, 0, 0], "variance": 0},
+        {"n": 10, "mean": [0, 2, 0, 2, 0, 0], "variance": 0},
+        {"n": 2, "mean": [0, 0, 0, 0, "1 + d**-0.25", 0], "variance": [0, 0, 0, 0, 1, 0]},
+        {"n": 1, "mean": [0, 0, 0, 0, 0, 1], "variance": ["d", 0, 0, 0, 0, 0]},
+    ]
+    top = {"kernel": "cosine", "algorithm": "single", "blocks": [1, *["d/5"] * 4]}
+    case = hdasym.load({"population": classes, **top})
+    assert predict(Analysis(case)).prediction != "inconsistent"

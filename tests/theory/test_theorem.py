@@ -100,6 +100,13 @@ def test_a_condition_with_no_converse_is_called_sufficient(kernel, algorithm):
     assert all("sufficient" in x and "exactly" not in x for x in (stated.text, stated.latex))
 
 
+@pytest.mark.parametrize("k", [2, 3])
+def test_madd_needs_distances_of_one_order_among_three_classes(k):
+    stated = state_theorem(family("xy + xy**2", "madd", k), True)
+    for version in (" ".join(stated.text.split()), stated.latex):
+        assert ("be of one order" in version) == (k == 3)
+
+
 def test_random_starts_have_no_condition():
     derived = hdasym.derive({"start": "random", "population": [{"n": 2, "mean": 9}, {"n": 2}]})
     assert derived.theorem.condition is None
