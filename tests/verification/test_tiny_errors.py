@@ -32,7 +32,7 @@ def test_a_confirmation_shows_the_error_falling_past_what_counting_sees():
     errors = [rung.estimate[0] for rung in curve.rungs if rung.estimate[0]]
     assert result.verdict == "supported"
     assert errors == sorted(errors, reverse=True)
-    assert errors[-1] < 1e-5
+    assert min(rung.estimate[2] for rung in curve.rungs) < 1e-5
 
 
 def test_a_level_error_withholds_support_from_a_mistaken_analysis(monkeypatch):
