@@ -61,6 +61,11 @@ class Horizon:
         """Whether the signs show at the largest d that can be simulated."""
         return not self.margins or self.shows(_COARSE[0], VISIBLE)
 
+    def nearest_random_margin(self) -> float:
+        """How many deviations from zero it stays, or 0 if no margin is random."""
+        ratios = zip(self._ratios(_COARSE[0]) or (), self.margins, strict=False)
+        return min((float(abs(z)) for z, (_, sign) in ratios if sign is Sign.RANDOM), default=0.0)
+
     def shows(self, exponent: float, deviations: float) -> bool:
         """Whether the margins are this many deviations out at d = 2^exponent."""
         if (ratios := self._ratios(exponent)) is None:

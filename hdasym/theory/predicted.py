@@ -77,8 +77,9 @@ class PredictedError:
         # Even with no normal law, Chebyshev's inequality bounds each point's chance to stray.
         settled = certain and self.horizon.shows(exponent, 30 * math.sqrt(sum(self.sizes)))
         law, matrices = (None, None) if settled else self._law(dimension)
-        if certain and matrices and not (floor and self.finding.limit == 0):
-            settled = self.horizon.shows(exponent, _FAR)
+        if certain and matrices:  # a normal tail z deviations out is under exp(−z²/2)
+            tail = 1 + math.sqrt(-2 * math.log(10) * floor) if floor else 0
+            settled = self.horizon.shows(exponent, max(_FAR, tail))
         if settled:
             return self.finding.limit
         if law and matrices:

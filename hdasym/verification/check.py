@@ -20,6 +20,7 @@ from hdasym.theory.derive import general_formulas
 from hdasym.theory.description import describe_claim
 from hdasym.theory.prediction import require_algorithm
 from hdasym.verification import selection, shrinking, wording
+from hdasym.verification.cases import AnalysedCase
 from hdasym.verification.evidence import Evidence
 from hdasym.verification.parts import parts, range_text
 from hdasym.verification.records import FALSE_ALARM, Case, Check
@@ -31,6 +32,7 @@ MAX_EFFORT = 1000
 # At effort 1: the points drawn at first and later by Hypothesis, and the most to list in full.
 _FIRST_DRAWN, _DRAWN, _EVERY_POINT = 12, 40, 500
 _SUSPECT_ROUNDS, _MOST_SPLIT, _UNSEEN_BEFORE_SPLITTING = 6, 3, 6
+_OUT_OF_REACH = 14  # a margin that stays this many deviations out errs once in 10^44
 _SMALL_CASE = 40  # points
 
 
@@ -173,10 +175,13 @@ class Checker:
             if x.claimed and x.prediction == "inconsistent" and x.reason in (TOO_SMALL, RARE)
         ]
         # One try is kept for the end, when the search may have found a larger error.
-        tries = _MOST_SPLIT - len(self._split) - bool(after) if len(unseen) >= after else 0
-        untried = (x for x in unseen if x.parameters not in self._split)
-        for case in sorted(untried, key=lambda x: -x.rungs[-1].failures)[: max(tries, 0)]:
-            if not self._evidence.conclusive:
+        tries = _MOST_SPLIT - len(self._split) - bool(after) if after in (0, len(unseen)) else 0
+        untried = [x for x in unseen if x.parameters not in self._split and tries > 0]
+        tasks = (self._simulation(case.parameters) for case in untried)
+        far = [AnalysedCase(x.scenario, x.point).horizon.nearest_random_margin() for x in tasks]
+        ranked = sorted(zip(far, untried, strict=True), key=lambda pair: pair[0])
+        for deviations, case in ranked[:tries]:  # the largest errors first
+            if deviations < _OUT_OF_REACH and not self._evidence.conclusive:
                 self._split.append(case.parameters)
                 task = replace(self._simulation(case.parameters), splitting=True)
                 cases[cases.index(case)] = workers.here(task)

@@ -246,5 +246,7 @@ def test_what_sympy_is_slow_to_build_is_refused(monkeypatch):
 
 
 def test_deriving_does_not_load_numba():
-    code = f"import sys, hdasym; hdasym.derive({CLASSES!r}); sys.exit('numba' in sys.modules)"
+    """Only an error whose limit lies between 0 and 1 needs the algorithm to be run."""
+    apart = CLASSES + "mean = 1\n"
+    code = f"import sys, hdasym; hdasym.derive({apart!r}); sys.exit('numba' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

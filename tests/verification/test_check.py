@@ -46,8 +46,8 @@ def test_catalogue_claim_gets_its_expected_verdict(name, seed):
     true = hdasym.load(name).document["expected"] == "supported"
     result = check(name, seed, BRIEF if true else 1)
     assert result.verdict == result.expected, result
-    # That proof has so many cells that it fits the budget on some seeds only.
-    assert result.proved == true or name == "gaussian-kernel"
+    # The first has no closed form. The second's proof fits the budget on some seeds only.
+    assert result.proved == (true and name != "gamma-shapes") or name == "gaussian-kernel"
 
 
 @pytest.mark.parametrize(
@@ -341,10 +341,10 @@ def test_verdict_without_a_rule_says_what_it_rests_on(seed):
     assert "stopped changing" in result.caveats[0]
 
 
-@pytest.mark.parametrize("claim", [ALWAYS, NEVER])
-def test_error_of_random_starts_that_is_too_small_to_see_decides_nothing(claim):
-    """Two points of each class in each cluster is stable, and is reached about once in 1e7."""
-    assert check(family(claim, {"mean": 1e6}, start="random")).verdict == "undecided"
+@pytest.mark.parametrize(("claim", "verdict"), [(ALWAYS, "refuted"), (NEVER, "undecided")])
+def test_rare_failure_of_random_starts_with_distant_classes(claim, verdict):
+    """Two points of each class in each cluster is stable, and is reached about once in 1e12."""
+    assert check(family(claim, {"mean": 1e6}, start="random")).verdict == verdict
 
 
 def test_seeing_no_failure_does_not_refute_where_the_limiting_matrix_shows_one():

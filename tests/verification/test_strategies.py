@@ -32,7 +32,7 @@ def test_cases_leave_out_values_that_describe_no_population(case):
 
 
 def test_assertion_passes_on_a_true_conjecture():
-    assert assert_conjecture({"claim": {"holds": "Delta_k == Delta"}}, effort=0.1).screened > 20
+    assert assert_conjecture({"claim": {"holds": "Delta_k == Delta"}}, effort=0.1).proved
 
 
 def test_failure_message_carries_a_file_that_replays():

@@ -1,26 +1,14 @@
 """Verdicts that rest on errors too small to count."""
 
-import pytest
-
 import hdasym
 from hdasym.verification import simulated
 
 ALWAYS = {"claim": {"consistent_if": "true"}}
 
 
-@pytest.mark.parametrize(
-    "document",
-    [
-        {"population": [{"n": 2, "mean": 1000}, {"n": 2}], "start": "random"},
-        {
-            "kernel": "cosine",
-            "blocks": [1],
-            "population": [{"n": 3, "mean": [0, m], "variance": ["d", 1]} for m in (4, -4)],
-        },
-    ],
-    ids=["distant random starts", "cosine with a spike"],
-)
-def test_an_error_that_settles_at_a_tiny_value_refutes(document):
+def test_a_spike_of_order_d_leaves_a_tiny_error_that_refutes():
+    classes = [{"n": 3, "mean": [0, m], "variance": ["d", 1]} for m in (4, -4)]
+    document = {"kernel": "cosine", "blocks": [1], "population": classes}
     result = hdasym.check(document | ALWAYS, jobs=1)
     assert result.verdict == "refuted"
     assert all(0 < rung.estimate[0] < 1e-3 for rung in result.counterexample.case.rungs)
