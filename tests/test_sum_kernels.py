@@ -199,6 +199,17 @@ def test_what_quadrature_cannot_see_is_undecided(kernel, noise):
     assert prediction(kernel, one, other, algorithm="centroid_corrected") == "undecided"
 
 
+def test_a_logarithm_has_moments_under_heavy_tails():
+    one, other = {"noise": "t(3)"}, {"mean": 1, "noise": "t(3)"}
+    assert prediction("-sum(log(1 + (x - y)**2))", one, other) == "consistent"
+
+
+@pytest.mark.parametrize("kernel", ["min(d/dist2, 1)", "sum(min(1/abs(x - y), 1))"])
+def test_a_min_that_divides_by_zero_is_refused(kernel):
+    with pytest.raises(hdasym.InputError, match=r"k\(x, x\) must be a number"):
+        parse_kernel(kernel)
+
+
 def test_a_median_that_may_be_zero_is_undecided():
     one = {"variance": [1, 0], "noise": "two_point(0.1)"}
     other = {"n": 1, "mean": 1, "variance": 0}

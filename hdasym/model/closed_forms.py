@@ -12,6 +12,7 @@ from typing import NamedTuple
 import sympy as sp
 
 from hdasym.model.arithmetic import erfc
+from hdasym.model.continuation import substituted
 from hdasym.model.expressions import Expr
 from hdasym.model.noise import NORMAL, Noise, Uniform
 from hdasym.model.quadrature import NoFormula
@@ -101,7 +102,7 @@ def value_at(g: Expr, values: dict[Expr, Expr], sign: SignOf) -> Expr:
     # A parameter may make a value 0, and sympy would cancel it from |x − y|/(|x| + |y|) unseen.
     divides = any(part.base.has(x, y) and not part.exp.is_positive for part in g.atoms(sp.Pow))
     zeros = [z for z, value in values.items() if value == 0 or (divides and sign(value) == 0)]
-    result = g.xreplace(values | dict.fromkeys(zeros, sp.S.Zero))
+    result = substituted(g, values | dict.fromkeys(zeros, sp.S.Zero))
     if result.has(sp.nan) and zeros:
         result = sp.limit(g.xreplace(values | dict.fromkeys(zeros, _U)), _U, 0)
     if result.has(sp.nan, sp.zoo, sp.oo, -sp.oo, sp.I, sp.Limit):

@@ -1,5 +1,7 @@
 """The value of a formula where it reads 0/0, as sin(t)/t does at t = 0."""
 
+from collections.abc import Mapping
+
 import sympy as sp
 
 from hdasym.model.arithmetic import Expr
@@ -51,3 +53,11 @@ def taylor_polynomial(formula: Expr) -> Expr | None:
             return polynomial if miss < _TOLERANCE * mp.mpf(_SMALL_STEP) ** _DEGREE else None
     except NotImplementedError, ValueError, sp.PoleError, NotReal:
         return None
+
+
+def substituted(expression: Expr, values: Mapping[Expr, Expr]) -> Expr:
+    """The expression at these values. A min or max of something infinite is itself infinite."""
+    try:
+        return expression.xreplace(values)
+    except ValueError:  # sympy cannot compare it
+        return sp.zoo

@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from hdasym.common.errors import InputError
 from hdasym.model.arithmetic import power
-from hdasym.model.continuation import ARGUMENT, STEP, common_limit, taylor_polynomial
+from hdasym.model.continuation import ARGUMENT, STEP, common_limit, substituted, taylor_polynomial
 from hdasym.model.expressions import Calls, Expr, Names, ParsedText, d
 from hdasym.model.matern import matern_kernel
 from hdasym.model.numbers import NotReal, Real, array_function, evaluate, mp, precision_for
@@ -106,7 +106,7 @@ class Kernel:
     @cached_property
     def is_continued(self) -> bool:
         """Whether its formula reads 0/0 at x = y, so that only `diagonal` has the value there."""
-        return bool(self.expression.xreplace(_AT_ONE_POINT).has(sp.nan))
+        return bool(substituted(self.expression, _AT_ONE_POINT).has(sp.nan))
 
     @cached_property
     def near_orthogonal(self) -> Expr | None:
@@ -211,7 +211,7 @@ def parse_kernel(text: str, parameters: Names | None = None) -> Kernel:
 
 @lru_cache(maxsize=4096)
 def _near_orthogonal(expression: Expr) -> Expr | None:
-    if not expression.xreplace({xy: sp.S.Zero}).has(sp.nan):
+    if not substituted(expression, {xy: sp.S.Zero}).has(sp.nan):
         return None
     polynomial = taylor_polynomial(expression.xreplace({xy: d * ARGUMENT}))
     return polynomial and polynomial.xreplace({ARGUMENT: xy / d})
@@ -219,7 +219,7 @@ def _near_orthogonal(expression: Expr) -> Expr | None:
 
 @cache
 def _diagonal(expression: Expr) -> Expr:
-    value = expression.xreplace(_AT_ONE_POINT)
+    value = substituted(expression, _AT_ONE_POINT)
     if not value.has(sp.nan):
         return value
     if sums := list(sp.ordered(expression.atoms(Sum))):

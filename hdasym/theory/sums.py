@@ -172,9 +172,12 @@ class SumSeries(SumMoments):
             return _Growth(self._series(g).bound)
         if isinstance(g, _BOUNDED) or (g.func is sp.exp and self._never_negative(-g.args[0])):
             return _Growth(ONE)
-        if g.is_Pow and g.exp.is_Rational and g.exp < 0:
-            constant, rest = g.base.as_independent(x, y, as_Add=True)
+        if g.func is sp.log or (g.is_Pow and g.exp.is_Rational and g.exp < 0):
+            constant, rest = g.args[0].as_independent(x, y, as_Add=True)
             if self.field.sign(constant) > 0 and self._never_negative(rest):
+                if g.func is sp.log:  # log(1 + u) is below a multiple of any root of u
+                    root = (rest / constant) ** sp.Rational(1, 100)
+                    return self._growth(sp.log(constant) + root, reach)
                 return _Growth(self._series(constant**g.exp).bound)
         if g.is_Pow and g.exp.is_Rational and g.exp > 0:
             order, (of_x, of_y) = self._growth(g.base, reach)
