@@ -41,7 +41,9 @@ def draw_curve(axes: Axes, curve: Curve, *, logarithmic: bool = False) -> None:
     rungs, color = curve.shown(logarithmic=logarithmic), curve.color
     x = np.array([math.log2(rung.d) for rung in rungs])
     errors, lower, upper, predicted = _columns(rungs, logarithmic=logarithmic)
-    axes.vlines(x, np.fmax(lower, -999), upper, color=color, linewidth=1.1, alpha=0.55)
+    if logarithmic:  # an interval that reaches 0 has no lower end to draw
+        lower = np.where(np.isnan(errors), upper, np.fmax(lower, -999))
+    axes.vlines(x, lower, upper, color=color, linewidth=1.1, alpha=0.55)
     axes.plot(x, errors, ":", color=color, marker=curve.marker, linewidth=0.7, label=curve.label)
     axes.plot(x, predicted, color=color, linewidth=1.6, alpha=0.6, zorder=1.8)
     if approximate := [index for index, rung in enumerate(rungs) if not rung.exact]:
@@ -84,7 +86,7 @@ def how_to_read(curves: Sequence[Curve], *, logarithmic: bool = True) -> str:
             any(curve.horizon for curve in curves)
         ),
         "Hollow points come from the approximate sampler.": not all(r.exact for r in rungs),
-        "A bar that ends in Y is an upper bound.": (
+        "A Y is an upper bound.": (
             logarithmic and not all(rung.estimate[0] for rung in rungs)
         ),
         "A bar without a point had no replicate to score.": not all(r.replicates for r in rungs),
