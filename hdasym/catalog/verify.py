@@ -75,6 +75,7 @@ def check_entries(
 ) -> Iterator[tuple[Entry, Any]]:
     """Each entry with its verdict filled in, and its result, as they finish."""
     tasks = [CheckEntry(entry, seed, effort, FALSE_ALARM / len(chosen), out) for entry in chosen]
+    tasks.sort(key=lambda task: task.entry.expected == "refuted")  # quick, so they fill the end
     for task, result in workers.each(tasks, len(tasks), "checking claims", heavy=True):
         fault = isinstance(result, Check) and bool(result.faults)
         changes = {"verdict": result.verdict, "reason": result.reason, "fault": fault}
