@@ -174,6 +174,15 @@ def test_on_zeros_and_ones_a_ratio_counts_the_differences(kernel):
     assert analysis.limit(quantity("Delta_k", 0, 1) / d) == sp.Rational(128, 100)
 
 
+@pytest.mark.parametrize("noise", ["normal", "uniform"])
+def test_a_corner_under_a_root_is_not_taken_for_smooth(noise):
+    """Δ_k is positive and of order d^0.8, but it is negative without the corner's part."""
+    classes = [{"n": 2, "mean": mean, "noise": noise} for mean in (0, "d**(-0.1)")]
+    kernel = "-sum(sqrt(sin(x - y)**2 + (x - y)**2))"
+    case = hdasym.load({"kernel": kernel, "algorithm": "centroid", "population": classes})
+    assert predict(Analysis(case)).prediction != "inconsistent"
+
+
 def test_a_parameter_that_cancels_from_a_ratio_may_still_be_zero():
     document = {
         "kernel": CANBERRA,

@@ -132,10 +132,24 @@ def _by_summand(
     template: Expr, constants: dict[Expr, Expr], p: Marginal, q: Marginal, chosen: tuple[int, ...]
 ) -> Expr:
     """The same for any laws. A deviation moves its coordinate in proportion to the noise."""
+    if _may_hide_a_corner(template.xreplace(constants)):
+        raise NoFormula("a sum with no closed form, whose terms may have a corner under a root")
     noises = [(z - law.mean) / (law.deviation or 1) for z, law in ((x, p), (y, q))]
     moves = [(x, 1), (x, noises[0]), (y, 1), (y, noises[1]), *((c, 1) for c in constants)]
     variables, rates = zip(*(moves[i] for i in chosen), strict=True)
     return _mean_of_derivative(template.diff(*variables).xreplace(constants) * sp.Mul(*rates), p, q)
+
+
+def _may_hide_a_corner(g: Expr) -> bool:
+    """Whether g has a root of what may touch 0, as √(1 − cos x) has. No derivative shows that.
+
+    A linear factor does no harm: it is 0 only at the edge of the support, or else it is in |·|.
+    """
+    bases = [p.base for p in g.atoms(sp.Pow) if not p.exp.is_integer]
+    bases += [1 - f.args[0] ** 2 for f in g.atoms(sp.asin, sp.acos)]
+    factors = (f for base in bases for f in sp.Mul.make_args(base) if not f.is_positive)
+    insides = (f.args[0] if isinstance(f, sp.Abs) else f for f in factors)
+    return any(f.diff(z).has(x, y) for f in insides for z in (x, y))
 
 
 def _mean_of_derivative(g: Expr, p: Marginal, q: Marginal) -> Expr:

@@ -31,11 +31,19 @@ _USUAL_SIZE = 7  # weights are compared at a sample size that no rule treats spe
 
 def consistency_rule(scenario: Scenario) -> str | None:
     """When the algorithm is consistent, if each comparison holds by more than the noise."""
-    if scenario.algorithm not in RULES:
+    if scenario.algorithm not in RULES or needs_one_order(scenario):
         return None
     condition = arranged(Criterion(scenario).success)
     text = Notation(len(scenario.populations)).text(_with_rho(condition))
     return text if condition != NEVER and len(text) <= LONGEST else None
+
+
+def needs_one_order(scenario: Scenario) -> bool:
+    """Whether the condition suffices only if all distances are of one order.
+
+    MADD's roots enlarge the noise of a far tighter class.
+    """
+    return scenario.algorithm == "madd" and len(scenario.populations) > 2
 
 
 class Criterion:

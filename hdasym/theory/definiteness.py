@@ -56,8 +56,16 @@ def decreases_with_distance(kernel: Kernel) -> bool:
         return bool(
             profile.args[1].xreplace({dist2: _SQUARED_LENGTH}).diff(_SQUARED_LENGTH).is_positive
         )
-    slope = profile.xreplace({dist2: _SQUARED_LENGTH}).diff(_SQUARED_LENGTH)
-    return bool(slope.is_negative or _factored(slope).is_negative)
+    profile = profile.xreplace({dist2: _SQUARED_LENGTH})
+    slope = profile.diff(_SQUARED_LENGTH)
+    return not _may_jump(profile) and bool(slope.is_negative or _factored(slope).is_negative)
+
+
+def _may_jump(profile: Expr) -> bool:
+    """Whether it may have a pole inside it, across which it can rise whatever its slope."""
+    divisors = [p.base for p in profile.atoms(sp.Pow) if not p.exp.is_nonnegative]
+    divisors += [sp.cos(*f.args) for f in profile.atoms(sp.tan)]
+    return any(x.has(_SQUARED_LENGTH) and x.is_zero is not False for x in divisors)
 
 
 def is_a_norm_power(kernel: Kernel) -> bool:

@@ -68,7 +68,8 @@ def run_on_limit(analysis: Analysis, horizon: Horizon) -> tuple[Prediction, str]
     found = algorithm.outcomes(kernels, starts, case.sizes)
     clear = found.valid & (found.events & TIE == 0)
     failures = np.count_nonzero(clear & found.failed)
-    if too_fine and 0 < failures < draws:
+    # Among three classes, moving them all apart need not reach both sides of a lost margin.
+    if too_fine and (0 < failures < draws or len(sizes) > 2):
         return "undecided", TOO_FINE
     run = "No formula decides this case. On its limiting kernel matrix, with noise to break ties,"
     run += f" {case.algorithm if own else 'the algorithm'}"

@@ -93,6 +93,8 @@ class PredictedError:
         """The limit of the error as d → ∞, where it is known."""
         if self.finding.limit is not None:
             return self.finding.limit
+        if self.case.own_algorithm and len(self.case.sizes) > 2:
+            return None  # it may turn on any comparison among three classes, and that may be a tie
         for dimension in (2**x for x in _LIMIT_EXPONENTS):
             law, matrices = self._law(dimension)
             if law and matrices and self._is_at_limit(dimension):

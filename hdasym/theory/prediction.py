@@ -148,7 +148,8 @@ def contrasts(s: Setting, algorithm: str) -> list[Margin]:
     """The margins on which the usual algorithms turn: step 2's, a single move's, and each Δ_k.
 
     A classifier turns on those of its rule alone. With more than two classes a rule adds its own,
-    since a linkage sets one class's width against the gap between two others.
+    since a linkage sets one class's width against the gap between two others. An algorithm with no
+    rule gets those of the linkages.
     """
     if algorithm in CLASSIFIER_RULES:
         return _margins_in(grounds(CLASSIFIER_RULES[algorithm](s).success, lambda _: True) or [])
@@ -156,7 +157,8 @@ def contrasts(s: Setting, algorithm: str) -> list[Margin]:
     margins += [hartigan.single_move(s, a, b) for a, b in s.rivals]
     margins += [Margin(gap, (gap,)) for gap in (mean_gap(a, b) for a, b in s.pairs)]
     if len(s.sizes) > 2:
-        margins += _margins_in(statements(_rule(algorithm, "recovery", s).success))
+        for name in [algorithm] if algorithm in RULES else ["average", "ward"]:
+            margins += _margins_in(statements(_rule(name, "recovery", s).success))
     return list(dict.fromkeys(margins))
 
 

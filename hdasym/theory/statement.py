@@ -12,7 +12,7 @@ from hdasym.model.kernels import median
 from hdasym.model.matern import Matern
 from hdasym.model.scenario import Scenario
 from hdasym.model.sums import Sum
-from hdasym.theory.criterion import NEVER, Criterion, arranged, joined, kind_of
+from hdasym.theory.criterion import NEVER, Criterion, arranged, joined, kind_of, needs_one_order
 from hdasym.theory.implication import Implications
 from hdasym.theory.notation import Notation
 from hdasym.theory.written_out import WrittenOut
@@ -81,8 +81,8 @@ class Statement:
 
     @property
     def proviso(self) -> str:
-        """A further assumption, if any. MADD's roots enlarge the noise of a far tighter class."""
-        needed = self.scenario.algorithm == "madd" and self.k > 2
+        """A further assumption, if any."""
+        needed = needs_one_order(self.scenario)
         return " Let all distances in kernel space be of one order." * needed
 
     def sizes(self) -> tuple[list[Comparison], Notation]:

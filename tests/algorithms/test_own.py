@@ -75,6 +75,17 @@ def test_scipys_ward_is_predicted_and_simulated_like_ours(mean, variance, kernel
     assert theirs.lower <= ours.upper
 
 
+@pytest.mark.parametrize(
+    ("variance", "prediction", "limit"),
+    [(1.5, "consistent", 0), (2, "inconsistent", None), ("2 - d**(-0.49)", "undecided", None)],
+)
+def test_a_near_tie_among_three_classes_gets_no_wrong_answer(variance, prediction, limit):
+    """At a variance of 2, Ward's error tends to 1/2. Just below, it tends to 0."""
+    classes = [{"n": 2}, {"n": 2, "mean": 1}, {"n": 2, "mean": 10, "variance": variance}]
+    derived = hdasym.derive({"population": classes}, algorithm=WARD)
+    assert (derived.prediction, derived.limit_error) == (prediction, limit)
+
+
 def test_a_true_claim_is_supported_and_says_why_it_is_not_proved():
     result = hdasym.check(two(1, 3, claim={"consistent_iff": "rho < 1"}), algorithm=tree, jobs=1)
     assert (result.verdict, result.proved) == ("supported", False)

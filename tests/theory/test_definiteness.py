@@ -8,7 +8,7 @@ from hdasym.model.kernels import parse_kernel, xy
 from hdasym.model.reader import from_kernel
 from hdasym.model.sums import Sum, dist2, pair_sums, xx, yy
 from hdasym.theory.criterion import consistency_rule
-from hdasym.theory.definiteness import describe, gives_distances
+from hdasym.theory.definiteness import decreases_with_distance, describe, gives_distances
 from hdasym.theory.symbolic import with_known_signs
 
 LEAVES = ("xy", "xy", "dist2", "-dist2", "xx*yy", "xx + yy", "gaussian", "cosine", "energy")
@@ -126,3 +126,8 @@ def test_a_falling_function_of_distance_is_known_in_any_spelling(text):
     scenario = from_kernel(text)
     assert describe(with_known_signs(scenario)[0].kernel) == "positive definite"
     assert consistency_rule(scenario) == "Delta_Sigma < Delta"
+
+
+@pytest.mark.parametrize("text", ["atan((dist2 + 3)/(dist2 - 3))", "-atan(tan(dist2))"])
+def test_a_kernel_that_jumps_up_does_not_fall_with_distance_although_its_slope_is_negative(text):
+    assert not decreases_with_distance(parse_kernel(text))

@@ -105,6 +105,7 @@ def test_madd_needs_distances_of_one_order_among_three_classes(k):
     stated = state_theorem(family("xy + xy**2", "madd", k), True)
     for version in (" ".join(stated.text.split()), stated.latex):
         assert ("be of one order" in version) == (k == 3)
+    assert (hdasym.derive(family("linear", "madd", k)).consistent_when is None) == (k == 3)
 
 
 def test_random_starts_have_no_condition():

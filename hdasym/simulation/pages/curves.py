@@ -86,9 +86,7 @@ def how_to_read(curves: Sequence[Curve], *, logarithmic: bool = True) -> str:
             any(curve.horizon for curve in curves)
         ),
         "Hollow points come from the approximate sampler.": not all(r.exact for r in rungs),
-        "A Y is an upper bound.": (
-            logarithmic and not all(rung.estimate[0] for rung in rungs)
-        ),
+        "A Y is an upper bound.": (logarithmic and not all(rung.estimate[0] for rung in rungs)),
         "A bar without a point had no replicate to score.": not all(r.replicates for r in rungs),
     }
     return " ".join(sentence for sentence, applies in sentences.items() if applies)
