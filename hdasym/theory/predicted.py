@@ -40,7 +40,7 @@ from hdasym.theory.series.terms import Order, Series
 
 type Matrices = Callable[[Floats], Kernels]
 
-# Up to this, the normal law was within 0.03 of full vectors in benchmarks/predicted_errors.py.
+# Beyond about 0.25 the normal law can be more than 0.03 from full vectors.
 _MOST_LINDEBERG = 0.18
 _NEGLIGIBLE, _DIGITS = 0.003, 1e-13  # as shares of a margin's noise; and what a float resolves
 _FAR = 7.0  # deviations beyond which a normal margin is as good as never wrong
